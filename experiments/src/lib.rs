@@ -1,0 +1,1 @@
+//! Tells a GPU programmer where data should live: zero-copy, copied to the device, or on a peer.

@@ -1,0 +1,1 @@
+//! Graph files and generators for copycost.

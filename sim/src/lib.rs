@@ -1,0 +1,1 @@
+//! A simulated GPU that executes PTX and enforces CUDA's rules.
