@@ -1,0 +1,43 @@
+// The matrix's cell types, and how each lengthens a distance. Mirrors ../cell.rs.
+//
+// Every distance is an unsigned 64-bit key. For real weights it holds a double's bits, which order
+// like the non-negative doubles themselves, so only `extend` depends on the cell type.
+#pragma once
+
+using u32 = unsigned int;
+using u64 = unsigned long long;
+
+constexpr u64 UNREACHED = ~0ull;
+constexpr u32 NO_VERTEX = ~0u;
+constexpr u32 WHOLE_WARP = ~0u;
+constexpr u32 WARP = 32;
+
+// The distance at the far end of an arc; UNREACHED where there is no arc or the sum overflows.
+__device__ inline u64 extend(u64 distance, u32 cell) {
+    return cell == ~0u ? UNREACHED : distance + cell;
+}
+
+__device__ inline u64 extend(u64 distance, u64 cell) {
+    return distance + min(cell, UNREACHED - distance);
+}
+
+__device__ inline u64 extend(u64 distance, double cell) {
+    double sum = __longlong_as_double(distance) + cell;
+    return isinf(sum) ? UNREACHED : __double_as_longlong(sum);
+}
+
+// A vertex and a distance. Ties go to the smaller vertex, so no result depends on timing.
+struct alignas(16) Candidate {
+    u64 distance;
+    u32 vertex;
+    u32 padding;
+
+    __device__ static Candidate none() { return {UNREACHED, NO_VERTEX, 0}; }
+
+    __device__ bool operator<(const Candidate& other) const {
+        return distance < other.distance || (distance == other.distance && vertex < other.vertex);
+    }
+};
+
+// Declares one entry point for each cell type.
+#define FOR_EACH_CELL(ENTRY) ENTRY(u32, u32) ENTRY(u64, u64) ENTRY(f64, double)
