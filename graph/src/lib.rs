@@ -1,1 +1,29 @@
 //! Graph files and generators for copycost.
+//!
+//! [`GraphArgs`] names a graph, as a file or as a generator, and loads it as a [`Graph`].
+//!
+//! ```
+//! use copycost_graph::GraphArgs;
+//!
+//! let graph = GraphArgs::generated("grid:3", 1)?.load()?;
+//! let centre = graph.index_of(5).unwrap();
+//! let mut neighbours = Vec::new();
+//! graph.for_each_arc(centre, |to, _weight| neighbours.push(graph.id_of(to)));
+//! assert_eq!(neighbours, [2, 4, 6, 8]);
+//! # Ok::<(), copycost_graph::Error>(())
+//! ```
+
+mod adjacency;
+mod arc_list;
+mod args;
+mod complete;
+mod error;
+mod generate;
+mod graph;
+mod read;
+mod weight;
+
+pub use args::GraphArgs;
+pub use error::Error;
+pub use graph::Graph;
+pub use weight::Weight;

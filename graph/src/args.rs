@@ -1,0 +1,127 @@
+//! The command-line arguments that name a graph.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::generate::{Spec, generate};
+use crate::read::read;
+use crate::{Error, Graph};
+
+const DEFAULT_SEED: u64 = 1;
+
+/// A graph file, or a generator and its seed.
+#[derive(clap::Args, Clone, Debug)]
+#[command(group = clap::ArgGroup::new("graph_origin").args(["graph", "generate"]).required(true))]
+pub struct GraphArgs {
+    /// A DIMACS or Matrix Market file, plain or gzipped (.gz)
+    graph: Option<PathBuf>,
+
+    /// Generate the graph: complete:N, random:N:M, rmat:SCALE or grid:SIDE
+    #[arg(long, value_name = "SPEC", value_parser = Spec::parse)]
+    generate: Option<Spec>,
+
+    /// Seed of the generated graph
+    #[arg(long, default_value_t = DEFAULT_SEED)]
+    seed: u64,
+
+    /// Add the reverse of every arc
+    #[arg(long)]
+    undirected: bool,
+}
+
+enum Origin<'a> {
+    File(&'a Path),
+    Generator(Spec),
+}
+
+impl GraphArgs {
+    /// Names a file, without opening it.
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Self {
+            graph: Some(path.into()),
+            generate: None,
+            seed: DEFAULT_SEED,
+            undirected: false,
+        }
+    }
+
+    /// Names a generated graph, such as `complete:4096`, without generating it.
+    pub fn generated(spec: &str, seed: u64) -> Result<Self, Error> {
+        let spec = Spec::parse(spec).map_err(|problem| Error::BadSpec {
+            spec: spec.to_owned(),
+            problem,
+        })?;
+        Ok(Self {
+            graph: None,
+            generate: Some(spec),
+            seed,
+            undirected: false,
+        })
+    }
+
+    /// Reads or generates the graph.
+    pub fn load(&self) -> Result<Graph, Error> {
+        match self.origin() {
+            Origin::File(path) => Ok(Graph::stored(read(path)?, self.undirected)),
+            Origin::Generator(spec) => generate(spec, self.seed, self.undirected),
+        }
+    }
+
+    /// The number of vertices that a generator will make. A file's is unknown until it is loaded.
+    pub fn known_vertices(&self) -> Option<u64> {
+        self.generate.map(Spec::vertices)
+    }
+
+    /// The same generator at the size nearest to `vertices`. `random` keeps its arcs per vertex.
+    pub fn resized(&self, vertices: u64) -> Result<Self, Error> {
+        match self.origin() {
+            Origin::File(path) => Err(Error::FixedSize {
+                path: path.to_owned(),
+            }),
+            Origin::Generator(spec) => {
+                let resized = spec.resized(vertices).map_err(|problem| Error::BadSpec {
+                    spec: format!("{} with {vertices} vertices", spec.family()),
+                    problem,
+                })?;
+                Ok(Self {
+                    generate: Some(resized),
+                    ..self.clone()
+                })
+            }
+        }
+    }
+
+    /// What stays the same through a sweep of sizes: the generator's name, or the file's.
+    pub fn family(&self) -> String {
+        match self.origin() {
+            Origin::File(path) => path
+                .file_name()
+                .unwrap_or(path.as_os_str())
+                .display()
+                .to_string(),
+            Origin::Generator(spec) => spec.family().to_owned(),
+        }
+    }
+
+    fn origin(&self) -> Origin<'_> {
+        match (self.generate, &self.graph) {
+            (Some(spec), _) => Origin::Generator(spec),
+            (None, Some(path)) => Origin::File(path),
+            (None, None) => unreachable!("the parser and the constructors each demand an origin"),
+        }
+    }
+}
+
+impl fmt::Display for GraphArgs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.origin() {
+            Origin::File(_) => write!(f, "{}", self.family())?,
+            Origin::Generator(spec) if self.seed == DEFAULT_SEED => write!(f, "{spec}")?,
+            Origin::Generator(spec) => write!(f, "{spec} seed {}", self.seed)?,
+        }
+        if self.undirected {
+            write!(f, " undirected")?;
+        }
+        Ok(())
+    }
+}

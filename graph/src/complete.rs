@@ -1,0 +1,81 @@
+//! The complete graph, whose arcs are never stored: a weight is a hash of the seed and both ends.
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::generate::HEAVIEST_ARC;
+use crate::weight::Weight;
+
+/// 2^32 divided by the golden ratio, whose multiples spread a counter over all 32 bits.
+const GOLDEN_STEP: u32 = 0x9e37_79b9;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Complete {
+    pub vertices: u32,
+    mirrored: bool,
+    from_key: u32,
+    to_key: u32,
+}
+
+impl Complete {
+    pub fn new(vertices: u32, seed: u64, mirrored: bool) -> Self {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        Self {
+            vertices,
+            mirrored,
+            from_key: rng.random(),
+            to_key: rng.random(),
+        }
+    }
+
+    pub fn arcs(self) -> u64 {
+        let vertices = u64::from(self.vertices);
+        let copies = if self.mirrored { 2 } else { 1 };
+        copies * vertices * (vertices - 1)
+    }
+
+    /// Exact, yet quick at any size: about one arc in a million has the top weight and ends the search.
+    pub fn heaviest(self) -> Weight {
+        let mut heaviest = 0;
+        'search: for from in 0..self.vertices {
+            for to in (0..self.vertices).filter(|&to| to != from) {
+                heaviest = heaviest.max(self.weight(from, to));
+                if heaviest == HEAVIEST_ARC {
+                    break 'search;
+                }
+            }
+        }
+        Weight::Integer(heaviest)
+    }
+
+    #[inline(always)]
+    pub fn for_each_arc(self, from: u32, mut visit: impl FnMut(u32, Weight)) {
+        // Two ranges around the diagonal leave no branch in the loops, so that they vectorise.
+        for others in [0..from, from + 1..self.vertices] {
+            for to in others.clone() {
+                visit(to, Weight::Integer(self.weight(from, to)));
+            }
+            if self.mirrored {
+                for to in others {
+                    visit(to, Weight::Integer(self.weight(to, from)));
+                }
+            }
+        }
+    }
+
+    /// Keeps to 32-bit arithmetic, which every vector instruction set can multiply.
+    #[inline(always)]
+    fn weight(self, from: u32, to: u32) -> u64 {
+        let row = scramble(from.wrapping_add(self.from_key));
+        let column = to.wrapping_add(self.to_key).wrapping_mul(GOLDEN_STEP);
+        1 + ((u64::from(scramble(row ^ column)) * HEAVIEST_ARC) >> u32::BITS)
+    }
+}
+
+/// The finaliser of Austin Appleby's MurmurHash3.
+#[inline(always)]
+fn scramble(bits: u32) -> u32 {
+    let bits = (bits ^ (bits >> 16)).wrapping_mul(0x85eb_ca6b);
+    let bits = (bits ^ (bits >> 13)).wrapping_mul(0xc2b2_ae35);
+    bits ^ (bits >> 16)
+}

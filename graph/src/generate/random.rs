@@ -1,0 +1,20 @@
+//! Arcs whose ends are drawn evenly and independently, so loops and parallel arcs can occur.
+
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+
+use super::{HEAVIEST_ARC, draw};
+use crate::arc_list::ArcList;
+
+pub(super) fn generate(vertices: u32, arcs: usize, rng: &mut ChaCha8Rng) -> ArcList {
+    let ends = draw::values(arcs, rng, |rng| {
+        (rng.random_range(0..vertices), rng.random_range(0..vertices))
+    });
+    let weights = draw::weights(arcs, HEAVIEST_ARC, rng);
+    ArcList {
+        vertices,
+        ends,
+        weights,
+        mirrored: false,
+    }
+}
