@@ -81,13 +81,16 @@ impl<'a> Lines<'a> {
             return Ok(false);
         }
         self.number += 1;
+        self.text
+            .push_str(String::from_utf8_lossy(&self.bytes).trim());
+        if self.text.contains('\r') {
+            return Err(self.error("a line ends in a bare CR; save the file with LF or CRLF"));
+        }
         if length > LONGEST_LINE_BYTES {
             return Err(self.error(format!(
                 "the line is longer than {LONGEST_LINE_BYTES} bytes"
             )));
         }
-        self.text
-            .push_str(String::from_utf8_lossy(&self.bytes).trim());
         Ok(true)
     }
 }
