@@ -1,0 +1,149 @@
+//! Files that are refused, and what the user is told.
+
+use copycost_graph::GraphArgs;
+
+use crate::support::*;
+
+#[track_caller]
+fn assert_refused(text: &str, line: u64, cause: &str) {
+    let message = try_load(text, &[]).unwrap_err().to_string();
+    assert!(
+        message.contains(&format!("input, line {line}: ")),
+        "{message}"
+    );
+    assert!(message.contains(cause), "{message}");
+    assert!(!message.contains(char::is_control), "{message:?}");
+}
+
+fn matrix(rest: &str) -> String {
+    format!("%%MatrixMarket matrix coordinate {rest}")
+}
+
+#[test]
+fn a_file_without_a_known_header_is_refused() {
+    assert_refused("", 1, "empty");
+    assert_refused("10 20 / 20 30", 1, "expected a DIMACS");
+    assert_refused("\u{1b}[0m\0\0", 1, "expected a DIMACS");
+    assert_refused("c only / c comments", 2, "ends before");
+    assert_refused("c no header / a 1 2 3", 2, "DIMACS header");
+    assert_refused(&"0".repeat(2 << 20), 1, "longer than");
+}
+
+#[test]
+fn bare_carriage_returns_are_named_as_the_cause() {
+    assert_refused("c saved on an old Mac\rp sp 2 1\ra 1 2 3\r", 1, "bare CR");
+}
+
+#[test]
+fn a_bad_dimacs_header_is_refused() {
+    assert_refused("p edge 3 2", 1, "found \"edge\"");
+    assert_refused("p sp 3", 1, "the number of arcs");
+    assert_refused("p sp -3 0", 1, "the number of vertices");
+    assert_refused("p sp 0 0", 1, "not 0");
+    assert_refused("p sp 4294967296 0", 1, "not 4294967296");
+    assert_refused("p sp 2 0 / p sp 2 0", 2, "second");
+}
+
+#[test]
+fn a_matrix_that_is_no_graph_is_refused() {
+    assert_refused(
+        "%%MatrixMarket matrix array real general",
+        1,
+        "found \"array\"",
+    );
+    assert_refused(&matrix("complex general"), 1, "found \"complex\"");
+    assert_refused(
+        &matrix("real skew-symmetric"),
+        1,
+        "found \"skew-symmetric\"",
+    );
+    assert_refused(&matrix("real general / % nothing"), 2, "ends before");
+    assert_refused(&matrix("real general / 3 4 0"), 2, "3 by 4");
+}
+
+#[test]
+fn a_header_that_lies_is_refused() {
+    assert_refused(
+        "p sp 4000000000 2147483648 / a 1 2 1 / a 2 3 1",
+        3,
+        "after 2 of the 2147483648 arcs that line 1",
+    );
+    assert_refused(
+        "p sp 2 1 / a 1 2 1 / a 2 1 1 / c end",
+        3,
+        "more arcs than the 1",
+    );
+    assert_refused(
+        &matrix("pattern general / 9 9 18446744073709551615 / 1 2"),
+        3,
+        "after 1 of",
+    );
+    assert_refused(
+        &matrix("pattern general / 9 9 0 / 1 2"),
+        3,
+        "that line 2 declares",
+    );
+}
+
+#[test]
+fn an_id_out_of_range_is_refused() {
+    assert_refused(
+        &matrix("pattern general / 3 3 2 / 0 1 / 1 2"),
+        3,
+        "no vertex 0",
+    );
+    assert_refused("p sp 3 1 /  / c counted too / a 1 4 1", 4, "no vertex 4");
+    assert_refused("p sp 3 1 / a 4294967297 1 1", 2, "no vertex 4294967297");
+}
+
+#[test]
+fn a_weight_that_cannot_be_held_is_refused() {
+    for weight in [
+        "18446744073709551615",
+        "99999999999999999999999",
+        "nan",
+        "inf",
+        "1e999",
+        "1,5",
+    ] {
+        assert_refused(&format!("p sp 2 1 / a 1 2 {weight}"), 2, weight);
+    }
+    assert_refused(&matrix("real general / 2 2 1 / 1 2 NaN"), 3, "NaN");
+    assert_refused(&matrix("integer general / 2 2 1 / 1 2 1.5"), 3, "1.5");
+}
+
+#[test]
+fn a_line_with_too_few_or_too_many_fields_is_refused() {
+    assert_refused("p sp 2 1 / a 1", 2, "the arc's target");
+    assert_refused("p sp 2 2 / a 1 2 5 / a 2 1", 3, "has no weight");
+    assert_refused("p sp 2 2 / a 1 2 / a 2 1 5", 3, "has a weight");
+    assert_refused("p sp 2 1 / a 1 2 1 000", 2, "found \"000\"");
+    assert_refused("p sp 2 1 / e 1 2", 2, "found \"e\"");
+    assert_refused(&matrix("real general / 2 2 1 / 1 2"), 3, "the weight");
+    assert_refused(&matrix("pattern general / 2 2 1 / 1 2 7"), 3, "found \"7\"");
+}
+
+#[test]
+fn a_damaged_gzip_file_is_refused() {
+    let text = "p sp 2 1\na 1 2 3\n";
+    let whole = gzip(text);
+    for bytes in [&whole[..whole.len() - 4], text.as_bytes()] {
+        let message = load_file("input.gz", bytes, &[]).unwrap_err().to_string();
+        assert!(
+            message.starts_with("cannot read") && message.contains("input.gz"),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn a_path_that_is_no_file_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    for path in [folder.path().join("missing.gr"), folder.path().to_owned()] {
+        let message = GraphArgs::file(&path).load().unwrap_err().to_string();
+        assert!(
+            message.starts_with(&format!("cannot read {}: ", path.display())),
+            "{message}"
+        );
+    }
+}
