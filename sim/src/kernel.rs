@@ -3,36 +3,20 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::error::{Result, bail};
+use crate::compile::compile;
+use crate::error::Result;
+use crate::program::Program;
 
 /// One entry point of a PTX module, ready to launch on any card. Clones are cheap.
 #[derive(Clone)]
 pub struct Kernel(Arc<Program>);
 
-pub(crate) struct Program {
-    pub name: String,
-    pub shared_bytes: u64,
-    pub max_threads: u64,
-    pub module: Module,
-}
-
-pub(crate) struct Module {
-    pub fingerprint: u64,
-    pub initial_bytes: Vec<u8>,
-}
-
-impl Program {
-    pub fn pack(&self, arguments: &[&[u8]]) -> Result<Vec<u8>> {
-        Ok(arguments.concat())
-    }
-}
-
 impl Kernel {
-    pub(crate) fn load(_ptx: &str, entry: &str) -> Result<Self> {
-        bail!(
-            INVALID_PTX,
-            "cannot load `{entry}`: the simulator has no instructions yet"
-        )
+    pub(crate) fn load(ptx: &str, entry: &str) -> Result<Self> {
+        match compile(ptx, entry) {
+            Ok(program) => Ok(Self(Arc::new(program))),
+            Err(error) => Err(error.within(format_args!("kernel `{entry}`"))),
+        }
     }
 
     pub(crate) fn program(&self) -> &Program {

@@ -1,7 +1,7 @@
 //! The shape of a launch, and the limits that a card of compute capability 7.0 puts on it.
 
 use crate::error::{Result, bail};
-use crate::kernel::Program;
+use crate::program::Program;
 
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
@@ -28,12 +28,7 @@ pub struct Launch {
 impl Launch {
     /// An ordinary launch in one dimension, with no dynamic shared memory.
     pub fn new(blocks: u32, threads: u32) -> Self {
-        Self {
-            blocks: [blocks, 1, 1],
-            threads: [threads, 1, 1],
-            shared_bytes: 0,
-            cooperative: false,
-        }
+        Self { blocks: [blocks, 1, 1], threads: [threads, 1, 1], shared_bytes: 0, cooperative: false }
     }
 
     pub(crate) fn block_count(&self) -> u64 {
@@ -82,10 +77,7 @@ impl Launch {
         let threads = self.threads_per_block();
         let limit = program.max_threads.min(MAX_THREADS_PER_BLOCK);
         if threads > limit {
-            bail!(
-                INVALID_VALUE,
-                "{threads} threads in a block, but the limit is {limit}"
-            );
+            bail!(INVALID_VALUE, "{threads} threads in a block, but the limit is {limit}");
         }
         let shared = self.shared_per_block(program);
         if shared > MAX_SHARED_PER_BLOCK {
@@ -104,10 +96,7 @@ fn volume(sides: [u32; 3]) -> u64 {
 
 fn check_sides(what: &str, sides: [u32; 3], limits: [u32; 3]) -> Result<()> {
     if (0..3).any(|axis| !(1..=limits[axis]).contains(&sides[axis])) {
-        bail!(
-            INVALID_VALUE,
-            "a {what} of {sides:?}, but its sides must be from 1 to {limits:?}"
-        );
+        bail!(INVALID_VALUE, "a {what} of {sides:?}, but its sides must be from 1 to {limits:?}");
     }
     Ok(())
 }

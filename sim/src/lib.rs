@@ -3,8 +3,7 @@
 //! A [`Machine`] holds cards with separate memories. Its methods follow the CUDA driver's, and so
 //! do its error codes. Launches and copies are queued, and run when the host waits for the card.
 
-#![allow(dead_code)]
-
+mod compile;
 mod config;
 mod error;
 mod execute;
@@ -13,6 +12,10 @@ mod launch;
 mod link;
 mod machine;
 mod memory;
+mod operations;
+mod program;
+mod ptx;
+mod registers;
 
 pub use config::Config;
 pub use error::Error;

@@ -59,12 +59,7 @@ impl Link<'_> {
 
     /// Checks and counts one thread's access, and gives its region and offset.
     #[inline(always)]
-    pub fn reach(
-        &mut self,
-        address: u64,
-        bytes: usize,
-        access: Access,
-    ) -> Result<(&mut Region, usize)> {
+    pub fn reach(&mut self, address: u64, bytes: usize, access: Access) -> Result<(&mut Region, usize)> {
         let owner = self.memory.find(address, bytes)?.0.card();
         if owner != Some(self.card) {
             self.check_remote(owner, address, access)?;

@@ -1,0 +1,138 @@
+//! Turns one entry point of a PTX module into a [`Program`].
+
+mod arithmetic;
+mod builder;
+mod control;
+mod opcode;
+mod operands;
+mod order;
+mod symbols;
+mod synchronisation;
+mod transfers;
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use builder::Builder;
+use opcode::Opcode;
+use operands::Operands;
+use symbols::{Scope, Symbol, Symbols};
+
+use crate::error::{Result, bail};
+use crate::program::{ModuleData, Preset, Program};
+use crate::ptx::{self, Instruction, Module, Statement};
+
+const MAX_LOCAL_BYTES: u64 = 512 << 10;
+const DYNAMIC_SHARED_ALIGNMENT: u64 = 16;
+
+pub fn compile(ptx: &str, entry: &str) -> Result<Program> {
+    let module = ptx::parse(ptx)?;
+    let mut functions = module.functions.iter();
+    let Some(kernel) = functions.find(|function| function.is_entry && function.name == entry) else {
+        bail!(NOT_FOUND, "the module has no such entry point");
+    };
+
+    let mut compiler = Compiler::new(&module);
+    compiler.symbols.scopes.push(Scope::new());
+    for parameter in &kernel.parameters {
+        compiler.symbols.declare_kernel_parameter(parameter);
+    }
+    let outcome = compiler.scope(&kernel.body);
+    let Compiler { mut builder, mut symbols, .. } = compiler;
+    outcome.map_err(|error| error.within(format_args!("PTX line {}", builder.line)))?;
+
+    if symbols.local_bytes > MAX_LOCAL_BYTES {
+        bail!(INVALID_PTX, "a thread has more than {MAX_LOCAL_BYTES} bytes of local memory");
+    }
+    if builder.presets.contains_key(&Preset::DynamicSharedStart) {
+        symbols.shared_bytes = symbols.shared_bytes.next_multiple_of(DYNAMIC_SHARED_ALIGNMENT);
+    }
+    builder.wind_clock();
+    Ok(Program {
+        name: entry.to_owned(),
+        code: order::for_reconvergence(builder.code),
+        registers: builder.registers as usize,
+        presets: builder.presets.into_iter().map(|(preset, register)| (register, preset)).collect(),
+        parameters: symbols.parameters,
+        local_bytes: symbols.local_bytes as usize,
+        shared_bytes: symbols.shared_bytes,
+        max_threads: kernel.max_threads,
+        module: ModuleData {
+            fingerprint: BuildHasherDefault::<DefaultHasher>::new().hash_one(ptx),
+            initial_bytes: symbols.module_bytes,
+        },
+    })
+}
+
+struct Compiler<'a> {
+    module: &'a Module<'a>,
+    builder: Builder,
+    symbols: Symbols<'a>,
+    /// The functions being inlined, each with the label that it returns to.
+    calls: Vec<(&'a str, usize)>,
+}
+
+impl<'a> Compiler<'a> {
+    fn new(module: &'a Module<'a>) -> Self {
+        let (mut builder, mut symbols) = (Builder::new(), Symbols::default());
+        symbols.scopes.push(Scope::new());
+        for variable in &module.variables {
+            symbols.declare(variable, &mut builder);
+        }
+        Self { module, builder, symbols, calls: Vec::new() }
+    }
+
+    fn scope(&mut self, statements: &'a [Statement<'a>]) -> Result<()> {
+        self.symbols.scopes.push(Scope::new());
+        for statement in statements {
+            if let Statement::Label(name) = statement {
+                self.symbols.bind(name, Symbol::Label(self.builder.label()));
+            }
+        }
+        for statement in statements {
+            match statement {
+                Statement::Declare(variable) => self.symbols.declare(variable, &mut self.builder),
+                Statement::Label(name) => {
+                    let label = self.symbols.label(name, &mut self.builder)?;
+                    self.builder.place(label);
+                }
+                Statement::Scope(inner) => self.scope(inner)?,
+                Statement::Instruction(instruction) => self.instruction(instruction)?,
+            }
+        }
+        self.symbols.scopes.pop();
+        Ok(())
+    }
+
+    fn instruction(&mut self, instruction: &'a Instruction<'a>) -> Result<()> {
+        self.builder.begin_instruction(instruction.line);
+        let mut opcode = Opcode::new(instruction.opcode);
+        let (guard, operands) = (instruction.guard.as_ref(), &instruction.operands[..]);
+        match opcode.name {
+            "bra" => self.branch(&mut opcode, guard, operands)?,
+            _ => self.guarded(guard, |compiler| compiler.dispatch(&mut opcode, operands))?,
+        }
+        opcode.finish()
+    }
+
+    fn dispatch(&mut self, opcode: &mut Opcode, operands: Operands<'a>) -> Result<()> {
+        match opcode.name {
+            "ret" | "exit" | "trap" => self.leave(opcode),
+            "call" => self.call(opcode, operands),
+            "ld" | "ldu" => self.load(opcode, operands),
+            "st" => self.store(opcode, operands),
+            "atom" | "red" => self.atomic(opcode, operands),
+            "cvta" => self.convert_address(opcode, operands),
+            "isspacep" => self.test_space(opcode, operands),
+            "bar" | "barrier" => self.barrier(opcode, operands),
+            "shfl" | "vote" | "match" => self.collective(opcode, operands),
+            "activemask" => self.active_mask(opcode, operands),
+            // One step runs at a time and nothing is cached, so these have nothing to do.
+            "membar" | "fence" | "prefetch" | "prefetchu" | "nanosleep" => opcode.look_up(|_| Some(())),
+            "mov" => self.move_bits(opcode, operands),
+            "selp" => self.select(opcode, operands),
+            "setp" | "set" => self.compare(opcode, operands),
+            "cvt" => self.convert(opcode, operands),
+            _ => self.arithmetic(opcode, operands),
+        }
+    }
+}

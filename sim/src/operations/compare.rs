@@ -1,0 +1,46 @@
+//! The comparisons of `setp` and `set`.
+
+use super::{Operation, Value, binary};
+use crate::ptx::{Kind, Type};
+
+pub fn operation(relation: &str, ty: Type) -> Option<Operation> {
+    // The outcomes that a relation accepts; `?` is the outcome when either side is NaN.
+    let accepted = match relation {
+        "eq" => "=",
+        "ne" => "<>",
+        "lt" | "lo" => "<",
+        "le" | "ls" => "<=",
+        "gt" | "hi" => ">",
+        "ge" | "hs" => ">=",
+        "equ" => "=?",
+        "neu" => "<>?",
+        "ltu" => "<?",
+        "leu" => "<=?",
+        "gtu" => ">?",
+        "geu" => ">=?",
+        "num" => "<=>",
+        "nan" => "?",
+        _ => return None,
+    };
+    Some(match (ty.kind, ty.bits) {
+        (Kind::Unsigned, 16) => accepting::<u16>(accepted),
+        (Kind::Unsigned, 32) => accepting::<u32>(accepted),
+        (Kind::Unsigned, 64) => accepting::<u64>(accepted),
+        (Kind::Signed, 16) => accepting::<i16>(accepted),
+        (Kind::Signed, 32) => accepting::<i32>(accepted),
+        (Kind::Signed, 64) => accepting::<i64>(accepted),
+        (Kind::Float, 32) => accepting::<f32>(accepted),
+        (Kind::Float, 64) => accepting::<f64>(accepted),
+        _ => return None,
+    })
+}
+
+fn accepting<T: Value + PartialOrd>(outcomes: &str) -> Operation {
+    let [less, equal, greater, unordered] = ['<', '=', '>', '?'].map(|outcome| outcomes.contains(outcome));
+    binary(move |a: T, b: T| {
+        (less & (a < b))
+            | (equal & (a == b))
+            | (greater & (a > b))
+            | (unordered & a.partial_cmp(&b).is_none())
+    })
+}

@@ -1,0 +1,49 @@
+//! Cuts PTX into words, strings and punctuation.
+
+#[derive(Clone, Copy)]
+pub struct Token<'a> {
+    pub text: &'a str,
+    pub line: u32,
+}
+
+pub fn tokens(mut rest: &str) -> Vec<Token<'_>> {
+    let (mut tokens, mut line) = (Vec::new(), 1);
+    while let Some(first) = rest.chars().next() {
+        let through = |skip: usize, end: &str| {
+            let found = rest[skip..].find(end);
+            found.map_or(rest.len(), |at| skip + at + end.len())
+        };
+        let (length, is_token) = match first {
+            '/' if rest.starts_with("//") => (through(2, "\n"), false),
+            '/' if rest.starts_with("/*") => (through(2, "*/"), false),
+            '"' => (through(1, "\""), true),
+            _ if is_in_word(first) => (word_length(rest), true),
+            // PTX made for the driver ends in a NUL.
+            _ => (first.len_utf8(), !first.is_whitespace() && first != '\0'),
+        };
+        let text;
+        (text, rest) = rest.split_at(length);
+        if is_token {
+            tokens.push(Token { text, line });
+        }
+        line += text.bytes().filter(|&byte| byte == b'\n').count() as u32;
+    }
+    tokens
+}
+
+pub fn is_in_word(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '_' | '$' | '%' | '.')
+}
+
+/// An opcode keeps its modifiers, but directives part even with no space, as in `.reg.pred`.
+fn word_length(text: &str) -> usize {
+    let (bytes, mut length) = (text.as_bytes(), 1);
+    loop {
+        length += match bytes[length..] {
+            [b'.', ..] if bytes[0] == b'.' => return length,
+            [b':', b':', ..] => 2,
+            [next, ..] if is_in_word(next.into()) => 1,
+            _ => return length,
+        };
+    }
+}
