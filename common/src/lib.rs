@@ -1,1 +1,31 @@
-//! Devices, memory backends and the trial loop that every copycost workload stands on.
+//! What every copycost workload stands on: devices, memory backends and the trial loop.
+//!
+//! An algorithm is written once. It takes its arrays from a [`Memory`] and says who needs each
+//! one next; the [`Backend`] decides what moves, what is waited for, and counts both.
+//! A [`Workload`] wraps such an algorithm, and a [`Contender`] times and verifies it.
+
+mod command;
+mod device;
+mod devices;
+mod error;
+mod gpu;
+mod kernel;
+mod memory;
+mod split;
+mod traffic;
+mod trial;
+mod units;
+
+pub use command::{Command, exit_status};
+pub use device::Card;
+pub use devices::{DeviceList, Devices, Survey};
+pub use error::{Error, Result};
+pub use gpu::Gpu;
+pub use kernel::{Argument, Arguments, Grid, Kernel, Plain};
+pub use memory::{Array, Backend, HostBuffer, Input, Memory, Placement, Scratch, View, ViewMut};
+pub use split::Split;
+pub use traffic::{KernelTraffic, Traffic};
+pub use trial::{
+    Contender, Effort, Problem, Record, Sample, Solver, Summary, Variant, Workload, WorkloadArgs,
+};
+pub use units::{Bytes, Seconds};

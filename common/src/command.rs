@@ -1,0 +1,150 @@
+//! The command that every workload offers: load, run on one backend, verify, report.
+
+use std::{
+    io::{self, BufWriter, Write},
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
+
+use crate::{
+    Backend, Contender, DeviceList, Devices, Error, Split, Variant, Workload, WorkloadArgs,
+};
+
+/// A workload's own flags, and those that all workloads share.
+#[derive(clap::Args, Debug)]
+#[command(about = None, long_about = None)]
+pub struct Command<A: WorkloadArgs> {
+    #[command(flatten)]
+    workload: A,
+
+    /// Where the data lives [default: copy, or cpu if there is no GPU]
+    #[arg(long, ignore_case = true)]
+    backend: Option<Backend>,
+
+    /// Which form of the algorithm runs
+    #[arg(long, ignore_case = true, default_value_t)]
+    variant: Variant,
+
+    /// Cards by number (0,1) or simulated ones (sim,sim) [default: 0]
+    #[arg(long, value_name = "LIST")]
+    devices: Option<DeviceList>,
+
+    /// Each device's share of the work (60,40) [default: even]
+    #[arg(long, value_name = "SHARES")]
+    split: Option<Split>,
+
+    /// Timed runs, after a warm-up
+    #[arg(long, default_value = "1")]
+    runs: NonZeroU32,
+
+    /// Write the whole answer to this file
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl<A: WorkloadArgs> Command<A> {
+    /// Runs the workload and prints what it found.
+    pub fn run(&self) -> Result<()> {
+        // Whatever can be refused at once is, before a large input is loaded.
+        let draft = self.output.as_deref().map(Draft::beside).transpose()?;
+        let (backend, devices) = self.choose_backend()?;
+        let workload = self.workload.load()?;
+
+        let mut contender = Contender::set_up(&workload, self.variant, backend, devices.as_ref())?;
+        contender.warm_up()?;
+        for _ in 0..self.runs.get() {
+            contender.run()?;
+        }
+        let (record, answer) = contender
+            .record()
+            .zip(contender.answer())
+            .expect("there was a run");
+
+        if let Some(draft) = draft {
+            draft.publish(|file| workload.write(answer, file))?;
+        }
+        let report = if self.json {
+            serde_json::to_string_pretty(&record)?
+        } else {
+            format!("{}\n\n{record}", workload.describe(answer))
+        };
+        Ok(writeln!(io::stdout(), "{report}")?)
+    }
+
+    fn choose_backend(&self) -> Result<(Backend, Option<Devices>)> {
+        if self.backend == Some(Backend::Cpu) {
+            return Ok((Backend::Cpu, None));
+        }
+        match Devices::open(&self.devices.clone().unwrap_or_default()) {
+            Ok(devices) => Ok((
+                self.backend.unwrap_or(Backend::Copy),
+                Some(devices.with_split(self.split.as_ref())?),
+            )),
+            Err(why @ Error::NoGpu(_)) if self.backend.is_none() && self.devices.is_none() => {
+                eprintln!("note: {why}; running on cpu");
+                Ok((Backend::Cpu, None))
+            }
+            Err(why @ Error::NoGpu(_)) => {
+                anyhow::bail!("{why}; use --backend cpu, or --devices sim to simulate one")
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+/// A file that takes its name only once it is whole.
+struct Draft<'a> {
+    path: &'a Path,
+    file: NamedTempFile,
+}
+
+impl<'a> Draft<'a> {
+    fn beside(path: &'a Path) -> Result<Self> {
+        let create = || {
+            // Renaming onto a folder fails, and onto a device or a pipe would replace it.
+            anyhow::ensure!(
+                path.is_file() || !path.exists(),
+                "it is not an ordinary file"
+            );
+            let folder = path.parent().unwrap_or(path);
+            // `make_in` leaves the permissions those of any new file.
+            Ok(tempfile::Builder::new()
+                .make_in(folder, |draft| std::fs::File::create_new(draft))?)
+        };
+        Ok(Self {
+            path,
+            file: create().with_context(|| format!("cannot write {}", path.display()))?,
+        })
+    }
+
+    fn publish(self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        let finish = || -> Result<_> {
+            let mut buffered = BufWriter::new(self.file);
+            write(&mut buffered)?;
+            Ok(buffered.into_inner()?.persist(self.path)?)
+        };
+        finish()
+            .map(drop)
+            .with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}
+
+/// Ends a program: a failure becomes one line on standard error.
+pub fn exit_status(outcome: Result<()>) -> ExitCode {
+    let Err(error) = outcome else {
+        return ExitCode::SUCCESS;
+    };
+    // A reader that has seen enough, such as `head`, needs no message.
+    if error.downcast_ref().map(io::Error::kind) != Some(io::ErrorKind::BrokenPipe) {
+        eprintln!("error: {error:#}");
+    }
+    ExitCode::FAILURE
+}

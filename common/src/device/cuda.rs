@@ -1,0 +1,322 @@
+//! The device seam over a real card.
+
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    ffi::{CString, c_void},
+    ptr,
+    sync::Mutex,
+};
+
+use cust::{
+    CudaApiVersion,
+    device::DeviceAttribute,
+    event::{Event, EventFlags},
+    stream::{Stream, StreamFlags},
+    sys::{
+        CU_MEMHOSTREGISTER_DEVICEMAP, CU_MEMHOSTREGISTER_PORTABLE, CUcontext, CUfunction, CUmodule,
+    },
+};
+
+use super::{Card, Device, Fault, Function, Outcome, Route, driver::*, sibling};
+use crate::{Error, Grid, Kernel, Result};
+
+/// Every card that the driver shows.
+pub(crate) fn cards() -> Result<Vec<Card>> {
+    start().map_err(Error::NoGpu)?;
+    let count = check(cust::device::Device::num_devices());
+    let cards = count.and_then(|count| (0..count).map(describe).collect());
+    cards.map_err(|fault| Error::NoGpu(format!("the driver says: {fault}")))
+}
+
+fn describe(ordinal: u32) -> Outcome<Card> {
+    let device = check(cust::device::Device::get_device(ordinal))?;
+    let attribute = |which| check(device.get_attribute(which)).map(i32::unsigned_abs);
+    let cuda = check(CudaApiVersion::get())?;
+    Ok(Card {
+        ordinal,
+        name: check(device.name())?,
+        simulated: false,
+        memory_bytes: check(device.total_memory())? as u64,
+        multiprocessors: attribute(DeviceAttribute::MultiprocessorCount)?,
+        compute_capability: (
+            attribute(DeviceAttribute::ComputeCapabilityMajor)?,
+            attribute(DeviceAttribute::ComputeCapabilityMinor)?,
+        ),
+        cuda_version: (cuda.major().unsigned_abs(), cuda.minor().unsigned_abs()),
+        maps_host_memory: attribute(DeviceAttribute::CanMapHostMemory)? != 0,
+        integrated: attribute(DeviceAttribute::Integrated)? != 0,
+    })
+}
+
+fn handle(card: &Card) -> Outcome<cust::sys::CUdevice> {
+    check(cust::device::Device::get_device(card.ordinal)).map(|device| device.as_raw())
+}
+
+/// Whether `card` can reach `peer`'s memory directly.
+pub(crate) fn can_reach(card: &Card, peer: &Card) -> Outcome<bool> {
+    let (device, peer) = (handle(card)?, handle(peer)?);
+    // SAFETY: the driver only writes the answer.
+    fetch(0, |can| unsafe { cuDeviceCanAccessPeer(can, device, peer) }).map(|can| can != 0)
+}
+
+/// A handle that the driver gave out.
+#[derive(Clone, Copy)]
+struct Handle<P>(P);
+
+// SAFETY: the driver's handles may be used from any thread.
+unsafe impl<T> Send for Handle<*mut T> {}
+// SAFETY: the driver locks what they point to.
+unsafe impl<T> Sync for Handle<*mut T> {}
+
+/// A context of our own. `cust` has only primary ones, and a card has but one of those.
+struct Context(Handle<CUcontext>);
+
+impl Context {
+    fn raw(&self) -> CUcontext {
+        self.0.0
+    }
+
+    fn enter(&self) -> Outcome {
+        // SAFETY: the context lives as long as `self`.
+        call(unsafe { cuCtxSetCurrent(self.raw()) })
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: whatever was made in this context holds its device, so is gone by now.
+        unsafe { cuCtxDestroy_v2(self.raw()) };
+    }
+}
+
+/// A pair of events around each launch, read and reused at the next wait.
+#[derive(Default)]
+struct KernelClock {
+    seconds: Option<f64>,
+    events: Vec<[Event; 2]>,
+    in_use: usize,
+}
+
+impl KernelClock {
+    fn time(&mut self, stream: &Stream, launch: impl FnOnce() -> Outcome) -> Outcome {
+        if self.seconds.is_none() {
+            return launch();
+        }
+        if self.in_use == self.events.len() {
+            let event = || check(Event::new(EventFlags::DEFAULT));
+            self.events.push([event()?, event()?]);
+        }
+        let [start, end] = &self.events[self.in_use];
+        check(start.record(stream))?;
+        launch()?;
+        check(end.record(stream))?;
+        self.in_use += 1;
+        Ok(())
+    }
+
+    fn collect(&mut self) -> Outcome {
+        for [start, end] in &self.events[..std::mem::take(&mut self.in_use)] {
+            let elapsed = f64::from(check(end.elapsed_time_f32(start))?) / 1e3;
+            self.seconds = self.seconds.map(|seconds| seconds + elapsed);
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Code {
+    /// By the address of their text.
+    modules: HashMap<usize, Handle<CUmodule>>,
+    functions: Vec<Handle<CUfunction>>,
+}
+
+pub(crate) struct Cuda {
+    card: Card,
+    code: Mutex<Code>,
+    clock: Mutex<KernelClock>,
+    stream: Stream,
+    // Last, so that it outlives the stream and the events.
+    context: Context,
+}
+
+impl Cuda {
+    pub(crate) fn open(card: Card) -> Outcome<Self> {
+        let device = handle(&card)?;
+        // SAFETY: the driver only writes the handle.
+        let context = fetch(ptr::null_mut(), |context| unsafe {
+            cuCtxCreate_v2(context, 0, device)
+        })?;
+        let context = Context(Handle(context));
+        let stream = check(Stream::new(StreamFlags::DEFAULT, None))?;
+        Ok(Self {
+            card,
+            code: Mutex::default(),
+            clock: Mutex::default(),
+            stream,
+            context,
+        })
+    }
+
+    fn function(&self, function: Function) -> CUfunction {
+        self.code.lock().unwrap().functions[function.0].0
+    }
+}
+
+impl Device for Cuda {
+    fn card(&self) -> &Card {
+        &self.card
+    }
+
+    fn allocate(&self, bytes: usize) -> Outcome<u64> {
+        self.context.enter()?;
+        // SAFETY: the driver only writes the address.
+        fetch(0, |address| unsafe { cuMemAlloc_v2(address, bytes) })
+    }
+
+    unsafe fn free(&self, address: u64) -> Outcome {
+        self.context.enter()?;
+        // SAFETY: by the caller's contract.
+        call(unsafe { cuMemFree_v2(address) })
+    }
+
+    unsafe fn pin(&self, host: *mut u8, bytes: usize) -> Outcome {
+        self.context.enter()?;
+        let mapped = if self.card.maps_host_memory {
+            CU_MEMHOSTREGISTER_DEVICEMAP
+        } else {
+            0
+        };
+        // SAFETY: by the caller's contract.
+        call(unsafe {
+            cuMemHostRegister_v2(host.cast(), bytes, CU_MEMHOSTREGISTER_PORTABLE | mapped)
+        })
+    }
+
+    unsafe fn unpin(&self, host: *mut u8) -> Outcome {
+        self.context.enter()?;
+        // SAFETY: by the caller's contract.
+        call(unsafe { cuMemHostUnregister(host.cast()) })
+    }
+
+    fn mapped_address(&self, host: *mut u8) -> Outcome<u64> {
+        self.context.enter()?;
+        // SAFETY: the driver looks `host` up without following it.
+        fetch(0, |address| unsafe {
+            cuMemHostGetDevicePointer_v2(address, host.cast(), 0)
+        })
+    }
+
+    unsafe fn copy(&self, route: Route, bytes: usize) -> Outcome {
+        self.context.enter()?;
+        let stream = self.stream.as_inner();
+        // SAFETY: by the caller's contract.
+        call(unsafe {
+            match route {
+                Route::Upload { from, to } => cuMemcpyHtoDAsync_v2(to, from.cast(), bytes, stream),
+                Route::Download { from, to } => {
+                    cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, stream)
+                }
+                Route::Within { from, to } => cuMemcpyDtoDAsync_v2(to, from, bytes, stream),
+                Route::FromPeer { peer, from, to } => {
+                    let theirs = sibling::<Self>(peer).context.raw();
+                    cuMemcpyPeerAsync(to, self.context.raw(), from, theirs, bytes, stream)
+                }
+            }
+        })
+    }
+
+    fn load(&self, kernel: &Kernel) -> Outcome<Function> {
+        self.context.enter()?;
+        let c_string = |text: &str| CString::new(text).expect("PTX holds no NUL");
+        let mut code = self.code.lock().unwrap();
+        let Handle(module) = match code.modules.entry(kernel.ptx.as_ptr().addr()) {
+            Entry::Occupied(loaded) => *loaded.get(),
+            Entry::Vacant(place) => {
+                let ptx = c_string(kernel.ptx);
+                // SAFETY: the text ends in NUL and outlives the call.
+                let load = |module| unsafe { cuModuleLoadData(module, ptx.as_ptr().cast()) };
+                *place.insert(Handle(fetch(ptr::null_mut(), load)?))
+            }
+        };
+        let entry = c_string(kernel.entry);
+        // SAFETY: the module lives as long as the context, and the name ends in NUL.
+        let find = |function| unsafe { cuModuleGetFunction(function, module, entry.as_ptr()) };
+        code.functions.push(Handle(fetch(ptr::null_mut(), find)?));
+        Ok(Function(code.functions.len() - 1))
+    }
+
+    fn resident_blocks(&self, function: Function, threads: u32) -> Outcome<u32> {
+        self.context.enter()?;
+        let function = self.function(function);
+        // SAFETY: the function lives as long as the context.
+        let each = fetch(0, |blocks| unsafe {
+            cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads.cast_signed(), 0)
+        })?;
+        Ok(each.unsigned_abs() * self.card.multiprocessors)
+    }
+
+    unsafe fn launch(&self, function: Function, grid: Grid, arguments: &[&[u8]]) -> Outcome {
+        self.context.enter()?;
+        let (function, stream) = (self.function(function), self.stream.as_inner());
+        let Grid {
+            blocks,
+            threads,
+            cooperative,
+        } = grid;
+        let mut pointers: Vec<*mut c_void> = arguments
+            .iter()
+            .map(|bytes| bytes.as_ptr().cast_mut().cast())
+            .collect();
+        let pointers = pointers.as_mut_ptr();
+        self.clock.lock().unwrap().time(&self.stream, || {
+            // SAFETY: by the caller's contract. The driver copies the arguments before it returns.
+            call(unsafe {
+                if cooperative {
+                    cuLaunchCooperativeKernel(
+                        function, blocks, 1, 1, threads, 1, 1, 0, stream, pointers,
+                    )
+                } else {
+                    cuLaunchKernel(
+                        function,
+                        blocks,
+                        1,
+                        1,
+                        threads,
+                        1,
+                        1,
+                        0,
+                        stream,
+                        pointers,
+                        ptr::null_mut(),
+                    )
+                }
+            })
+        })
+    }
+
+    fn wait(&self) -> Outcome {
+        self.context.enter()?;
+        check(self.stream.synchronize())?;
+        self.clock.lock().unwrap().collect()
+    }
+
+    fn reach(&self, peer: &dyn Device) -> Outcome<bool> {
+        if !can_reach(&self.card, peer.card())? {
+            return Ok(false);
+        }
+        self.context.enter()?;
+        // SAFETY: both contexts are alive.
+        match call(unsafe { cuCtxEnablePeerAccess(sibling::<Self>(peer).context.raw(), 0) }) {
+            Err(fault) if fault.code != Fault::PEER_ACCESS_ALREADY_ENABLED => Err(fault),
+            _ => Ok(true),
+        }
+    }
+
+    fn start_kernel_clock(&self) {
+        self.clock.lock().unwrap().seconds = Some(0.0);
+    }
+
+    fn stop_kernel_clock(&self) -> Option<f64> {
+        self.clock.lock().unwrap().seconds.take()
+    }
+}

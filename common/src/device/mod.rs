@@ -1,0 +1,148 @@
+//! The device seam: allocate, copy, launch, wait. Nothing above it knows a real card from a simulated one.
+
+pub(crate) mod cuda;
+mod driver;
+pub(crate) mod simulated;
+
+use std::{any::Any, fmt};
+
+use serde::Serialize;
+
+use crate::{Grid, Kernel, KernelTraffic};
+
+/// What a card is and what it can do.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Card {
+    /// The driver's number for it, or its place among the simulated cards.
+    pub ordinal: u32,
+    /// Its maker's name for it.
+    pub name: String,
+    /// Whether it is simulated, so that none of its times mean anything.
+    pub simulated: bool,
+    /// All of its memory.
+    pub memory_bytes: u64,
+    /// Its streaming multiprocessors (SMs).
+    pub multiprocessors: u32,
+    /// Major and minor.
+    pub compute_capability: (u32, u32),
+    /// The newest CUDA release that its driver supports: major and minor.
+    pub cuda_version: (u32, u32),
+    /// Whether its kernels can use host memory in place.
+    pub maps_host_memory: bool,
+    /// Whether it shares its memory with the host.
+    pub integrated: bool,
+}
+
+/// A failed call, with the CUDA driver's code for it.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub code: i32,
+    pub detail: String,
+}
+
+impl Fault {
+    pub const OUT_OF_MEMORY: i32 = 2;
+    pub const NO_DEVICE: i32 = 100;
+    pub const NO_BINARY_FOR_CARD: i32 = 209;
+    pub const INVALID_PTX: i32 = 218;
+    pub const PTX_TOO_NEW: i32 = 222;
+    pub const PEER_ACCESS_ALREADY_ENABLED: i32 = 704;
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} (CUDA error {})", self.detail, self.code)
+    }
+}
+
+pub(crate) type Outcome<T = ()> = Result<T, Fault>;
+
+/// A kernel that one device has loaded.
+#[derive(Clone, Copy)]
+pub(crate) struct Function(usize);
+
+/// The two ends of a copy.
+#[derive(Clone, Copy)]
+pub(crate) enum Route<'a> {
+    Upload {
+        from: *const u8,
+        to: u64,
+    },
+    Download {
+        from: u64,
+        to: *mut u8,
+    },
+    Within {
+        from: u64,
+        to: u64,
+    },
+    FromPeer {
+        peer: &'a dyn Device,
+        from: u64,
+        to: u64,
+    },
+}
+
+/// One card, or one context on a card, with one queue. Copies and launches join the queue and run in order.
+pub(crate) trait Device: Any + Send + Sync {
+    fn card(&self) -> &Card;
+
+    fn allocate(&self, bytes: usize) -> Outcome<u64>;
+
+    /// # Safety
+    /// `address` came from `allocate`, and no queued work uses it.
+    unsafe fn free(&self, address: u64) -> Outcome;
+
+    /// Pins host memory, and maps it where cards can, for every device opened with this one.
+    ///
+    /// # Safety
+    /// The memory stays allocated until `unpin`.
+    unsafe fn pin(&self, host: *mut u8, bytes: usize) -> Outcome;
+
+    /// # Safety
+    /// `host` was pinned, and no queued work uses it.
+    unsafe fn unpin(&self, host: *mut u8) -> Outcome;
+
+    /// Where this device's kernels find pinned memory.
+    fn mapped_address(&self, host: *mut u8) -> Outcome<u64>;
+
+    /// # Safety
+    /// Both ends hold `bytes`. Until the next wait they stay allocated, and nothing outside this
+    /// queue writes either or reads the destination.
+    unsafe fn copy(&self, route: Route, bytes: usize) -> Outcome;
+
+    fn load(&self, kernel: &Kernel) -> Outcome<Function>;
+
+    fn resident_blocks(&self, function: Function, threads: u32) -> Outcome<u32>;
+
+    /// # Safety
+    /// The arguments are those the kernel declares, and what it touches is held as for `copy`.
+    unsafe fn launch(&self, function: Function, grid: Grid, arguments: &[&[u8]]) -> Outcome;
+
+    /// Returns once the queue is empty.
+    fn wait(&self) -> Outcome;
+
+    /// Lets this device reach `peer`'s memory directly, if the hardware can.
+    fn reach(&self, peer: &dyn Device) -> Outcome<bool>;
+
+    /// Starts timing launches on the device's own clock.
+    fn start_kernel_clock(&self) {}
+
+    /// Stops that clock, once the queue is empty. `None` if it was not running or there is none.
+    fn stop_kernel_clock(&self) -> Option<f64> {
+        None
+    }
+
+    /// Bytes that kernels have moved over links so far, if the device can tell.
+    fn kernel_traffic(&self) -> Option<KernelTraffic> {
+        None
+    }
+}
+
+/// `peer` as the kind of device that it was opened with.
+fn sibling<D: Device>(peer: &dyn Device) -> &D {
+    (peer as &dyn Any)
+        .downcast_ref()
+        .expect("real and simulated devices are never opened together")
+}

@@ -1,0 +1,195 @@
+//! The device seam over the cards of a simulated machine.
+
+use std::{
+    collections::HashMap,
+    str::FromStr,
+    sync::{Arc, Mutex, MutexGuard},
+};
+
+use copycost_sim::{Config, Launch, Machine};
+
+use super::{Card, Device, Fault, Function, Outcome, Route, sibling};
+use crate::{Error, Grid, Kernel, KernelTraffic, Result};
+
+/// What the cards of one machine share.
+pub(crate) struct Simulation {
+    pub machine: Machine,
+    kernels: Vec<copycost_sim::Kernel>,
+    /// The address that kernels use, by that of the pinned host memory.
+    mapped: HashMap<usize, u64>,
+}
+
+pub(crate) struct Simulated {
+    card: Card,
+    index: usize,
+    simulation: Arc<Mutex<Simulation>>,
+}
+
+/// The cards of a new machine.
+pub(crate) fn open(config: Config) -> Vec<Simulated> {
+    let simulation = Arc::new(Mutex::new(Simulation {
+        machine: Machine::new(config.clone()),
+        kernels: Vec::new(),
+        mapped: HashMap::new(),
+    }));
+    let card = |index| Card {
+        ordinal: index as u32,
+        name: "simulated GPU".into(),
+        simulated: true,
+        memory_bytes: config.device_bytes,
+        multiprocessors: config.multiprocessors,
+        compute_capability: (7, 0),
+        cuda_version: (12, 4),
+        maps_host_memory: true,
+        integrated: false,
+    };
+    (0..config.cards)
+        .map(|index| Simulated {
+            card: card(index),
+            index,
+            simulation: simulation.clone(),
+        })
+        .collect()
+}
+
+/// A machine of `cards` cards, changed by settings such as `seed=7,peer-access=false`.
+pub(crate) fn configure(cards: usize, settings: &str) -> Result<Config> {
+    fn parse<T: FromStr>(value: &str) -> Option<T> {
+        value.trim().parse().ok()
+    }
+    let mut config = Config::default();
+    config.cards = cards;
+    let mut apply = |setting: &str| {
+        let (name, value) = setting.split_once('=')?;
+        match name.trim() {
+            "seed" => config.seed = parse(value)?,
+            "multiprocessors" => {
+                config.multiprocessors = parse(value).filter(|n| (1..=256).contains(n))?
+            }
+            "device-bytes" => config.device_bytes = parse(value)?,
+            "pinned-bytes" => config.pinned_bytes = parse(value)?,
+            "peer-access" => config.peer_access = parse(value)?,
+            "failing-launch" => config.failing_launch = Some(parse(value)?),
+            "module-load-error" => config.module_load_error = Some(parse(value)?),
+            _ => return None,
+        }
+        Some(())
+    };
+    for setting in settings.split_terminator(',') {
+        apply(setting).ok_or_else(|| {
+            Error::Setting(format!(
+                "the simulator has no setting `{setting}`; see docs/simulator.md"
+            ))
+        })?;
+    }
+    Ok(config)
+}
+
+impl From<copycost_sim::Error> for Fault {
+    fn from(error: copycost_sim::Error) -> Self {
+        Self {
+            code: error.code(),
+            detail: error.to_string(),
+        }
+    }
+}
+
+impl Simulated {
+    pub(crate) fn simulation(&self) -> MutexGuard<'_, Simulation> {
+        self.simulation.lock().unwrap()
+    }
+}
+
+impl Device for Simulated {
+    fn card(&self) -> &Card {
+        &self.card
+    }
+
+    fn allocate(&self, bytes: usize) -> Outcome<u64> {
+        Ok(self.simulation().machine.allocate(self.index, bytes)?)
+    }
+
+    unsafe fn free(&self, address: u64) -> Outcome {
+        Ok(self.simulation().machine.free(address)?)
+    }
+
+    unsafe fn pin(&self, host: *mut u8, bytes: usize) -> Outcome {
+        let mut simulation = self.simulation();
+        // SAFETY: by the caller's contract.
+        let address = unsafe { simulation.machine.pin(host, bytes) }?;
+        simulation.mapped.insert(host.addr(), address);
+        Ok(())
+    }
+
+    unsafe fn unpin(&self, host: *mut u8) -> Outcome {
+        let mut simulation = self.simulation();
+        simulation.mapped.remove(&host.addr());
+        Ok(simulation.machine.unpin(host)?)
+    }
+
+    fn mapped_address(&self, host: *mut u8) -> Outcome<u64> {
+        Ok(self.simulation().mapped[&host.addr()])
+    }
+
+    unsafe fn copy(&self, route: Route, bytes: usize) -> Outcome {
+        let (machine, card) = (&mut self.simulation().machine, self.index);
+        // SAFETY: by the caller's contract.
+        Ok(unsafe {
+            match route {
+                Route::Upload { from, to } => machine.copy_to_device(card, to, from, bytes),
+                Route::Download { from, to } => machine.copy_to_host(card, to, from, bytes),
+                Route::Within { from, to } | Route::FromPeer { from, to, .. } => {
+                    machine.copy_between(card, to, from, bytes)
+                }
+            }
+        }?)
+    }
+
+    fn load(&self, kernel: &Kernel) -> Outcome<Function> {
+        let mut simulation = self.simulation();
+        let loaded = simulation.machine.load(kernel.ptx, kernel.entry)?;
+        simulation.kernels.push(loaded);
+        Ok(Function(simulation.kernels.len() - 1))
+    }
+
+    fn resident_blocks(&self, function: Function, threads: u32) -> Outcome<u32> {
+        let Simulation {
+            machine, kernels, ..
+        } = &mut *self.simulation();
+        Ok(machine.resident_blocks(&kernels[function.0], threads))
+    }
+
+    unsafe fn launch(&self, function: Function, grid: Grid, arguments: &[&[u8]]) -> Outcome {
+        let Simulation {
+            machine, kernels, ..
+        } = &mut *self.simulation();
+        let mut launch = Launch::new(grid.blocks, grid.threads);
+        launch.cooperative = grid.cooperative;
+        Ok(machine.launch(self.index, &kernels[function.0], launch, arguments)?)
+    }
+
+    fn wait(&self) -> Outcome {
+        Ok(self.simulation().machine.wait(self.index)?)
+    }
+
+    fn reach(&self, peer: &dyn Device) -> Outcome<bool> {
+        let (machine, peer) = (&mut self.simulation().machine, sibling::<Self>(peer).index);
+        if !machine.can_reach(self.index, peer) {
+            return Ok(false);
+        }
+        match machine.enable_peer_access(self.index, peer) {
+            Err(error) if error.code() != Fault::PEER_ACCESS_ALREADY_ENABLED => Err(error.into()),
+            _ => Ok(true),
+        }
+    }
+
+    fn kernel_traffic(&self) -> Option<KernelTraffic> {
+        let moved = self.simulation().machine.link_bytes(self.index);
+        Some(KernelTraffic {
+            host_read: moved.host_read,
+            host_written: moved.host_written,
+            peer_read: moved.peer_read,
+            peer_written: moved.peer_written,
+        })
+    }
+}

@@ -1,0 +1,72 @@
+//! Device memory, freed once the device is done with it.
+
+use std::ops::Range;
+
+use crate::{Bytes, Error, Gpu, Result, device::Fault};
+
+/// The addresses at which one device finds a range of an array's bytes.
+#[derive(Clone)]
+pub(super) struct Window {
+    pub start_address: u64,
+    pub extent: Range<usize>,
+}
+
+impl Window {
+    /// # Panics
+    /// If the range is not all within the window.
+    pub fn address_of(&self, range: &Range<usize>) -> u64 {
+        let extent = &self.extent;
+        assert!(
+            extent.start <= range.start && range.end <= extent.end,
+            "bytes {range:?} lie outside this device's {extent:?}"
+        );
+        self.start_address + (range.start - extent.start) as u64
+    }
+}
+
+pub(super) struct Allocation {
+    pub gpu: Gpu,
+    pub window: Window,
+}
+
+impl Allocation {
+    /// Room on `gpu` for a range of an array's bytes. An empty range takes none.
+    pub fn new(array: &'static str, gpu: &Gpu, extent: Range<usize>) -> Result<Self> {
+        let refusal = |fault: Fault| match fault.code {
+            Fault::OUT_OF_MEMORY => Error::OutOfMemory {
+                array,
+                needed: extent.len().into(),
+                memory: format!("device memory on {}", gpu.label()),
+                shortfall: format!(
+                    "and less than that is free of its {}",
+                    Bytes::from(gpu.card().memory_bytes)
+                ),
+            },
+            _ => gpu.failure(&format!("allocating the {array}"), fault),
+        };
+        let start_address = if extent.is_empty() {
+            0
+        } else {
+            gpu.device().allocate(extent.len()).map_err(refusal)?
+        };
+        Ok(Self {
+            gpu: gpu.clone(),
+            window: Window {
+                start_address,
+                extent,
+            },
+        })
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if self.window.extent.is_empty() {
+            return;
+        }
+        // Either fails only once the queue is dead, and that failure has been reported or no longer matters.
+        let _ = self.gpu.wait();
+        // SAFETY: this device is idle, and an array waits for other devices before dropping its allocations.
+        let _ = unsafe { self.gpu.device().free(self.window.start_address) };
+    }
+}

@@ -1,0 +1,174 @@
+//! The three kinds of array. An algorithm says who needs one next; the backend does the rest.
+//!
+//! Ranges count items. One that leaves the array, or a device's share of an input, is a bug and panics.
+
+use std::{
+    marker::PhantomData,
+    ops::{Bound, Range, RangeBounds},
+};
+
+use super::{
+    View, ViewMut,
+    allocation::Allocation,
+    placed::{Intent, Placed},
+    view::Loan,
+};
+use crate::{Gpu, Plain, Result, device::Route};
+
+/// The bytes of a range of items, in an array of `length` items.
+pub(super) fn bytes_of<T>(items: impl RangeBounds<usize>, length: usize) -> Range<usize> {
+    let start = match items.start_bound() {
+        Bound::Included(&start) => start,
+        Bound::Excluded(&before) => before + 1,
+        Bound::Unbounded => 0,
+    };
+    let end = match items.end_bound() {
+        Bound::Included(&last) => last + 1,
+        Bound::Excluded(&end) => end,
+        Bound::Unbounded => length,
+    };
+    assert!(
+        start <= end && end <= length,
+        "items {start}..{end} of {length}"
+    );
+    start * size_of::<T>()..end * size_of::<T>()
+}
+
+fn bytes_in<T>(placed: &Placed, items: impl RangeBounds<usize>) -> Range<usize> {
+    bytes_of::<T>(items, placed.bytes() / size_of::<T>())
+}
+
+fn lend<'a, T>(
+    placed: &'a mut Placed,
+    gpu: &Gpu,
+    items: impl RangeBounds<usize>,
+    intent: Intent,
+) -> Result<Loan<'a>> {
+    placed.lend(gpu, bytes_in::<T>(placed, items), intent)
+}
+
+/// A [`HostBuffer`](crate::HostBuffer) that kernels read.
+pub struct Input<T>(Placed, PhantomData<T>);
+
+impl<T: Plain> Input<T> {
+    pub(super) fn new(placed: Placed) -> Self {
+        Self(placed, PhantomData)
+    }
+
+    /// For a kernel on `gpu` to read. Only what the device still lacks is uploaded.
+    pub fn read(&mut self, gpu: &Gpu, items: impl RangeBounds<usize>) -> Result<View<'_, T>> {
+        lend::<T>(&mut self.0, gpu, items, Intent::Read).map(View::new)
+    }
+}
+
+/// An array that the host and the devices take turns with.
+pub struct Array<T>(Placed, PhantomData<T>);
+
+impl<T: Plain> Array<T> {
+    pub(super) fn new(placed: Placed) -> Self {
+        Self(placed, PhantomData)
+    }
+
+    /// For a kernel on `gpu` to read.
+    pub fn read(&mut self, gpu: &Gpu, items: impl RangeBounds<usize>) -> Result<View<'_, T>> {
+        lend::<T>(&mut self.0, gpu, items, Intent::Read).map(View::new)
+    }
+
+    /// For a kernel on `gpu` to read and write.
+    pub fn write(&mut self, gpu: &Gpu, items: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
+        lend::<T>(&mut self.0, gpu, items, Intent::Write).map(ViewMut::new)
+    }
+
+    /// For a kernel on `gpu` that writes every item and reads none first, so nothing is uploaded.
+    pub fn overwrite(
+        &mut self,
+        gpu: &Gpu,
+        items: impl RangeBounds<usize>,
+    ) -> Result<ViewMut<'_, T>> {
+        lend::<T>(&mut self.0, gpu, items, Intent::Overwrite).map(ViewMut::new)
+    }
+
+    /// For a kernel to read from a duplicate in `spare`, made by a copy within the device.
+    /// Where the array is not on the device there is nothing to duplicate, and it is read in place.
+    pub fn duplicate<'a>(&'a mut self, spare: &'a mut Scratch<T>) -> Result<View<'a, T>> {
+        let gpu = spare.0.gpu.clone();
+        if self.0.is_mapped() {
+            return self.read(&gpu, ..);
+        }
+        let original = lend::<T>(&mut self.0, &gpu, .., Intent::Read)?;
+        let (bytes, to) = (
+            original.bytes,
+            spare.0.window.address_of(&(0..original.bytes)),
+        );
+        // SAFETY: both ends hold `bytes`; the loan guards one, and only this queue uses the other.
+        unsafe {
+            gpu.copy(
+                Route::Within {
+                    from: original.address,
+                    to,
+                },
+                bytes,
+            )
+        }?;
+        original.queued();
+        Ok(View::new(Loan {
+            bytes,
+            ..spare.loan()
+        }))
+    }
+
+    /// For the host to read, once the work that writes it has finished.
+    pub fn host(&mut self, items: impl RangeBounds<usize>) -> Result<&[T]> {
+        let bytes = bytes_in::<T>(&self.0, items);
+        let pages = self.0.lend_to_host(bytes.clone(), Intent::Read)?;
+        // SAFETY: no queued work writes these bytes, and none can be queued while `self` is borrowed.
+        Ok(unsafe { pages.items(bytes) })
+    }
+
+    /// For the host to read and write, once the work that uses it has finished.
+    pub fn host_mut(&mut self, items: impl RangeBounds<usize>) -> Result<&mut [T]> {
+        self.lend_to_host(items, Intent::Write)
+    }
+
+    /// For the host to write every item, so nothing is downloaded.
+    pub fn host_overwrite(&mut self, items: impl RangeBounds<usize>) -> Result<&mut [T]> {
+        self.lend_to_host(items, Intent::Overwrite)
+    }
+
+    fn lend_to_host(&mut self, items: impl RangeBounds<usize>, intent: Intent) -> Result<&mut [T]> {
+        let bytes = bytes_in::<T>(&self.0, items);
+        let pages = self.0.lend_to_host(bytes.clone(), intent)?;
+        // SAFETY: the pages are this array's alone, no queued work uses these bytes, and none can
+        // be queued while `self` is borrowed.
+        Ok(unsafe { pages.items_mut(bytes) })
+    }
+}
+
+/// An array that only one device's kernels use.
+pub struct Scratch<T>(Allocation, PhantomData<T>);
+
+impl<T: Plain> Scratch<T> {
+    pub(super) fn new(allocation: Allocation) -> Self {
+        Self(allocation, PhantomData)
+    }
+
+    /// For a kernel to read.
+    pub fn read(&self) -> View<'_, T> {
+        View::new(self.loan())
+    }
+
+    /// For a kernel to read and write.
+    pub fn write(&mut self) -> ViewMut<'_, T> {
+        ViewMut::new(self.loan())
+    }
+
+    fn loan(&self) -> Loan<'_> {
+        let Allocation { gpu, window } = &self.0;
+        Loan {
+            gpu,
+            address: window.start_address,
+            bytes: window.extent.len(),
+            tracked: None,
+        }
+    }
+}

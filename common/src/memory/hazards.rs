@@ -1,0 +1,61 @@
+//! Queued work that still uses an array, and the waits that this forces on others.
+
+use std::ops::Range;
+
+use super::holders::{Place, overlap};
+use crate::{Gpu, Result, gpu::Ticket};
+
+/// Reading or writing some of an array's bytes in one place.
+#[derive(Clone)]
+pub(super) struct Access {
+    pub place: Place,
+    pub range: Range<usize>,
+    pub writes: bool,
+}
+
+impl Access {
+    fn conflicts_with(&self, other: &Self) -> bool {
+        (self.writes || other.writes)
+            && self.place == other.place
+            && !overlap(&self.range, &other.range).is_empty()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Hazards(Vec<(Gpu, Ticket, Access)>);
+
+impl Hazards {
+    /// Notes an access by the work that `gpu` has just queued.
+    pub fn note(&mut self, gpu: &Gpu, access: Access) {
+        // A loop of launches with no wait would otherwise add an entry each time round.
+        self.0.retain(|(user, ticket, earlier)| {
+            let repeated = user.is(gpu)
+                && (earlier.place, &earlier.range, earlier.writes)
+                    == (access.place, &access.range, access.writes);
+            !repeated && !user.has_finished(*ticket)
+        });
+        self.0.push((gpu.clone(), gpu.ticket(), access));
+    }
+
+    /// Waits until `access` is safe for a device, whose own queue keeps order, or for the host (`None`).
+    pub fn clear_for(&self, user: Option<&Gpu>, access: &Access) -> Result<()> {
+        for (gpu, ticket, earlier) in &self.0 {
+            let in_order = user.is_some_and(|user| user.is(gpu));
+            if !in_order && earlier.conflicts_with(access) && !gpu.has_finished(*ticket) {
+                gpu.wait()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Hazards {
+    fn drop(&mut self) {
+        for (gpu, ticket, _) in &self.0 {
+            if !gpu.has_finished(*ticket) {
+                // A queue that fails has stopped, which is all that matters here.
+                let _ = gpu.wait();
+            }
+        }
+    }
+}

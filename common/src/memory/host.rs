@@ -1,0 +1,194 @@
+//! Host memory that can be pinned where it lies.
+
+use std::{
+    marker::PhantomData,
+    ops::{Deref, Range},
+    ptr,
+    sync::{Arc, Mutex, Weak},
+    time::{Duration, Instant},
+};
+
+use memmap2::{MmapMut, MmapRaw};
+use sysinfo::System;
+
+use crate::{Bytes, Error, Gpu, Plain, Result};
+
+/// Asking the system what is free takes longer than a smaller allocation does.
+const CHECKED_FROM_BYTES: usize = 64 << 20;
+
+/// An algorithm's input: written once, then lent to any number of backends without being copied.
+#[derive(Clone)]
+pub struct HostBuffer<T> {
+    pages: Arc<Pages>,
+    items: PhantomData<T>,
+}
+
+impl<T: Plain> HostBuffer<T> {
+    /// Has `fill` write `length` items, which start as zeros. What cannot fit is refused before it is touched.
+    pub fn new(name: &'static str, length: usize, fill: impl FnOnce(&mut [T])) -> Result<Self> {
+        let pages = Pages::new(name, length.saturating_mul(size_of::<T>()))?;
+        // SAFETY: nobody else has the pages yet.
+        fill(unsafe { pages.items_mut(0..pages.bytes) });
+        Ok(Self {
+            pages: Arc::new(pages),
+            items: PhantomData,
+        })
+    }
+
+    /// Fails as [`new`](Self::new) would if `length` items cannot fit now.
+    pub fn check_room(name: &'static str, length: u128) -> Result<()> {
+        check_room(name, length.saturating_mul(size_of::<T>() as u128))
+    }
+
+    pub(super) fn pages(&self) -> &Arc<Pages> {
+        &self.pages
+    }
+}
+
+impl<T: Plain> Deref for HostBuffer<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        // SAFETY: after `new`, the host and the devices only read these pages.
+        unsafe { self.pages.items(0..self.pages.bytes) }
+    }
+}
+
+fn check_room(array: &'static str, bytes: u128) -> Result<()> {
+    if bytes < CHECKED_FROM_BYTES as u128 {
+        return Ok(());
+    }
+    // Where the system cannot say what is free, the allocation itself decides.
+    let Ok(mut system) = System::new() else {
+        return Ok(());
+    };
+    system.refresh_memory();
+    // A container's own count of free memory leaves out the file cache, which gives way.
+    let in_container = system
+        .cgroup_limits()
+        .map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    let available = system
+        .available_memory()
+        .min(in_container.unwrap_or(u64::MAX));
+    if bytes <= available.into() {
+        return Ok(());
+    }
+    Err(Error::OutOfMemory {
+        array,
+        needed: Bytes(bytes),
+        memory: "host memory".into(),
+        shortfall: format!("and {} is available", Bytes::from(available)),
+    })
+}
+
+/// Whole pages of their own, since the driver pins by the page and refuses to pin one twice.
+pub(super) struct Pages {
+    name: &'static str,
+    map: MmapRaw,
+    bytes: usize,
+    pin: Mutex<Weak<Pin>>,
+}
+
+impl Pages {
+    pub fn new(name: &'static str, bytes: usize) -> Result<Self> {
+        check_room(name, bytes as u128)?;
+        let map = MmapMut::map_anon(bytes.max(1)).map_err(|cause| Error::OutOfMemory {
+            array: name,
+            needed: bytes.into(),
+            memory: "host memory".into(),
+            shortfall: format!("and the system refused: {cause}"),
+        })?;
+        // Large pages are filled and pinned sooner. It is only advice, so a refusal does no harm.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
+        Ok(Self {
+            name,
+            map: map.into(),
+            bytes,
+            pin: Mutex::default(),
+        })
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn pointer(&self) -> *mut u8 {
+        self.map.as_mut_ptr()
+    }
+
+    /// # Safety
+    /// Nothing writes these bytes while the slice lives.
+    pub unsafe fn items<T: Plain>(&self, bytes: Range<usize>) -> &[T] {
+        // SAFETY: the bytes lie in the map, and the caller rules out writers.
+        bytemuck::cast_slice(unsafe { &*self.part(bytes) })
+    }
+
+    /// # Safety
+    /// Nothing else reads or writes these bytes while the slice lives.
+    #[allow(clippy::mut_from_ref)]
+    pub unsafe fn items_mut<T: Plain>(&self, bytes: Range<usize>) -> &mut [T] {
+        // SAFETY: the bytes lie in the map, and the caller rules out other users.
+        bytemuck::cast_slice_mut(unsafe { &mut *self.part(bytes) })
+    }
+
+    fn part(&self, bytes: Range<usize>) -> *mut [u8] {
+        assert!(bytes.end <= self.bytes);
+        ptr::slice_from_raw_parts_mut(self.pointer().wrapping_add(bytes.start), bytes.len())
+    }
+
+    pub fn is_pinned(&self) -> bool {
+        self.pin.lock().unwrap().strong_count() > 0
+    }
+
+    /// Pins the pages or joins their present pin, in which case also returns what that had cost.
+    pub fn pin(self: &Arc<Self>, gpu: &Gpu) -> Result<(Arc<Pin>, Option<Duration>)> {
+        let mut present = self.pin.lock().unwrap();
+        if let Some(pin) = present.upgrade() {
+            if !pin.gpu.is(gpu) {
+                return Err(Error::Unsupported(format!(
+                    "the {} is pinned for other devices",
+                    self.name
+                )));
+            }
+            let cost = pin.cost;
+            return Ok((pin, Some(cost)));
+        }
+        let start = Instant::now();
+        // SAFETY: the pin keeps the pages until it has unpinned them.
+        unsafe { gpu.device().pin(self.pointer(), self.map.len()) }.map_err(|fault| {
+            Error::OutOfMemory {
+                array: self.name,
+                needed: self.bytes.into(),
+                memory: "pinned host memory".into(),
+                shortfall: format!("and the driver refused: {fault}"),
+            }
+        })?;
+        let pin = Arc::new(Pin {
+            pages: self.clone(),
+            gpu: gpu.clone(),
+            cost: start.elapsed(),
+        });
+        *present = Arc::downgrade(&pin);
+        Ok((pin, None))
+    }
+}
+
+/// Keeps pages pinned.
+pub(super) struct Pin {
+    pages: Arc<Pages>,
+    gpu: Gpu,
+    cost: Duration,
+}
+
+impl Drop for Pin {
+    fn drop(&mut self) {
+        // SAFETY: each array that held this pin waited for its users before letting go.
+        // Only a lost context fails to unpin, and its pins are lost with it.
+        let _ = unsafe { self.gpu.device().unpin(self.pages.pointer()) };
+    }
+}

@@ -1,0 +1,67 @@
+//! What a kernel gets: a range of an array, ready on its device and good for one launch.
+
+use std::marker::PhantomData;
+
+use super::hazards::{Access, Hazards};
+use crate::{Gpu, kernel::sealed};
+
+/// Borrows an array until the launch, then leaves it a hazard to wait on.
+pub(super) struct Loan<'a> {
+    pub gpu: &'a Gpu,
+    pub address: u64,
+    pub bytes: usize,
+    /// None for scratch, which one queue alone uses.
+    pub tracked: Option<(&'a mut Hazards, Access)>,
+}
+
+impl Loan<'_> {
+    pub fn queued(self) {
+        if let Some((hazards, access)) = self.tracked {
+            hazards.note(self.gpu, access);
+        }
+    }
+}
+
+macro_rules! view {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        pub struct $name<'a, T>(Loan<'a>, PhantomData<T>);
+
+        impl<'a, T> $name<'a, T> {
+            pub(super) fn new(loan: Loan<'a>) -> Self {
+                Self(loan, PhantomData)
+            }
+
+            /// The number of items.
+            pub fn len(&self) -> usize {
+                self.0.bytes / size_of::<T>()
+            }
+
+            /// Whether there are none.
+            pub fn is_empty(&self) -> bool {
+                self.0.bytes == 0
+            }
+        }
+
+        impl<T> sealed::Argument for $name<'_, T> {
+            fn bytes_for(&self, gpu: &Gpu) -> &[u8] {
+                assert!(self.0.gpu.is(gpu), "the view was taken for another device");
+                bytemuck::bytes_of(&self.0.address)
+            }
+
+            fn queued(self) {
+                self.0.queued();
+            }
+        }
+    };
+}
+
+view! {
+    /// A kernel's `const T*`.
+    View
+}
+
+view! {
+    /// A kernel's `T*`.
+    ViewMut
+}

@@ -1,0 +1,237 @@
+//! One backend, set up for one workload and ready to be timed.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+use super::{Effort, Record, Solver, Summary, Variant, Workload};
+use crate::{Backend, Devices, Error, Memory, Placement, Traffic};
+
+/// Warming up lasts this long or this many runs, whichever ends first, and at least one run.
+const WARM_UP: (Duration, usize) = (Duration::from_millis(100), 10);
+
+/// About what timing one launch on the device adds to a run.
+const KERNEL_CLOCK_SECONDS: f64 = 5e-6;
+
+/// What one verified run measured.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Sample {
+    /// Wall time, every transfer included; `None` if simulated.
+    pub seconds: Option<f64>,
+    /// The busiest device's time in kernels, if this run took it.
+    pub kernel_seconds: Option<f64>,
+    /// What the backend did.
+    pub traffic: Traffic,
+    /// What the algorithm did.
+    pub effort: Effort,
+}
+
+/// Runs a workload on one backend, and keeps every sample.
+pub struct Contender<'a, W: Workload> {
+    workload: &'a W,
+    variant: Variant,
+    backend: Backend,
+    devices: Option<Devices>,
+    stage: Option<Stage<'a, W>>,
+    setup: Duration,
+    placement: Vec<Placement>,
+    is_warm: bool,
+    clocks_kernels: bool,
+    warm_ups: Vec<Sample>,
+    samples: Vec<Sample>,
+    verified: Option<W::Answer>,
+}
+
+/// What a contender holds while it is set up.
+struct Stage<'a, W: Workload> {
+    solver: Solver<'a, W::Answer>,
+    memory: Option<Memory>,
+}
+
+impl<'a, W: Workload> Stage<'a, W> {
+    fn new(
+        workload: &'a W,
+        variant: Variant,
+        backend: Backend,
+        devices: Option<&Devices>,
+    ) -> Result<Self> {
+        if backend == Backend::Cpu {
+            return Ok(Self {
+                solver: workload.on_cpu(variant),
+                memory: None,
+            });
+        }
+        let devices =
+            devices.ok_or_else(|| Error::Unsupported(format!("{backend} needs a GPU")))?;
+        let memory = Memory::new(backend, devices)?;
+        Ok(Self {
+            solver: workload.on_devices(variant, &memory)?,
+            memory: Some(memory),
+        })
+    }
+}
+
+impl<'a, W: Workload> Contender<'a, W> {
+    /// Allocates, pins and loads kernels. Every backend but `cpu` needs devices.
+    pub fn set_up(
+        workload: &'a W,
+        variant: Variant,
+        backend: Backend,
+        devices: Option<&Devices>,
+    ) -> Result<Self> {
+        let start = Instant::now();
+        let stage = Stage::new(workload, variant, backend, devices)?;
+        let memory = stage.memory.as_ref();
+        Ok(Self {
+            workload,
+            variant,
+            backend,
+            devices: memory.and(devices).cloned(),
+            setup: start.elapsed() + memory.map(Memory::inherited_setup).unwrap_or_default(),
+            placement: memory.map(Memory::placements).unwrap_or_default(),
+            stage: Some(stage),
+            is_warm: false,
+            clocks_kernels: true,
+            warm_ups: Vec::new(),
+            samples: Vec::new(),
+            verified: None,
+        })
+    }
+
+    /// Frees its memory and pins for others, and keeps its samples. The next run sets up again, off the clock.
+    pub fn stand_down(&mut self) {
+        (self.stage, self.is_warm) = (None, false);
+    }
+
+    /// The backend that it runs.
+    pub fn backend(&self) -> Backend {
+        self.backend
+    }
+
+    /// What setting up took, as if no other backend had pinned the input or loaded the kernels first.
+    /// `None` if simulated.
+    pub fn setup_seconds(&self) -> Option<f64> {
+        (!self.is_simulated()).then_some(self.setup.as_secs_f64())
+    }
+
+    /// Runs until caches and clocks are warm, and returns what the last run took.
+    /// Does nothing if it is warm already, or simulated and so keeps no time.
+    pub fn warm_up(&mut self) -> Result<Option<f64>> {
+        if self.is_warm || self.is_simulated() {
+            return Ok(None);
+        }
+        self.clocks_kernels = true;
+        let (start, mut runs) = (Instant::now(), Vec::new());
+        while runs.is_empty() || (start.elapsed() < WARM_UP.0 && runs.len() < WARM_UP.1) {
+            runs.push(self.measure()?);
+        }
+        let last = runs[runs.len() - 1];
+        // Where the kernel clock would cost timed runs over 1%, the warm-up's kernel times stand for theirs.
+        self.clocks_kernels =
+            Some(100.0 * KERNEL_CLOCK_SECONDS * last.traffic.launches as f64) < last.seconds;
+        self.is_warm = true;
+        self.warm_ups.extend(&runs[runs.len() / 2..]);
+        Ok(last.seconds)
+    }
+
+    /// Takes one sample. A wrong answer is an error.
+    pub fn run(&mut self) -> Result<Sample> {
+        let sample = self.measure()?;
+        self.samples.push(sample);
+        Ok(sample)
+    }
+
+    /// The last verified answer.
+    pub fn answer(&self) -> Option<&W::Answer> {
+        self.verified.as_ref()
+    }
+
+    /// Everything measured so far; `None` before the first sample.
+    pub fn record(&self) -> Option<Record> {
+        let (last, problem) = (self.samples.last()?, self.workload.problem());
+        let kernel_seconds = |samples: &[Sample]| {
+            Summary::of(samples.iter().filter_map(|sample| sample.kernel_seconds))
+        };
+        let devices = self.devices.as_ref();
+        let same_card = devices.is_some_and(Devices::share_a_card);
+        Some(Record {
+            version: Record::VERSION,
+            workload: W::NAME,
+            input: problem.input,
+            variant: self.variant,
+            backend: self.backend,
+            devices: devices.map(Devices::names).unwrap_or_default(),
+            hardware: devices.map(Devices::to_string),
+            simulated: self.is_simulated(),
+            same_card,
+            peer_route: (self.backend == Backend::Peer).then_some(if same_card {
+                "same-card"
+            } else {
+                "direct"
+            }),
+            verified: self.verified.is_some(),
+            runs: self.samples.len(),
+            seconds: Summary::of(self.samples.iter().filter_map(|sample| sample.seconds)),
+            kernel_seconds: kernel_seconds(&self.samples)
+                .or_else(|| kernel_seconds(&self.warm_ups)),
+            setup_seconds: self.setup_seconds(),
+            traffic: last.traffic,
+            effort: last.effort,
+            placement: self.placement.clone(),
+            result: self.workload.result(self.verified.as_ref()?),
+        })
+    }
+
+    fn is_simulated(&self) -> bool {
+        self.devices.as_ref().is_some_and(Devices::are_simulated)
+    }
+
+    fn measure(&mut self) -> Result<Sample> {
+        let Stage { solver, memory } = match &mut self.stage {
+            Some(stage) => stage,
+            none => none.insert(Stage::new(
+                self.workload,
+                self.variant,
+                self.backend,
+                self.devices.as_ref(),
+            )?),
+        };
+        let memory = memory.as_ref();
+        let gpus = memory.map(Memory::gpus).unwrap_or_default();
+        let traffic = || memory.map(Memory::traffic).unwrap_or_default();
+        memory.inspect(|memory| memory.begin_run());
+        if self.clocks_kernels {
+            gpus.iter()
+                .for_each(|gpu| gpu.device().start_kernel_clock());
+        }
+        let before = traffic();
+
+        let start = Instant::now();
+        let outcome = solver();
+        // Work that a solver leaves queued is still its own.
+        let idle = gpus.iter().try_for_each(|gpu| gpu.wait());
+        let seconds = start.elapsed().as_secs_f64();
+
+        let kernel_seconds = gpus
+            .iter()
+            .filter_map(|gpu| gpu.device().stop_kernel_clock())
+            .reduce(f64::max);
+        let traffic = traffic().since(before);
+        let (answer, effort) = outcome?;
+        idle?;
+        if self.verified.as_ref() != Some(&answer) {
+            self.verified = None;
+            self.workload
+                .verify(&answer)
+                .with_context(|| format!("{} {} failed its check", self.variant, self.backend))?;
+            self.verified = Some(answer);
+        }
+        Ok(Sample {
+            seconds: (!self.is_simulated()).then_some(seconds),
+            kernel_seconds,
+            traffic,
+            effort,
+        })
+    }
+}

@@ -1,0 +1,95 @@
+//! What a trial reports, to programs and to people.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Effort, Summary, Variant};
+use crate::{Backend, Bytes, Placement, Seconds, Traffic};
+
+/// One backend's runs on one input. It is what `--json` prints; docs/formats.md explains each field.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub struct Record {
+    pub version: u32,
+    pub workload: &'static str,
+    pub input: String,
+    pub variant: Variant,
+    pub backend: Backend,
+    pub devices: Vec<String>,
+    pub hardware: Option<String>,
+    pub simulated: bool,
+    pub same_card: bool,
+    pub peer_route: Option<&'static str>,
+    pub verified: bool,
+    pub runs: usize,
+    pub seconds: Option<Summary>,
+    pub kernel_seconds: Option<Summary>,
+    pub setup_seconds: Option<f64>,
+    pub traffic: Traffic,
+    pub effort: Effort,
+    pub placement: Vec<Placement>,
+    pub result: serde_json::Value,
+}
+
+impl Record {
+    pub(super) const VERSION: u32 = 1;
+}
+
+/// What ran where, how long it took and what it moved.
+impl fmt::Display for Record {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self {
+            workload,
+            variant,
+            backend,
+            traffic,
+            ..
+        } = self;
+        write!(f, "ran      {workload}, {variant}, {backend}")?;
+        if let Some(hardware) = &self.hardware {
+            write!(f, " on {hardware}")?;
+        }
+        write!(f, "; verified\ntime     ")?;
+        match &self.seconds {
+            None => write!(f, "none: a simulated GPU keeps no time")?,
+            Some(seconds) if self.runs == 1 => write!(f, "{}", Seconds(seconds.median))?,
+            Some(seconds) => write!(
+                f,
+                "{} (median of {} runs)",
+                Seconds(seconds.median),
+                self.runs
+            )?,
+        }
+        if let (Some(kernels), Some(setup)) = (&self.kernel_seconds, self.setup_seconds) {
+            write!(
+                f,
+                ", {} of it in kernels; set-up {}",
+                Seconds(kernels.median),
+                Seconds(setup)
+            )?;
+        }
+        if self.hardware.is_none() {
+            return Ok(());
+        }
+        write!(
+            f,
+            "\ntraffic  launches {}, waits {}, copies {}",
+            traffic.launches, traffic.waits, traffic.copies
+        )?;
+        let by_kernels = traffic.by_kernels.unwrap_or_default();
+        let moved = [
+            (traffic.bytes_to_device, "to the device"),
+            (traffic.bytes_to_host, "to the host"),
+            (traffic.bytes_peer, "between devices"),
+            (traffic.bytes_within_device, "within a device"),
+            (by_kernels.host_read, "read in place"),
+            (by_kernels.host_written, "written in place"),
+        ];
+        for (bytes, way) in moved.into_iter().filter(|&(bytes, _)| bytes > 0) {
+            write!(f, "; {} {way}", Bytes::from(bytes))?;
+        }
+        Ok(())
+    }
+}

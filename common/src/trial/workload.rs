@@ -1,0 +1,127 @@
+//! What a workload provides in order to be run, compared and fitted.
+
+use std::{fmt, io};
+
+use anyhow::Result;
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+use crate::Memory;
+
+/// Which form of an algorithm runs.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum,
+)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Variant {
+    /// The published method, faithfully
+    Textbook,
+    /// As fast as we can make it
+    #[default]
+    Tuned,
+}
+
+impl fmt::Display for Variant {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.to_possible_value().ok_or(fmt::Error)?.get_name())
+    }
+}
+
+/// Names a loaded input.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Problem {
+    /// The input as the user gave it.
+    pub input: String,
+    /// What stays the same through a sweep of sizes. Only trials of one family are fitted together.
+    pub family: String,
+    /// The cost model's N.
+    pub size: u64,
+    /// The input's size in memory.
+    pub bytes: u64,
+}
+
+impl Problem {
+    /// From its fields, in order.
+    pub fn new(input: String, family: String, size: u64, bytes: u64) -> Self {
+        Self {
+            input,
+            family,
+            size,
+            bytes,
+        }
+    }
+}
+
+/// How much work one run turned out to be.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Effort {
+    /// Turns of the main loop, on the host or on a device.
+    pub iterations: u64,
+    /// Bytes of backend-placed arrays that the algorithm reads or writes: what zero-copy sends over the link.
+    pub bytes_touched: u64,
+}
+
+impl Effort {
+    /// From its fields, in order.
+    pub fn new(iterations: u64, bytes_touched: u64) -> Self {
+        Self {
+            iterations,
+            bytes_touched,
+        }
+    }
+}
+
+impl std::ops::AddAssign for Effort {
+    fn add_assign(&mut self, more: Self) {
+        self.iterations += more.iterations;
+        self.bytes_touched += more.bytes_touched;
+    }
+}
+
+/// One whole run, from input in host memory to answer in host memory. This is what is timed.
+pub type Solver<'a, Answer> = Box<dyn FnMut() -> Result<(Answer, Effort)> + 'a>;
+
+/// An algorithm with its input loaded.
+pub trait Workload {
+    /// The subcommand, and `workload` in records.
+    const NAME: &'static str;
+
+    /// What a run computes. An answer equal to a verified one needs no second check.
+    type Answer: PartialEq;
+
+    /// Names the input.
+    fn problem(&self) -> Problem;
+
+    /// The plain Rust form.
+    fn on_cpu(&self, variant: Variant) -> Solver<'_, Self::Answer>;
+
+    /// The GPU form, with its arrays placed and its kernels loaded.
+    fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Self::Answer>>;
+
+    /// Checks an answer by another, simpler method.
+    fn verify(&self, answer: &Self::Answer) -> Result<()>;
+
+    /// The `result` of a record.
+    fn result(&self, answer: &Self::Answer) -> serde_json::Value;
+
+    /// The result in a few lines for people.
+    fn describe(&self, answer: &Self::Answer) -> String;
+
+    /// The whole answer, for `--output`.
+    fn write(&self, answer: &Self::Answer, file: &mut dyn io::Write) -> Result<()>;
+}
+
+/// A workload's own flags.
+pub trait WorkloadArgs: clap::Args + Sized {
+    /// What they load.
+    type Workload: Workload;
+
+    /// Reads or generates the input.
+    fn load(&self) -> Result<Self::Workload>;
+
+    /// The same flags at about another size, for a sweep.
+    fn resized(&self, size: u64) -> Result<Self>;
+}
