@@ -1,0 +1,59 @@
+//! The flags of `copycost dijkstra`.
+
+use anyhow::{Context, Result};
+use copycost_common::WorkloadArgs;
+use copycost_graph::GraphArgs;
+
+use crate::Dijkstra;
+
+/// Shortest paths from one or more sources
+#[derive(clap::Args, Clone, Debug)]
+pub struct Args {
+    #[command(flatten)]
+    graph: GraphArgs,
+
+    /// Where paths start; several (1,41) share one upload [default: the first vertex with an arc]
+    #[arg(long = "source", value_name = "ID", value_delimiter = ',')]
+    sources: Vec<u64>,
+
+    /// Stop at this vertex, and show the path to it
+    #[arg(long, value_name = "ID")]
+    target: Option<u64>,
+
+    /// How the graph is stored
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    layout: Layout,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug, Default)]
+enum Layout {
+    /// An adjacency matrix
+    #[default]
+    Dense,
+}
+
+impl WorkloadArgs for Args {
+    type Workload = Dijkstra;
+
+    fn load(&self) -> Result<Dijkstra> {
+        let Self {
+            graph,
+            sources,
+            target,
+            layout: Layout::Dense,
+        } = self;
+        let load = || Dijkstra::load(graph, sources, *target);
+        // The graph's own errors name it already.
+        load().or_else(|error| match error.is::<copycost_graph::Error>() {
+            true => Err(error),
+            false => Err(error).context(graph.to_string()),
+        })
+    }
+
+    fn resized(&self, vertices: u64) -> Result<Self> {
+        Ok(Self {
+            graph: self.graph.resized(vertices)?,
+            ..self.clone()
+        })
+    }
+}

@@ -1,0 +1,86 @@
+//! The matrix's cell types, and how each lengthens a distance. Mirrors kernels/cells.cuh.
+//!
+//! Every distance is a [`Key`]. For real weights it holds a double's bits, which order like the
+//! non-negative doubles themselves, so only [`Cell::extend`] depends on the cell type.
+
+use copycost_common::Plain;
+use copycost_graph::Weight;
+
+pub type Key = u64;
+
+pub const UNREACHED: Key = Key::MAX;
+pub const NO_VERTEX: u32 = u32::MAX;
+
+pub trait Cell: Plain + PartialOrd {
+    /// Heavier than any arc.
+    const NO_ARC: Self;
+    /// Which of a kernel's entry points takes this type, in the order of `FOR_EACH_CELL`.
+    const ENTRY: usize;
+
+    /// For a weight that this type holds exactly.
+    fn of(weight: Weight) -> Self;
+
+    /// The distance at the far end of this arc; [`UNREACHED`] if there is none or the sum overflows.
+    fn extend(self, distance: Key) -> Key;
+}
+
+impl Cell for u32 {
+    const NO_ARC: Self = Self::MAX;
+    const ENTRY: usize = 0;
+
+    #[inline(always)]
+    fn of(weight: Weight) -> Self {
+        u64::of(weight) as Self
+    }
+
+    #[inline(always)]
+    fn extend(self, distance: Key) -> Key {
+        // Fewer than 2³² arcs, each below 2³², cannot overflow.
+        if self == Self::NO_ARC {
+            UNREACHED
+        } else {
+            distance.wrapping_add(self.into())
+        }
+    }
+}
+
+impl Cell for u64 {
+    const NO_ARC: Self = Self::MAX;
+    const ENTRY: usize = 1;
+
+    #[inline(always)]
+    fn of(weight: Weight) -> Self {
+        match weight {
+            Weight::Integer(weight) => weight,
+            Weight::Real(weight) => weight as Self,
+        }
+    }
+
+    #[inline(always)]
+    fn extend(self, distance: Key) -> Key {
+        distance.saturating_add(self)
+    }
+}
+
+impl Cell for f64 {
+    const NO_ARC: Self = Self::INFINITY;
+    const ENTRY: usize = 2;
+
+    #[inline(always)]
+    fn of(weight: Weight) -> Self {
+        match weight {
+            Weight::Integer(weight) => weight as Self,
+            Weight::Real(weight) => weight,
+        }
+    }
+
+    #[inline(always)]
+    fn extend(self, distance: Key) -> Key {
+        let sum = Self::from_bits(distance) + self;
+        if sum == Self::INFINITY {
+            UNREACHED
+        } else {
+            sum.to_bits()
+        }
+    }
+}

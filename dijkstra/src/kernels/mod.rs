@@ -1,0 +1,30 @@
+//! The kernels' launchers, each beside its CUDA source and its PTX.
+
+pub mod textbook;
+pub mod tuned;
+
+use bytemuck::{Pod, Zeroable};
+use cust_core::DeviceCopy;
+
+use crate::cell::Key;
+
+/// A vertex and a distance. Ties go to the smaller vertex, so no result depends on timing.
+#[derive(Clone, Copy, Pod, Zeroable, DeviceCopy, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(C, align(16))]
+pub struct Candidate {
+    pub distance: Key,
+    pub vertex: u32,
+    padding: u32,
+}
+
+/// A kernel's entry point for each cell type, to be indexed by `Cell::ENTRY`.
+macro_rules! for_each_cell {
+    ($name:literal, $ptx:expr) => {
+        [
+            Kernel::new(concat!($name, "_u32"), $ptx),
+            Kernel::new(concat!($name, "_u64"), $ptx),
+            Kernel::new(concat!($name, "_f64"), $ptx),
+        ]
+    };
+}
+use for_each_cell;

@@ -1,0 +1,174 @@
+//! Launchers for tuned.cu.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use copycost_common::{Gpu, Grid, Kernel, Memory, Result, Scratch, View, ViewMut};
+use cust_core::DeviceCopy;
+
+use super::{Candidate, for_each_cell};
+use crate::{
+    cell::{Cell, Key, NO_VERTEX},
+    matrix::Shape,
+};
+
+static PTX: &str = include_str!("tuned.ptx");
+static ADVANCE: [Kernel; 3] = for_each_cell!("advance", PTX);
+static MERGE: Kernel = Kernel::new("merge", PTX);
+
+const THREADS: u32 = 1024;
+const MERGE_THREADS: u32 = 256;
+const BUCKETS: usize = 256;
+/// What one warp reads of a row in one load.
+const SEGMENT_BYTES: usize = 512;
+/// A wider tile would have more columns than its block has threads.
+const MOST_WARPS_ACROSS: usize = 8;
+
+#[derive(Clone, Copy, Pod, Zeroable, DeviceCopy)]
+#[repr(C, align(16))]
+pub struct Label {
+    pub distance: Key,
+    pub predecessor: u32,
+    pending: u32,
+}
+
+/// Takes the place of one more label at the end of a report.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Tally {
+    pub steps: u64,
+    pub rows_read: u64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable, DeviceCopy)]
+#[repr(C)]
+struct Census {
+    counts: [u32; BUCKETS],
+    nearest: Key,
+    batch_length: u32,
+    padding: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable, DeviceCopy)]
+#[repr(C)]
+struct Search {
+    vertices: u32,
+    stride: u32,
+    first_row: u32,
+    row_count: u32,
+    source: u32,
+    target: u32,
+    batch_goal: u32,
+    step_limit: u32,
+    warps_across: u32,
+}
+
+/// What one launch of [`Shard::advance`] does.
+#[derive(Clone, Copy)]
+pub struct Leg {
+    /// `None` continues from the labels as they are.
+    pub source: Option<u32>,
+    pub target: Option<u32>,
+    pub batch_goal: usize,
+    /// `None` runs to the end.
+    pub step_limit: Option<u32>,
+}
+
+pub fn load<C: Cell>(memory: &Memory) -> Result<()> {
+    memory.load(&ADVANCE[C::ENTRY])?;
+    memory.load(&MERGE)
+}
+
+/// One device's rows, and the state of its search, which never leaves it.
+pub struct Shard {
+    pub gpu: Gpu,
+    pub rows: Range<usize>,
+    shape: Shape,
+    grid: Grid,
+    warps_across: u32,
+    labels: Scratch<Label>,
+    batch: Scratch<Candidate>,
+    censuses: Scratch<Census>,
+    started: bool,
+}
+
+impl Shard {
+    pub fn new<C: Cell>(
+        memory: &Memory,
+        gpu: &Gpu,
+        shape: Shape,
+        rows: Range<usize>,
+    ) -> Result<Self> {
+        // The narrowest tiles that leave no block with two, so that as many SMs as possible pull rows.
+        let resident = gpu.resident_blocks(&ADVANCE[C::ENTRY], THREADS)?.max(1) as usize;
+        let segments = shape.row_bytes.div_ceil(SEGMENT_BYTES);
+        let warps_across = segments
+            .div_ceil(resident)
+            .next_power_of_two()
+            .min(MOST_WARPS_ACROSS);
+        let tiles = segments.div_ceil(warps_across);
+        Ok(Self {
+            gpu: gpu.clone(),
+            shape,
+            grid: Grid::cooperative(tiles.min(resident) as u32, THREADS),
+            warps_across: warps_across as u32,
+            labels: memory.scratch("labels", gpu, shape.vertices)?,
+            batch: memory.scratch("batch", gpu, rows.len())?,
+            censuses: memory.scratch("census", gpu, 2)?,
+            rows,
+            started: false,
+        })
+    }
+
+    /// Takes steps, then writes every label and a [`Tally`] to `report`.
+    pub fn advance<C: Cell>(
+        &mut self,
+        cells: View<C>,
+        report: ViewMut<Label>,
+        leg: Leg,
+    ) -> Result<()> {
+        let Shape {
+            vertices, stride, ..
+        } = self.shape;
+        assert_eq!(
+            (cells.len(), report.len()),
+            (self.rows.len() * stride, vertices + 1)
+        );
+        assert!(leg.target.is_none_or(|target| (target as usize) < vertices) && leg.batch_goal > 0);
+        self.started |= leg.source.is_some();
+        assert!(self.started, "only a started search can continue");
+        let search = Search {
+            vertices: vertices as u32,
+            stride: stride as u32,
+            first_row: self.rows.start as u32,
+            row_count: self.rows.len() as u32,
+            source: leg.source.unwrap_or(NO_VERTEX),
+            target: leg.target.unwrap_or(NO_VERTEX),
+            batch_goal: leg.batch_goal as u32,
+            step_limit: leg.step_limit.unwrap_or(u32::MAX),
+            warps_across: self.warps_across,
+        };
+        let arguments = (
+            cells,
+            self.labels.write(),
+            self.batch.write(),
+            self.censuses.write(),
+            report,
+            search,
+        );
+        // SAFETY: the arguments match tuned.cu. A batch holds each of this shard's rows at most once.
+        unsafe { self.gpu.launch(&ADVANCE[C::ENTRY], self.grid, arguments) }
+    }
+
+    /// Adopts the labels that another device has bettered.
+    pub fn merge(&mut self, theirs: View<Label>) -> Result<()> {
+        assert_eq!(theirs.len(), self.shape.vertices);
+        let vertices = theirs.len() as u32;
+        let grid = Grid::covering(vertices, MERGE_THREADS);
+        // SAFETY: the arguments match tuned.cu, with a label for each vertex.
+        unsafe {
+            self.gpu
+                .launch(&MERGE, grid, (theirs, self.labels.write(), vertices))
+        }
+    }
+}

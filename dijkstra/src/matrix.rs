@@ -1,0 +1,88 @@
+//! A graph as an adjacency matrix, built where the backends will use it.
+
+use std::ops::Range;
+
+use copycost_common::{HostBuffer, Input, Memory, Result};
+use copycost_graph::Graph;
+use multiversion::multiversion;
+use rayon::prelude::*;
+
+use crate::cell::Cell;
+
+const NAME: &str = "adjacency matrix";
+
+/// Rows start on a line of the link and of the GPU's cache, so no load straddles two.
+const ROW_ALIGNMENT_BYTES: usize = 128;
+
+pub struct Matrix<C> {
+    cells: HostBuffer<C>,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub vertices: usize,
+    /// Cells from one row to the next. Those past the last vertex hold no arc.
+    pub stride: usize,
+    pub row_bytes: usize,
+}
+
+impl Shape {
+    fn of<C>(vertices: usize) -> Self {
+        let stride = vertices.next_multiple_of(ROW_ALIGNMENT_BYTES / size_of::<C>());
+        Self {
+            vertices,
+            stride,
+            row_bytes: stride * size_of::<C>(),
+        }
+    }
+
+    pub fn cells_of(&self, rows: &Range<usize>) -> Range<usize> {
+        rows.start * self.stride..rows.end * self.stride
+    }
+}
+
+impl<C: Cell> Matrix<C> {
+    /// Refuses a matrix that cannot fit, with the memory that it needs.
+    pub fn check_room(vertices: u64) -> Result<()> {
+        let stride = Shape::of::<C>(vertices as usize).stride;
+        HostBuffer::<C>::check_room(NAME, u128::from(vertices) * stride as u128)
+    }
+
+    pub fn new(graph: &Graph) -> Result<Self> {
+        Self::check_room(graph.vertices().into())?;
+        let shape = Shape::of::<C>(graph.vertices() as usize);
+        let fill = |cells: &mut [C]| {
+            let rows = cells.par_chunks_mut(shape.stride).enumerate();
+            rows.for_each(|(from, row)| fill_row(graph, from as u32, row));
+        };
+        Ok(Self {
+            cells: HostBuffer::new(NAME, shape.vertices * shape.stride, fill)?,
+            shape,
+        })
+    }
+
+    pub fn row(&self, vertex: u32) -> &[C] {
+        &self.cells[vertex as usize * self.shape.stride..][..self.shape.vertices]
+    }
+
+    /// Lends each device its share of the rows.
+    pub fn spread(&self, memory: &Memory) -> Result<Input<C>> {
+        let shares = memory.shares(self.shape.vertices);
+        let cells: Vec<_> = shares
+            .iter()
+            .map(|rows| self.shape.cells_of(rows))
+            .collect();
+        memory.input(&self.cells, &cells)
+    }
+}
+
+#[multiversion(targets = "simd")]
+fn fill_row<C: Cell>(graph: &Graph, from: u32, row: &mut [C]) {
+    row.fill(C::NO_ARC);
+    graph.for_each_arc(from, |to, weight| {
+        // Of parallel arcs the lightest counts.
+        let (cell, weight) = (&mut row[to as usize], C::of(weight));
+        *cell = if weight < *cell { weight } else { *cell };
+    });
+}

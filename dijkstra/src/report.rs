@@ -1,0 +1,160 @@
+//! Trees in the graph's own ids and units: as JSON, as text and as CSV.
+
+use std::io;
+
+use copycost_graph::{Graph, Weight};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::{cell::Key, tree::Tree};
+
+/// The length of a path, or a sum of them.
+#[derive(Clone, Copy, Serialize)]
+#[serde(untagged)]
+enum Length {
+    Integer(u128),
+    Real(f64),
+}
+
+impl std::fmt::Display for Length {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Integer(length) => length.fmt(f),
+            Self::Real(length) => length.fmt(f),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Findings {
+    source: u64,
+    reached: usize,
+    max_distance: Length,
+    distance_sum: Length,
+    #[serde(flatten)]
+    route: Option<Route>,
+}
+
+#[derive(Serialize)]
+struct Route {
+    target: u64,
+    distance: Option<Length>,
+    path: Option<Vec<u64>>,
+}
+
+pub struct Report<'a> {
+    graph: &'a Graph,
+    trees: &'a [Tree],
+    real_weights: bool,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(graph: &'a Graph, trees: &'a [Tree]) -> Self {
+        Self {
+            graph,
+            trees,
+            real_weights: matches!(graph.heaviest(), Weight::Real(_)),
+        }
+    }
+
+    /// The first source's findings stand at the top level, and every source's under `sources`.
+    pub fn json(&self) -> Value {
+        #[derive(Serialize)]
+        struct All<'a> {
+            vertices: u32,
+            arcs: u64,
+            #[serde(flatten)]
+            first: Option<&'a Findings>,
+            sources: &'a [Findings],
+        }
+        let sources: Vec<_> = self.trees.iter().map(|tree| self.findings(tree)).collect();
+        json!(All {
+            vertices: self.graph.vertices(),
+            arcs: self.graph.arcs(),
+            first: sources.first(),
+            sources: &sources
+        })
+    }
+
+    pub fn text(&self) -> String {
+        let mut lines = vec![format!(
+            "graph    vertices {}, arcs {}",
+            self.graph.vertices(),
+            self.graph.arcs()
+        )];
+        for tree in self.trees {
+            let Findings {
+                source,
+                reached,
+                max_distance,
+                distance_sum,
+                route,
+            } = self.findings(tree);
+            lines.push(format!(
+                "source   {source}: reached {reached}, farthest {max_distance}, sum {distance_sum}"
+            ));
+            lines.extend(route.map(
+                |Route {
+                     target,
+                     distance,
+                     path,
+                 }| match distance.zip(path) {
+                    Some((distance, path)) => {
+                        let path: Vec<_> = path.iter().map(u64::to_string).collect();
+                        format!(
+                            "target   {target}: distance {distance}, path {}",
+                            path.join(" ")
+                        )
+                    }
+                    None => format!("target   {target}: no path"),
+                },
+            ));
+        }
+        lines.join("\n")
+    }
+
+    /// A row for each vertex and source. What was not reached has no distance.
+    pub fn write_csv(&self, file: &mut dyn io::Write) -> csv::Result<()> {
+        let mut csv = csv::Writer::from_writer(file);
+        csv.write_record(["vertex", "distance", "predecessor", "source"])?;
+        let id = |vertex| self.graph.id_of(vertex);
+        for tree in self.trees {
+            for vertex in 0..self.graph.vertices() {
+                let distance = tree.distance(vertex).map(|key| self.total([key]));
+                csv.serialize((
+                    id(vertex),
+                    distance,
+                    tree.predecessor(vertex).map(id),
+                    id(tree.query.source),
+                ))?;
+            }
+        }
+        Ok(csv.flush()?)
+    }
+
+    fn findings(&self, tree: &Tree) -> Findings {
+        let id = |vertex| self.graph.id_of(vertex);
+        let reached = || (0..self.graph.vertices()).filter_map(|vertex| tree.distance(vertex));
+        Findings {
+            source: id(tree.query.source),
+            reached: reached().count(),
+            max_distance: self.total(reached().max()),
+            distance_sum: self.total(reached()),
+            route: tree.query.target.map(|target| Route {
+                target: id(target),
+                distance: tree.distance(target).map(|key| self.total([key])),
+                path: tree
+                    .path_to(target)
+                    .map(|path| path.into_iter().map(id).collect()),
+            }),
+        }
+    }
+
+    fn total(&self, keys: impl IntoIterator<Item = Key>) -> Length {
+        if self.real_weights {
+            Length::Real(keys.into_iter().map(f64::from_bits).sum())
+        } else {
+            Length::Integer(keys.into_iter().map(u128::from).sum())
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! ρ-stepping (Dong, Gu, Sun and Zhang, SPAA 2021) on an adjacency matrix.
+//!
+//! A vertex is pending while its row has not been read at its present distance. Each step reads
+//! the rows of about the ρ nearest pending vertices. A vertex bettered afterwards is read again,
+//! but the nearest rarely are, so nearly every row crosses the link once and no pass over the
+//! matrix comes first. One device runs the whole search in one launch. Several take a step each
+//! on their own rows, then merge each other's labels.
+
+use copycost_common::{Array, Effort, Input, Memory, Result};
+
+use crate::{
+    cell::Cell,
+    kernels::tuned::{self as kernels, Label, Leg, Shard, Tally},
+    matrix::{Matrix, Shape},
+    tree::{Query, Tree},
+};
+
+/// ρ: enough rows to outweigh a step's barriers, and few enough that few are read twice.
+pub fn batch_goal(shape: Shape) -> usize {
+    const STEP_BYTES: usize = 1 << 20;
+    const STEPS: usize = 128;
+    let get =
+        |name: &str, default: usize| std::env::var(name).map_or(default, |v| v.parse().unwrap());
+    (get("STEP_BYTES", STEP_BYTES) / shape.row_bytes)
+        .max(shape.vertices / get("STEPS", STEPS))
+        .max(1)
+}
+
+pub struct Tuned<C> {
+    shape: Shape,
+    matrix: Input<C>,
+    shards: Vec<Shard>,
+    /// Each shard's labels, then its tally.
+    reports: Vec<Array<Label>>,
+}
+
+impl<C: Cell> Tuned<C> {
+    pub fn new(matrix: &Matrix<C>, memory: &Memory) -> Result<Self> {
+        kernels::load::<C>(memory)?;
+        let shape = matrix.shape;
+        let matrix = matrix.spread(memory)?;
+        let shares = memory.gpus().iter().zip(memory.shares(shape.vertices));
+        let shards: Vec<_> = shares
+            .filter(|(_, rows)| !rows.is_empty())
+            .map(|(gpu, rows)| Shard::new::<C>(memory, gpu, shape, rows))
+            .collect::<Result<_>>()?;
+        let reports = shards
+            .iter()
+            .map(|_| memory.array("report", shape.vertices + 1))
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            shape,
+            matrix,
+            shards,
+            reports,
+        })
+    }
+
+    pub fn search(&mut self, query: Query) -> Result<(Tree, Effort)> {
+        let alone = self.shards.len() == 1;
+        let mut leg = Leg {
+            source: Some(query.source),
+            target: query.target,
+            batch_goal: batch_goal(self.shape).div_ceil(self.shards.len()),
+            step_limit: (!alone).then_some(1),
+        };
+        let mut effort = Effort::default();
+        loop {
+            for (shard, report) in self.shards.iter_mut().zip(&mut self.reports) {
+                let cells = self
+                    .matrix
+                    .read(&shard.gpu, self.shape.cells_of(&shard.rows))?;
+                let report = report.overwrite(&shard.gpu, ..)?;
+                shard.advance(cells, report, leg)?;
+            }
+            if alone {
+                // One copy then brings the tally back with the labels.
+                self.reports[0].host(..)?;
+            }
+            let taken = self.effort_of_leg()?;
+            effort += taken;
+            if alone || taken.iterations == 0 {
+                break;
+            }
+            self.exchange()?;
+            leg.source = None;
+        }
+
+        let labels = self.reports[0].host(..self.shape.vertices)?.iter();
+        let (distances, predecessors) = labels
+            .map(|label| (label.distance, label.predecessor))
+            .unzip();
+        Ok((Tree::new(query, distances, predecessors), effort))
+    }
+
+    fn effort_of_leg(&mut self) -> Result<Effort> {
+        let Shape {
+            vertices,
+            row_bytes,
+            ..
+        } = self.shape;
+        // A report is written by its own shard, and read by each of the others.
+        let report_bytes = self.shards.len() * vertices * size_of::<Label>();
+        let (mut steps, mut bytes) = (0, 0);
+        for report in &mut self.reports {
+            let tally: Tally = bytemuck::cast(report.host(vertices..)?[0]);
+            steps = tally.steps.max(steps);
+            bytes += tally.rows_read * row_bytes as u64 + report_bytes as u64;
+        }
+        Ok(Effort::new(steps, bytes))
+    }
+
+    fn exchange(&mut self) -> Result<()> {
+        for (author, report) in self.reports.iter_mut().enumerate() {
+            for (_, shard) in self
+                .shards
+                .iter_mut()
+                .enumerate()
+                .filter(|&(reader, _)| reader != author)
+            {
+                let theirs = report.read(&shard.gpu, ..self.shape.vertices)?;
+                shard.merge(theirs)?;
+            }
+        }
+        Ok(())
+    }
+}
