@@ -1,0 +1,295 @@
+//! Running the backends against each other, fairly.
+//!
+//! Backends take turns run by run, each round in a shuffled order, so that neither a drifting
+//! machine nor the run before favours any.
+//! `pageable` needs the input unpinned and the others need it pinned, so it forms a
+//! group of its own, and the groups take turns heat by heat.
+
+use anyhow::{Result, bail};
+use copycost_common::{
+    Backend, Bytes, Contender, DeviceList, Devices, Error, Sample, Split, Variant, Workload,
+};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use rand::{SeedableRng, seq::SliceRandom};
+use rand_chacha::ChaCha8Rng;
+
+use super::report::{Comparison, Skipped};
+use crate::{
+    machine::Machine,
+    trials::{self, Trial, TrialFile},
+};
+
+pub const USUAL_RUNS: usize = 20;
+const FEWEST_RUNS: usize = 3;
+/// Runs are cut so that one comparison's samples take about this long.
+const BUDGET_SECONDS: f64 = 30.0;
+const ROUNDS_IN_A_HEAT: usize = 5;
+/// Where setting up takes longer than this, each group has a single heat.
+const SLOW_SETUP_SECONDS: f64 = 1.0;
+/// A larger input is simulated only on request, since it would take minutes.
+const STAND_IN_LIMIT_BYTES: u64 = 64 << 20;
+
+/// The devices that races are run on.
+pub struct Track {
+    devices: Devices,
+    /// With no GPU, one simulated card stands in, and these two for `peer`.
+    stand_in_peers: Option<Devices>,
+    pub machine: Machine,
+}
+
+impl Track {
+    pub fn open(list: Option<&DeviceList>, split: Option<&Split>) -> Result<Self> {
+        let (devices, stand_in_peers) = match Devices::open(&list.cloned().unwrap_or_default()) {
+            Err(why @ Error::NoGpu(_)) if list.is_none() => {
+                eprintln!("note: {why}; simulating one");
+                (
+                    Devices::open(&"sim".parse()?)?,
+                    Some(Devices::open(&"sim,sim".parse()?)?.with_split(split)?),
+                )
+            }
+            opened => (opened?.with_split(split)?, None),
+        };
+        Ok(Self {
+            machine: Machine::describe(&devices)?,
+            devices,
+            stand_in_peers,
+        })
+    }
+
+    fn devices_for(&self, backend: Backend) -> &Devices {
+        self.stand_in_peers
+            .as_ref()
+            .filter(|_| backend == Backend::Peer)
+            .unwrap_or(&self.devices)
+    }
+}
+
+/// One comparison in progress.
+pub struct Race<'a, W: Workload> {
+    workload: &'a W,
+    variant: Variant,
+    track: &'a Track,
+    trials: &'a mut TrialFile,
+    progress: ProgressBar,
+    skipped: Vec<Skipped>,
+}
+
+type Group<'a, W> = Vec<Contender<'a, W>>;
+
+impl<'a, W: Workload> Race<'a, W> {
+    pub fn new(
+        workload: &'a W,
+        variant: Variant,
+        track: &'a Track,
+        trials: &'a mut TrialFile,
+    ) -> Self {
+        let style = ProgressStyle::with_template("{prefix} {wide_bar} {pos}/{len} {msg:20}")
+            .expect("a valid template");
+        let progress = ProgressBar::no_length()
+            .with_style(style)
+            .with_prefix(workload.problem().input)
+            .with_finish(ProgressFinish::AndClear);
+        Self {
+            workload,
+            variant,
+            track,
+            trials,
+            progress,
+            skipped: Vec::new(),
+        }
+    }
+
+    /// `runs` of each backend; by default as many as suit their length.
+    pub fn run(mut self, backends: &[Backend], runs: Option<usize>) -> Result<Comparison> {
+        let (mut groups, mut round_seconds) = (Vec::<Group<W>>::new(), 0.0);
+        for members in self.groups(backends) {
+            groups.iter_mut().flatten().for_each(Contender::stand_down);
+            let mut group = self.enter(&members)?;
+            round_seconds += self.warm_up(&mut group)?;
+            groups.push(group);
+        }
+        let entered = groups.iter().map(Vec::len).sum::<usize>();
+        if entered == 0 {
+            let reasons: Vec<_> = self.skipped.iter().map(Skipped::to_string).collect();
+            bail!("no backend can run: {}", reasons.join("; "));
+        }
+
+        let runs = runs.unwrap_or_else(|| {
+            if self.is_simulated() {
+                1
+            } else {
+                affordable_runs(round_seconds)
+            }
+        });
+        self.progress.set_length((runs * entered) as u64);
+        groups.retain(|group| !group.is_empty());
+        let slow = groups
+            .iter()
+            .flatten()
+            .any(|contender| contender.setup_seconds() > Some(SLOW_SETUP_SECONDS));
+        let heat_length = if slow || groups.len() == 1 {
+            runs
+        } else {
+            ROUNDS_IN_A_HEAT
+        };
+        for first in (0..runs).step_by(heat_length) {
+            // The group that ran last is still set up, so it goes first.
+            groups.reverse();
+            for turn in 0..groups.len() {
+                if turn > 0 {
+                    groups[turn - 1].iter_mut().for_each(Contender::stand_down);
+                }
+                self.heat(&mut groups[turn], first..runs.min(first + heat_length))?;
+            }
+        }
+
+        let mut records: Vec<_> = groups
+            .iter()
+            .flatten()
+            .filter_map(Contender::record)
+            .collect();
+        records.sort_by_key(|record| record.backend);
+        Ok(Comparison::new(
+            self.workload.problem(),
+            records,
+            self.skipped,
+        ))
+    }
+
+    fn is_simulated(&self) -> bool {
+        self.track.devices.are_simulated()
+    }
+
+    fn groups(&self, backends: &[Backend]) -> Vec<Vec<Backend>> {
+        if self.is_simulated() {
+            // No time is kept, so turns would gain nothing.
+            return backends.iter().map(|&backend| vec![backend]).collect();
+        }
+        let (pageable, others) = backends
+            .iter()
+            .partition(|&&backend| backend == Backend::Pageable);
+        vec![pageable, others]
+    }
+
+    /// Sets up those of `backends` that can run here, and notes why the others cannot.
+    fn enter(&mut self, backends: &[Backend]) -> Result<Group<'a, W>> {
+        let mut group = Vec::new();
+        for &backend in backends {
+            self.progress.set_message(format!("setting up {backend}"));
+            match self.set_up(backend) {
+                Ok(contender) => group.push(contender),
+                Err(error) => match error.downcast_ref() {
+                    Some(Error::Unsupported(_) | Error::OutOfMemory { .. }) => {
+                        self.skipped.push(Skipped {
+                            backend,
+                            reason: error.to_string(),
+                        });
+                    }
+                    _ => return Err(error),
+                },
+            }
+        }
+        Ok(group)
+    }
+
+    fn set_up(&self, backend: Backend) -> Result<Contender<'a, W>> {
+        let stands_in = self.track.stand_in_peers.is_some() && backend != Backend::Cpu;
+        if stands_in && self.workload.problem().bytes > STAND_IN_LIMIT_BYTES {
+            let limit = Bytes::from(STAND_IN_LIMIT_BYTES);
+            bail!(Error::Unsupported(format!(
+                "no GPU, and over {limit} is simulated only with --devices sim"
+            )));
+        }
+        Contender::set_up(
+            self.workload,
+            self.variant,
+            backend,
+            Some(self.track.devices_for(backend)),
+        )
+    }
+
+    /// Returns how long a round of the group takes.
+    fn warm_up(&self, group: &mut Group<W>) -> Result<f64> {
+        let warm_up = |contender: &mut Contender<W>| {
+            self.progress
+                .set_message(format!("warming {}", contender.backend()));
+            Ok(contender.warm_up()?.unwrap_or_default())
+        };
+        group.iter_mut().map(warm_up).sum()
+    }
+
+    fn heat(&mut self, group: &mut Group<W>, rounds: std::ops::Range<usize>) -> Result<()> {
+        self.warm_up(group)?;
+        for round in rounds {
+            group.shuffle(&mut ChaCha8Rng::seed_from_u64(round as u64));
+            for contender in group.iter_mut() {
+                self.progress.set_message(contender.backend().to_string());
+                let sample = contender.run()?;
+                self.trials.add(self.trial(contender, round + 1, sample))?;
+                self.progress.inc(1);
+            }
+        }
+        Ok(())
+    }
+
+    fn trial(&self, contender: &Contender<W>, run: usize, sample: Sample) -> Trial {
+        let (problem, machine, backend) = (
+            self.workload.problem(),
+            &self.track.machine,
+            contender.backend(),
+        );
+        let (devices, on_gpu) = (self.track.devices_for(backend), backend != Backend::Cpu);
+        let Sample {
+            seconds,
+            kernel_seconds,
+            traffic,
+            effort,
+            ..
+        } = sample;
+        Trial {
+            version: trials::VERSION,
+            workload: W::NAME.into(),
+            family: problem.family,
+            input: problem.input,
+            size: problem.size,
+            variant: self.variant,
+            backend,
+            simulated: on_gpu && devices.are_simulated(),
+            same_card: on_gpu && devices.share_a_card(),
+            run,
+            seconds,
+            kernel_seconds,
+            setup_seconds: contender.setup_seconds(),
+            iterations: effort.iterations,
+            bytes_touched: effort.bytes_touched,
+            launches: traffic.launches,
+            waits: traffic.waits,
+            copies: traffic.copies,
+            bytes_to_device: traffic.bytes_to_device,
+            bytes_to_host: traffic.bytes_to_host,
+            bytes_peer: traffic.bytes_peer,
+            bytes_within_device: traffic.bytes_within_device,
+            launch_seconds: machine.launch_seconds,
+            gpu: devices.to_string(),
+            split: (devices.gpus().len() > 1).then(|| devices.split().to_string()),
+            cuda: machine.cuda.clone(),
+            cpu: machine.cpu.clone(),
+            threads: machine.threads,
+            host_bytes: machine.host_bytes,
+        }
+    }
+}
+
+fn affordable_runs(round_seconds: f64) -> usize {
+    ((BUDGET_SECONDS / round_seconds) as usize).clamp(FEWEST_RUNS, USUAL_RUNS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_rounds_get_fewer_runs_but_never_too_few() {
+        assert_eq!([0.0, 1.5, 4.0, 25.0].map(affordable_runs), [20, 20, 7, 3]);
+    }
+}

@@ -1,0 +1,198 @@
+//! A finished comparison, as a table or as JSON.
+
+use std::fmt;
+
+use copycost_common::{Backend, Bytes, Problem, Record, Seconds, Summary};
+use serde::Serialize;
+
+use super::{
+    race::USUAL_RUNS,
+    verdict::{self, Timed, Verdict},
+};
+use crate::table::table;
+
+#[derive(Serialize)]
+pub struct Skipped {
+    pub backend: Backend,
+    pub reason: String,
+}
+
+impl fmt::Display for Skipped {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: {}", self.backend, self.reason)
+    }
+}
+
+#[derive(Serialize)]
+pub struct Comparison {
+    input: String,
+    size: u64,
+    simulated: bool,
+    winner: Option<Backend>,
+    verdict: String,
+    /// Never empty.
+    records: Vec<Record>,
+    skipped: Vec<Skipped>,
+}
+
+impl Comparison {
+    pub fn new(problem: Problem, records: Vec<Record>, skipped: Vec<Skipped>) -> Self {
+        let simulated = records.iter().any(|record| record.simulated);
+        let Verdict {
+            winner,
+            mut sentence,
+        } = verdict::judge(records.iter().filter_map(Timed::of).collect());
+        if simulated {
+            sentence =
+                "none, as a simulated GPU keeps no time; the answers and the traffic are exact."
+                    .into();
+        }
+        Self {
+            input: problem.input,
+            size: problem.size,
+            simulated,
+            winner,
+            verdict: sentence,
+            records,
+            skipped,
+        }
+    }
+
+    fn times(&self) -> String {
+        let cpu = self
+            .records
+            .iter()
+            .find(|record| record.backend == Backend::Cpu);
+        let cpu = cpu.and_then(|cpu| cpu.seconds.as_ref());
+        let row = |(record, seconds): (&Record, &Summary)| {
+            let mut row = vec![
+                label(record),
+                time(Some(seconds.mean)),
+                time(Some(seconds.median)),
+                seconds.interval.map_or("-".into(), |[_, high]| {
+                    format!("± {}", Seconds(high - seconds.mean))
+                }),
+                cpu.map_or("-".into(), |cpu| {
+                    format!("{:.2}×", cpu.median / seconds.median)
+                }),
+                time(
+                    record
+                        .setup_seconds
+                        .filter(|_| record.backend != Backend::Cpu),
+                ),
+            ];
+            row.extend(copies(record));
+            row
+        };
+        let header = [
+            &[
+                "backend",
+                "mean",
+                "median",
+                "95% interval",
+                "vs cpu",
+                "set-up",
+            ][..],
+            &COPIES,
+        ]
+        .concat();
+        table(
+            &header,
+            self.records
+                .iter()
+                .filter_map(|record| Some((record, record.seconds.as_ref()?)))
+                .map(row),
+        )
+    }
+
+    fn traffic(&self) -> String {
+        let row = |record: &Record| {
+            let in_place = record.traffic.by_kernels.unwrap_or_default();
+            let mut row = vec![record.backend.to_string(), record.devices.len().to_string()];
+            row.extend(copies(record));
+            row.extend([size(in_place.host_read), size(in_place.host_written)]);
+            row
+        };
+        let header = [
+            &["backend", "cards"][..],
+            &COPIES,
+            &["read in place", "written in place"],
+        ]
+        .concat();
+        table(&header, self.records.iter().map(row))
+    }
+}
+
+const COPIES: [&str; 5] = ["launches", "copies", "to device", "to host", "peer"];
+
+fn copies(Record { traffic, .. }: &Record) -> [String; 5] {
+    let [launches, copies] = [traffic.launches, traffic.copies].map(|count| count.to_string());
+    [
+        launches,
+        copies,
+        size(traffic.bytes_to_device),
+        size(traffic.bytes_to_host),
+        size(traffic.bytes_peer),
+    ]
+}
+
+fn label(record: &Record) -> String {
+    format!(
+        "{}{}",
+        record.backend,
+        if record.same_card { " (same-card)" } else { "" }
+    )
+}
+
+fn time(seconds: Option<f64>) -> String {
+    seconds.map_or("-".into(), |seconds| Seconds(seconds).to_string())
+}
+
+fn size(bytes: u64) -> String {
+    if bytes == 0 {
+        "-".into()
+    } else {
+        Bytes::from(bytes).to_string()
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Record {
+            workload,
+            variant,
+            hardware,
+            runs,
+            ..
+        } = &self.records[0];
+        write!(
+            f,
+            "{workload} {}, {variant}, on {}: ",
+            self.input,
+            hardware.as_deref().unwrap_or("the CPU")
+        )?;
+        if self.simulated {
+            writeln!(
+                f,
+                "SIMULATED, every answer verified\n\n{}\n",
+                self.traffic()
+            )?;
+        } else {
+            let plural = if *runs == 1 { "" } else { "s" };
+            let fewer = if *runs < USUAL_RUNS {
+                format!(" (not the usual {USUAL_RUNS})")
+            } else {
+                String::new()
+            };
+            writeln!(
+                f,
+                "{runs} verified run{plural} each{fewer}\n\n{}\n",
+                self.times()
+            )?;
+        }
+        for skipped in &self.skipped {
+            writeln!(f, "Skipped {skipped}")?;
+        }
+        write!(f, "Verdict: {}", self.verdict)
+    }
+}

@@ -1,0 +1,148 @@
+//! Which backend won, if the samples can tell.
+
+use copycost_common::{Backend, Record, Summary};
+use statrs::{
+    distribution::{ContinuousCDF, StudentsT},
+    statistics::Statistics,
+};
+
+/// A smaller lead does not outlast the process that measured it, however steady its samples.
+const LEAST_LEAD: f64 = 1.02;
+
+pub struct Verdict {
+    pub winner: Option<Backend>,
+    pub sentence: String,
+}
+
+/// One backend's measured times.
+pub struct Timed<'a> {
+    backend: Backend,
+    seconds: &'a Summary,
+}
+
+impl<'a> Timed<'a> {
+    /// `None` for a record whose times say nothing about its backend.
+    pub fn of(record: &'a Record) -> Option<Self> {
+        let judged = !(record.backend == Backend::Peer && record.same_card);
+        record
+            .seconds
+            .as_ref()
+            .filter(|_| judged)
+            .map(|seconds| Self {
+                backend: record.backend,
+                seconds,
+            })
+    }
+
+    /// How many times as fast as `other`, by their medians, if that is beyond doubt.
+    fn lead_over(&self, other: &Self) -> Option<f64> {
+        let lead = other.seconds.median / self.seconds.median;
+        (lead >= LEAST_LEAD && is_shorter(&self.seconds.samples, &other.seconds.samples))
+            .then_some(lead)
+    }
+}
+
+/// The question is where a GPU's data should live, so the CPU is only the yardstick.
+pub fn judge(timed: Vec<Timed>) -> Verdict {
+    let (cpu, mut ranked): (Vec<_>, Vec<_>) = timed
+        .into_iter()
+        .partition(|timed| timed.backend == Backend::Cpu);
+    ranked.sort_by(|a, b| a.seconds.median.total_cmp(&b.seconds.median));
+    let [first, second, ..] = &ranked[..] else {
+        return Verdict {
+            winner: None,
+            sentence: "none, as that takes times from two GPU backends.".into(),
+        };
+    };
+
+    let (best, next) = (first.backend, second.backend);
+    let lead = first.lead_over(second);
+    let outcome = match lead {
+        Some(lead) => format!("{best} wins, {lead:.2}× as fast as {next}"),
+        None => format!("too close to call between {best} and {next}"),
+    };
+    let against_cpu = cpu
+        .first()
+        .map(|cpu| match (first.lead_over(cpu), cpu.lead_over(first)) {
+            (Some(lead), _) => format!("; {best} is {lead:.2}× as fast as the CPU"),
+            (_, Some(lead)) => format!("; the CPU is {lead:.2}× as fast as {best}"),
+            _ => format!("; {best} and the CPU are level"),
+        });
+    Verdict {
+        winner: lead.map(|_| best),
+        sentence: format!("{outcome}{}.", against_cpu.unwrap_or_default()),
+    }
+}
+
+/// Welch's test at 95%, on logarithms, because a machine's delays are skewed and scale with the run.
+fn is_shorter(ours: &[f64], theirs: &[f64]) -> bool {
+    let moments = |times: &[f64]| {
+        let (logs, count) = (|| times.iter().map(|time| time.ln()), times.len() as f64);
+        let variance_of_mean = logs().variance() / count;
+        (
+            logs().mean(),
+            variance_of_mean,
+            variance_of_mean.powi(2) / (count - 1.0),
+        )
+    };
+    let ((our_mean, our_variance, our_share), (their_mean, their_variance, their_share)) =
+        (moments(ours), moments(theirs));
+    let variance = our_variance + their_variance;
+    let freedom = variance.powi(2) / (our_share + their_share);
+    // One sample has no spread, which leaves no distribution and so no lead.
+    StudentsT::new(0.0, 1.0, freedom)
+        .is_ok_and(|student| student.cdf((their_mean - our_mean) / variance.sqrt()) > 0.975)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Backend::*, *};
+
+    fn verdict(times: &[(Backend, &[f64])]) -> (Option<Backend>, String) {
+        let summaries: Vec<_> = times
+            .iter()
+            .map(|(_, times)| Summary::of(times.to_vec()).unwrap())
+            .collect();
+        let timed = times
+            .iter()
+            .zip(&summaries)
+            .map(|(&(backend, _), seconds)| Timed { backend, seconds });
+        let Verdict { winner, sentence } = judge(timed.collect());
+        (winner, sentence)
+    }
+
+    #[test]
+    fn a_clear_lead_wins_and_the_cpu_is_only_the_yardstick() {
+        let (winner, sentence) = verdict(&[
+            (ZeroCopy, &[4.0, 4.1, 3.9]),
+            (Copy, &[2.0, 2.1, 1.9]),
+            (Cpu, &[1.0, 1.1, 0.9]),
+        ]);
+        assert_eq!(winner, Some(Copy));
+        assert_eq!(
+            sentence,
+            "copy wins, 2.00× as fast as zero-copy; the CPU is 2.00× as fast as copy."
+        );
+    }
+
+    #[test]
+    fn noise_a_tiny_lead_and_one_sample_are_each_too_close_to_call() {
+        let cases: [[&[f64]; 2]; 3] = [
+            [&[1.0, 2.0, 3.0], &[1.5, 2.5, 3.0]],
+            [&[1.0, 1.0001, 1.0002], &[1.01, 1.0101, 1.0102]],
+            [&[1.0], &[9.0]],
+        ];
+        for [ours, theirs] in cases {
+            let expected = (
+                None,
+                "too close to call between zero-copy and copy.".to_owned(),
+            );
+            assert_eq!(verdict(&[(ZeroCopy, ours), (Copy, theirs)]), expected);
+        }
+    }
+
+    #[test]
+    fn one_gpu_backend_has_nobody_to_beat() {
+        assert_eq!(verdict(&[(Copy, &[1.0, 1.1]), (Cpu, &[5.0, 5.1])]).0, None);
+    }
+}

@@ -1,1 +1,0 @@
-//! Tells a GPU programmer where data should live: zero-copy, copied to the device, or on a peer.
