@@ -1,1 +1,79 @@
-//! End-to-end tests and the conformance suite.
+//! What the end-to-end tests share. docs/testing.md lists the variables that redirect them.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process,
+    sync::LazyLock,
+};
+
+use assert_cmd::Command;
+use serde_json::Value;
+
+/// The folder of the programs under test, which are built first unless `COPYCOST_TEST_BIN` names one.
+static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
+    if let Some(folder) = env::var_os("COPYCOST_TEST_BIN") {
+        return std::path::absolute(folder).expect("COPYCOST_TEST_BIN is a path");
+    }
+    // Cargo builds a test its own package's programs only.
+    let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
+    let mut cargo = process::Command::new(env!("CARGO"));
+    cargo.args(["build", "--quiet", "--workspace", "--bins", "--profile", profile]);
+    assert!(cargo.status().expect("cargo runs").success(), "the programs did not build");
+    let test = env::current_exe().expect("a test knows its path");
+    test.ancestors().nth(2).expect("tests are built in deps/").into()
+});
+
+/// One of the workspace's programs, shown no GPU, so that a test means the same on every machine.
+pub fn program(name: &str) -> Command {
+    let mut command = Command::new(PROGRAMS.join(name));
+    command.env("CUDA_VISIBLE_DEVICES", "").env_remove("COPYCOST_SIM");
+    command
+}
+
+/// The `copycost` program, shown no GPU.
+pub fn copycost() -> Command {
+    program("copycost")
+}
+
+/// The `copycost` program, shown the machine's GPUs.
+pub fn copycost_on_gpu() -> Command {
+    Command::new(PROGRAMS.join("copycost"))
+}
+
+/// Runs a command that must succeed, with `--json`.
+pub fn json_of(command: &mut Command) -> Value {
+    let success = command.arg("--json").assert().success();
+    serde_json::from_slice(&success.get_output().stdout).expect("one JSON value")
+}
+
+/// Runs a command that must succeed, and returns its output and its notices.
+pub fn text_of(command: &mut Command) -> (String, String) {
+    let success = command.assert().success();
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    (text(&success.get_output().stdout), text(&success.get_output().stderr))
+}
+
+/// Runs a command that must fail with one line besides its notices, and returns that line.
+pub fn refusal_of(command: &mut Command) -> String {
+    let failure = command.assert().code(1);
+    let notices = String::from_utf8_lossy(&failure.get_output().stderr);
+    let lines: Vec<_> = notices.lines().filter(|line| !line.starts_with("note: ")).collect();
+    assert!(matches!(lines[..], [line] if line.starts_with("error: ")), "{notices}");
+    lines[0].into()
+}
+
+/// A graph from `../shared/graphs`, or from the folder that `COPYCOST_TEST_GRAPHS` names.
+pub fn shared_graph(name: &str) -> PathBuf {
+    let usual = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/graphs");
+    env::var_os("COPYCOST_TEST_GRAPHS").map_or_else(usual, PathBuf::from).join(name)
+}
+
+/// Asserts that a text holds each of some others.
+#[macro_export]
+macro_rules! assert_mentions {
+    ($text:expr, $($part:expr),+ $(,)?) => {{
+        let text = &$text;
+        $(assert!(text.contains($part), "no {:?} in: {text}", $part);)+
+    }};
+}
