@@ -1,0 +1,8 @@
+//! Every workload × variant × backend on one, two and three devices, against independent references.
+//!
+//! The devices are simulated, unless `COPYCOST_TEST_CARDS` names real cards (`0`, or `0,1`).
+
+mod arrays;
+mod dijkstra;
+mod kernels;
+mod setups;

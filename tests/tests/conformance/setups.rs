@@ -1,0 +1,113 @@
+//! The backends, devices and splits that every workload must agree on.
+
+use std::{
+    env, fmt,
+    sync::{LazyLock, Mutex, PoisonError},
+};
+
+use copycost_common::{Backend, Contender, Devices, Record, Variant, Workload};
+use proptest::test_runner::{Config, RngSeed};
+
+/// Even, uneven, and with a device that gets nothing.
+const SPLITS: [&str; 4] = ["1", "70,30", "1,1,1", "0,1,4"];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Setup {
+    pub backend: Backend,
+    pub split: &'static str,
+}
+
+impl fmt::Display for Setup {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} split {}", self.backend, self.split)
+    }
+}
+
+/// Every GPU backend with every split that it can take.
+pub fn gpu_setups() -> Vec<Setup> {
+    let backends = [
+        Backend::ZeroCopy,
+        Backend::Copy,
+        Backend::Pageable,
+        Backend::Peer,
+    ];
+    let all = backends
+        .into_iter()
+        .flat_map(|backend| SPLITS.map(|split| Setup { backend, split }));
+    all.filter(|setup| setup.backend != Backend::Peer || setup.devices() > 1)
+        .collect()
+}
+
+pub fn every_setup() -> Vec<Setup> {
+    [gpu_setups(), vec![Setup::alone(Backend::Cpu)]].concat()
+}
+
+/// The same few cases every time.
+pub fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1959),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+/// One, two and three real devices: the named cards in turn, as further contexts once they run out.
+static REAL: LazyLock<Option<Mutex<[Devices; 3]>>> = LazyLock::new(|| {
+    let cards = env::var("COPYCOST_TEST_CARDS").ok()?;
+    let open = |count| {
+        let list: Vec<_> = cards.split(',').cycle().take(count).collect();
+        Devices::open(&list.join(",").parse().unwrap()).unwrap()
+    };
+    Some(Mutex::new([1, 2, 3].map(open)))
+});
+
+impl Setup {
+    pub fn alone(backend: Backend) -> Self {
+        Self {
+            backend,
+            split: "1",
+        }
+    }
+
+    pub fn devices(&self) -> usize {
+        self.split.split(',').count()
+    }
+
+    /// Lends a test the devices. Simulated ones order their warps by `seed`, and must be left empty.
+    pub fn with_devices<R>(&self, seed: u64, test: impl FnOnce(&Devices) -> R) -> R {
+        let split = |devices: Devices| {
+            devices
+                .with_split(Some(&self.split.parse().unwrap()))
+                .unwrap()
+        };
+        if let Some(real) = &*REAL {
+            // One test at a time, since traffic is counted by device.
+            let real = real.lock().unwrap_or_else(PoisonError::into_inner);
+            return test(&split(real[self.devices() - 1].clone()));
+        }
+        let devices = split(Devices::simulated(self.devices(), &format!("seed={seed}")).unwrap());
+        let outcome = test(&devices);
+        assert_eq!(devices.simulated_bytes_in_use(), Some(0), "{self} leaks");
+        outcome
+    }
+
+    /// One verified run: its record, and the file that `--output` would write.
+    pub fn run<W: Workload>(&self, workload: &W, variant: Variant, seed: u64) -> (Record, String) {
+        self.with_devices(seed, |devices| {
+            let mut contender =
+                Contender::set_up(workload, variant, self.backend, Some(devices)).unwrap();
+            contender
+                .run()
+                .unwrap_or_else(|error| panic!("{variant} {self}: {error:#}"));
+            let mut file = Vec::new();
+            workload
+                .write(contender.answer().unwrap(), &mut file)
+                .unwrap();
+            (
+                contender.record().unwrap(),
+                String::from_utf8(file).unwrap(),
+            )
+        })
+    }
+}

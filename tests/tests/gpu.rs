@@ -1,0 +1,109 @@
+//! What only a real card can show.
+
+use copycost_tests::{assert_mentions, copycost_on_gpu, json_of, refusal_of, text_of};
+use serde_json::Value;
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_and_simulator_agree_on_every_answer_and_count() {
+    let folder = tempfile::tempdir().unwrap();
+    let (integers, reals) = (
+        "--generate random:300:2000",
+        folder.path().join("reals.mtx"),
+    );
+    let arc = |i: u32| {
+        format!(
+            "{} {} {:?}\n",
+            i % 90 + 1,
+            i * i % 89 + 1,
+            f64::from(i).sqrt() / 7.0
+        )
+    };
+    let arcs: String = (0..400).map(arc).collect();
+    std::fs::write(
+        &reals,
+        format!("%%MatrixMarket matrix coordinate real general\n90 90 400\n{arcs}"),
+    )
+    .unwrap();
+
+    let run = |graph: &str, flags: &str, devices: &str| -> (Value, Value, String) {
+        let mut command = copycost_on_gpu();
+        command.current_dir(&folder).args(
+            format!("dijkstra {graph} {flags} --devices {devices} --output tree.csv").split(' '),
+        );
+        let mut record = json_of(&mut command);
+        record["traffic"]["by_kernels"].take();
+        let tree = std::fs::read_to_string(folder.path().join("tree.csv")).unwrap();
+        (record["traffic"].take(), record["effort"].take(), tree)
+    };
+    for graph in [integers, "reals.mtx"] {
+        for variant in ["textbook", "tuned"] {
+            for (backend, real, simulated) in [
+                ("zero-copy", "0", "sim"),
+                ("copy", "0", "sim"),
+                ("peer", "0,0", "sim,sim"),
+            ] {
+                let flags = format!("--variant {variant} --backend {backend}");
+                assert_eq!(
+                    run(graph, &flags, real),
+                    run(graph, &flags, simulated),
+                    "{graph} {flags}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_comparison_interleaves_twenty_runs_and_keeps_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let report = json_of(copycost_on_gpu().current_dir(&folder).arg("compare"));
+    let comparison = &report["comparisons"][0];
+    let records = comparison["records"].as_array().unwrap();
+    assert_eq!(
+        records
+            .iter()
+            .map(|record| &record["backend"])
+            .collect::<Vec<_>>(),
+        ["zero-copy", "copy", "pageable", "cpu"]
+    );
+    for record in records {
+        assert_eq!(record["seconds"]["samples"].as_array().unwrap().len(), 20);
+        assert_eq!(
+            record["kernel_seconds"].is_null(),
+            record["backend"] == "cpu"
+        );
+    }
+    assert_eq!(comparison["skipped"][0]["backend"], "peer");
+
+    let trials = std::fs::read_to_string(folder.path().join("trials.csv")).unwrap();
+    assert_eq!(trials.lines().count(), 1 + 4 * 20);
+    assert_mentions!(trials, report["machine"]["gpu"].as_str().unwrap());
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_contexts_on_one_card_are_marked_same_card() {
+    let record = json_of(
+        copycost_on_gpu()
+            .args("dijkstra --generate grid:9 --backend peer --devices 0,0".split(' ')),
+    );
+    assert_eq!(
+        (&record["same_card"], &record["peer_route"]),
+        (&true.into(), &"same-card".into())
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_is_listed_and_a_missing_one_is_named() {
+    let survey = json_of(copycost_on_gpu().arg("devices"));
+    assert_mentions!(
+        text_of(copycost_on_gpu().arg("devices")).0,
+        survey["cards"][0]["name"].as_str().unwrap()
+    );
+    let refusal =
+        refusal_of(copycost_on_gpu().args("dijkstra --generate grid:9 --devices 99".split(' ')));
+    assert_mentions!(refusal, "no device 99");
+}
