@@ -28,7 +28,12 @@ pub struct Launch {
 impl Launch {
     /// An ordinary launch in one dimension, with no dynamic shared memory.
     pub fn new(blocks: u32, threads: u32) -> Self {
-        Self { blocks: [blocks, 1, 1], threads: [threads, 1, 1], shared_bytes: 0, cooperative: false }
+        Self {
+            blocks: [blocks, 1, 1],
+            threads: [threads, 1, 1],
+            shared_bytes: 0,
+            cooperative: false,
+        }
     }
 
     pub(crate) fn block_count(&self) -> u64 {
@@ -77,13 +82,16 @@ impl Launch {
         let threads = self.threads_per_block();
         let limit = program.max_threads.min(MAX_THREADS_PER_BLOCK);
         if threads > limit {
-            bail!(INVALID_VALUE, "{threads} threads in a block, but the limit is {limit}");
+            bail!(
+                INVALID_VALUE,
+                "{threads} threads in a block, but the limit is {limit}"
+            );
         }
         let shared = self.shared_per_block(program);
         if shared > MAX_SHARED_PER_BLOCK {
             bail!(
                 INVALID_VALUE,
-                "{shared} bytes of shared memory in a block, but the limit is {MAX_SHARED_PER_BLOCK}"
+                "{shared} bytes of shared memory, but the limit is {MAX_SHARED_PER_BLOCK}"
             );
         }
         Ok(())
@@ -96,7 +104,10 @@ fn volume(sides: [u32; 3]) -> u64 {
 
 fn check_sides(what: &str, sides: [u32; 3], limits: [u32; 3]) -> Result<()> {
     if (0..3).any(|axis| !(1..=limits[axis]).contains(&sides[axis])) {
-        bail!(INVALID_VALUE, "a {what} of {sides:?}, but its sides must be from 1 to {limits:?}");
+        bail!(
+            INVALID_VALUE,
+            "a {what} of {sides:?}, but its sides must be from 1 to {limits:?}"
+        );
     }
     Ok(())
 }

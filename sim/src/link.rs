@@ -59,7 +59,12 @@ impl Link<'_> {
 
     /// Checks and counts one thread's access, and gives its region and offset.
     #[inline(always)]
-    pub fn reach(&mut self, address: u64, bytes: usize, access: Access) -> Result<(&mut Region, usize)> {
+    pub fn reach(
+        &mut self,
+        address: u64,
+        bytes: usize,
+        access: Access,
+    ) -> Result<(&mut Region, usize)> {
         let owner = self.memory.find(address, bytes)?.0.card();
         if owner != Some(self.card) {
             self.check_remote(owner, address, access)?;
@@ -77,7 +82,7 @@ impl Link<'_> {
             ),
             Some(peer) if access == Access::Atomic && !self.peer_atomics => bail!(
                 INVALID_ADDRESS_SPACE,
-                "an atomic from card {card} on the memory of card {peer}, over a link without atomics"
+                "an atomic from card {card} to card {peer}, over a link without atomics"
             ),
             None if access == Access::Atomic => self.claim_host_atomic(address),
             _ => Ok(()),

@@ -61,7 +61,10 @@ impl Machine {
     pub fn allocate(&mut self, card: usize, bytes: usize) -> Result<u64, Error> {
         let left = self.config.device_bytes - self.card(card)?.allocated_bytes;
         if bytes as u64 > left {
-            bail!(OUT_OF_MEMORY, "out of device memory: {bytes} bytes wanted on card {card}, {left} left");
+            bail!(
+                OUT_OF_MEMORY,
+                "out of device memory: {bytes} bytes wanted on card {card}, {left} left"
+            );
         }
         let address = self.memory.allocate(card, bytes)?;
         self.cards[card].allocated_bytes += bytes as u64;
@@ -84,7 +87,10 @@ impl Machine {
     pub unsafe fn pin(&mut self, start: *mut u8, bytes: usize) -> Result<u64, Error> {
         let left = self.config.pinned_bytes - self.pinned_bytes;
         if bytes as u64 > left {
-            bail!(OUT_OF_MEMORY, "out of pinned host memory: {bytes} bytes wanted, {left} left");
+            bail!(
+                OUT_OF_MEMORY,
+                "out of pinned host memory: {bytes} bytes wanted, {left} left"
+            );
         }
         // SAFETY: the caller vouches for the bytes until `unpin`, which drops this value.
         let address = self.memory.pin(unsafe { HostBytes::new(start, bytes) })?;
@@ -147,7 +153,13 @@ impl Machine {
     }
 
     /// Queues on `card` a copy between any two allocations. As in CUDA, it needs no peer access.
-    pub fn copy_between(&mut self, card: usize, to: u64, from: u64, bytes: usize) -> Result<(), Error> {
+    pub fn copy_between(
+        &mut self,
+        card: usize,
+        to: u64,
+        from: u64,
+        bytes: usize,
+    ) -> Result<(), Error> {
         if self.check_copy(card, &[to, from], bytes)? {
             self.cards[card].queue.push(Work::Copy { to, from, bytes });
         }
@@ -163,10 +175,16 @@ impl Machine {
     pub fn enable_peer_access(&mut self, card: usize, peer: usize) -> Result<(), Error> {
         self.card(peer)?;
         if self.card(card)?.enabled_peers.contains(&peer) {
-            bail!(PEER_ACCESS_ALREADY_ENABLED, "card {card} already has access to card {peer}");
+            bail!(
+                PEER_ACCESS_ALREADY_ENABLED,
+                "card {card} already has access to card {peer}"
+            );
         }
         if !self.can_reach(card, peer) {
-            bail!(PEER_ACCESS_UNSUPPORTED, "card {card} has no peer access to card {peer}");
+            bail!(
+                PEER_ACCESS_UNSUPPORTED,
+                "card {card} has no peer access to card {peer}"
+            );
         }
         self.cards[card].enabled_peers.push(peer);
         Ok(())
@@ -175,7 +193,10 @@ impl Machine {
     /// Loads one kernel of a PTX module, for use on any card.
     pub fn load(&self, ptx: &str, entry: &str) -> Result<Kernel, Error> {
         match self.config.module_load_error {
-            Some(code) => Err(Error::new(code, format_args!("loading `{entry}` fails, as configured"))),
+            Some(code) => Err(Error::new(
+                code,
+                format_args!("loading `{entry}` fails, as configured"),
+            )),
             None => Kernel::load(ptx, entry),
         }
     }
@@ -205,7 +226,11 @@ impl Machine {
             parameters,
             resident_blocks: launch.resident_blocks(program, self.config.multiprocessors),
             module_address: self.module_address(card, kernel)?,
-            grid_workspace: if launch.cooperative { self.queue_grid_workspace(card)? } else { 0 },
+            grid_workspace: if launch.cooperative {
+                self.queue_grid_workspace(card)?
+            } else {
+                0
+            },
         };
         let number = self.launches;
         self.launches += 1;
@@ -243,11 +268,15 @@ impl Machine {
     fn card(&self, card: usize) -> Result<&Card> {
         match self.cards.get(card) {
             Some(card) => Ok(card),
-            None => bail!(INVALID_DEVICE, "there is no card {card} among {}", self.cards.len()),
+            None => bail!(
+                INVALID_DEVICE,
+                "there is no card {card} among {}",
+                self.cards.len()
+            ),
         }
     }
 
-    /// Refuses a bad range, as the driver does at the call. Tells whether there is anything to copy.
+    /// Refuses a bad range, as the driver does at the call. Tells whether to copy anything.
     fn check_copy(&mut self, card: usize, ends: &[u64], bytes: usize) -> Result<bool> {
         self.card(card)?;
         if bytes == 0 {
@@ -291,9 +320,9 @@ impl Machine {
         match work {
             Work::Upload { to, data } => self.memory.write(to, &data).map_err(in_copy),
             Work::Copy { to, from, bytes } => self.memory.copy(to, from, bytes).map_err(in_copy),
-            Work::Launch { job, number } => {
-                self.run_launch(card, &job, number).map_err(|error| error.within(&job.kernel))
-            }
+            Work::Launch { job, number } => self
+                .run_launch(card, &job, number)
+                .map_err(|error| error.within(&job.kernel)),
         }
     }
 
@@ -307,7 +336,10 @@ impl Machine {
             card,
             enabled_peers: &state.enabled_peers,
             peer_atomics: self.config.peer_atomics,
-            span: Span { queued: number, awaited: self.launches },
+            span: Span {
+                queued: number,
+                awaited: self.launches,
+            },
             host_atomics: &mut self.host_atomics,
             bytes: &mut state.link_bytes,
             sectors: Vec::new(),

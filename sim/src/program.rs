@@ -36,10 +36,15 @@ impl Program {
             bail!(INVALID_VALUE, "{given} arguments for {wanted} parameters");
         }
         let mut space = Vec::new();
-        for (index, (argument, &(offset, wanted))) in arguments.iter().zip(&self.parameters).enumerate() {
+        for (index, (argument, &(offset, wanted))) in
+            arguments.iter().zip(&self.parameters).enumerate()
+        {
             let given = argument.len();
             if given != wanted {
-                bail!(INVALID_VALUE, "argument {index} has {given} bytes, but its parameter has {wanted}");
+                bail!(
+                    INVALID_VALUE,
+                    "argument {index} has {given} bytes, but its parameter has {wanted}"
+                );
             }
             space.resize(offset, 0);
             space.extend_from_slice(argument);
@@ -70,6 +75,10 @@ pub enum Preset {
     DynamicSharedBytes,
     ModuleAddress,
     GridWorkspace(u32),
+    /// The flag that `add.cc` sets and `addc` reads.
+    Carry,
+    /// Counts the instructions that a thread has run: the only time that the simulator has.
+    Clock,
 }
 
 #[derive(Default)]
@@ -83,7 +92,11 @@ pub struct BasicBlock {
 }
 
 pub enum Step {
-    Compute { operation: Operation, target: Register, sources: [Register; 4] },
+    Compute {
+        operation: Operation,
+        target: Register,
+        sources: [Register; 4],
+    },
     Transfer(Transfer),
     ActiveMask(Register),
 }
@@ -110,8 +123,13 @@ impl End {
     pub fn successors(&mut self) -> Vec<&mut usize> {
         match self {
             Self::Exit | Self::Fail(_) => vec![],
-            Self::Branch { taken, otherwise, .. } => vec![taken, otherwise],
-            Self::Jump(next) | Self::Repeat(next) | Self::Collective(_, next) | Self::Barrier(_, next) => {
+            Self::Branch {
+                taken, otherwise, ..
+            } => vec![taken, otherwise],
+            Self::Jump(next)
+            | Self::Repeat(next)
+            | Self::Collective(_, next)
+            | Self::Barrier(_, next) => {
                 vec![next]
             }
         }

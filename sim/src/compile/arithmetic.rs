@@ -4,14 +4,25 @@ use super::Compiler;
 use super::opcode::Opcode;
 use super::operands::{Operands, malformed};
 use crate::error::Result;
-use crate::operations::{Operation, Rounding, binary, compare, convert, float, integer, ternary, unary};
+use crate::operations::{
+    Operation, Rounding, binary, compare, convert, float, integer, ternary, unary,
+};
+use crate::program::Preset;
 use crate::ptx::{Kind, Operand, Type};
 use crate::registers::Register;
 
-const ROUNDINGS: &[(&str, Rounding)] =
-    &[("rn", Rounding::Nearest), ("rz", Rounding::Zero), ("rm", Rounding::Down), ("rp", Rounding::Up)];
-const ROUNDINGS_TO_WHOLE: &[(&str, Rounding)] =
-    &[("rni", Rounding::Nearest), ("rzi", Rounding::Zero), ("rmi", Rounding::Down), ("rpi", Rounding::Up)];
+const ROUNDINGS: &[(&str, Rounding)] = &[
+    ("rn", Rounding::Nearest),
+    ("rz", Rounding::Zero),
+    ("rm", Rounding::Down),
+    ("rp", Rounding::Up),
+];
+const ROUNDINGS_TO_WHOLE: &[(&str, Rounding)] = &[
+    ("rni", Rounding::Nearest),
+    ("rzi", Rounding::Zero),
+    ("rmi", Rounding::Down),
+    ("rpi", Rounding::Up),
+];
 
 impl<'a> Compiler<'a> {
     pub fn arithmetic(&mut self, opcode: &mut Opcode, operands: Operands<'a>) -> Result<()> {
@@ -44,7 +55,10 @@ impl<'a> Compiler<'a> {
 
     pub fn select(&mut self, opcode: &mut Opcode, operands: Operands<'a>) -> Result<()> {
         opcode.take_type()?;
-        self.plain(ternary(|a: u64, b: u64, first: bool| if first { a } else { b }), operands)
+        self.plain(
+            ternary(|a: u64, b: u64, first: bool| if first { a } else { b }),
+            operands,
+        )
     }
 
     /// Also packs a vector into a wider register, and unpacks one.
@@ -55,7 +69,11 @@ impl<'a> Compiler<'a> {
                 let (width, whole) = (bits as usize / parts.len(), self.source(whole)?);
                 for (index, part) in parts.iter().enumerate() {
                     let part = self.target(part)?;
-                    self.builder.assign(part, unary(move |whole: u64| whole >> (index * width)), &[whole]);
+                    self.builder.assign(
+                        part,
+                        unary(move |whole: u64| whole >> (index * width)),
+                        &[whole],
+                    );
                 }
             }
             [whole, Operand::List(parts)] if matches!(parts.len(), 2 | 4) => {
@@ -63,7 +81,8 @@ impl<'a> Compiler<'a> {
                 let parts = self.sources(parts, parts.len())?;
                 let mut high = parts[parts.len() - 1];
                 for &low in parts.iter().rev().skip(1) {
-                    let append = binary(move |high: u64, low: u64| high << width | low & ((1 << width) - 1));
+                    let append =
+                        binary(move |high: u64, low: u64| high << width | low & ((1 << width) - 1));
                     self.builder.assign(whole, append, &[high, low]);
                     high = whole;
                 }
@@ -75,7 +94,9 @@ impl<'a> Compiler<'a> {
 
     pub fn compare(&mut self, opcode: &mut Opcode, operands: Operands<'a>) -> Result<()> {
         let ty = opcode.take_type()?;
-        let number_type = (opcode.name == "set").then(|| opcode.take_type()).transpose()?;
+        let number_type = (opcode.name == "set")
+            .then(|| opcode.take_type())
+            .transpose()?;
         let flushes = opcode.take("ftz");
         let combine = opcode.choose::<fn(bool, bool) -> bool>(&[
             ("and", |a, b| a & b),
@@ -95,14 +116,24 @@ impl<'a> Compiler<'a> {
             let holds = self.builder.compute(comparison, &sides);
             let inputs = [holds, sources.get(2).copied().unwrap_or(holds)];
             let combine = combine.unwrap_or(|outcome, _| outcome);
-            let second =
-                self.builder.compute(binary(move |holds: bool, other| combine(!holds, other)), &inputs);
+            let second = self.builder.compute(
+                binary(move |holds: bool, other| combine(!holds, other)),
+                &inputs,
+            );
             self.builder.assign(target, binary(combine), &inputs);
             self.builder.copy(opposite, second);
         }
         if let Some(ty) = number_type {
-            let truth = if ty.kind == Kind::Float { ty.float_bits(1.0) } else { u64::MAX };
-            self.builder.assign(target, unary(move |holds: bool| truth * u64::from(holds)), &[target]);
+            let truth = if ty.kind == Kind::Float {
+                ty.float_bits(1.0)
+            } else {
+                u64::MAX
+            };
+            self.builder.assign(
+                target,
+                unary(move |holds: bool| truth * u64::from(holds)),
+                &[target],
+            );
         }
         Ok(())
     }
@@ -111,7 +142,11 @@ impl<'a> Compiler<'a> {
         let (from, to) = (opcode.take_type()?, opcode.take_type()?);
         let (flushes, saturates) = (opcode.take("ftz"), opcode.take("sat"));
         let rounding = opcode.choose(ROUNDINGS).unwrap_or(Rounding::Nearest);
-        let operation = match (from.is_integer(), to.is_integer(), opcode.choose(ROUNDINGS_TO_WHOLE)) {
+        let operation = match (
+            from.is_integer(),
+            to.is_integer(),
+            opcode.choose(ROUNDINGS_TO_WHOLE),
+        ) {
             (true, true, None) => convert::between_integers(to, from, saturates),
             (true, false, None) => convert::integer_to_float(to, from, rounding),
             (false, true, Some(rounding)) => convert::float_to_integer(to, from, rounding),
@@ -120,7 +155,11 @@ impl<'a> Compiler<'a> {
             _ => return Err(opcode.unsupported()),
         };
         let (target, sources) = self.target_and_sources(operands, 1)?;
-        let sources = self.flushed(flushes && !from.is_integer() && from.bits == 32, from, sources);
+        let sources = self.flushed(
+            flushes && !from.is_integer() && from.bits == 32,
+            from,
+            sources,
+        );
         self.builder.assign(target, operation, &sources);
         if !to.is_integer() {
             self.polish(target, to, flushes && to.bits == 32, saturates);
@@ -143,15 +182,26 @@ impl<'a> Compiler<'a> {
             "mad.hi" | "madc.hi" => Some((false, Some(integer::operation("mul.hi", ty)?))),
             _ => None,
         })?;
-        let (target, mut terms) = self.target_and_sources(operands, 2 + usize::from(product.is_some()))?;
+        let (target, mut terms) =
+            self.target_and_sources(operands, 2 + usize::from(product.is_some()))?;
         if let Some(product) = product {
             terms = vec![self.builder.compute(product, &terms[..2]), terms[2]];
         }
-        let carry = self.builder.carry();
-        terms.push(if opcode.name.ends_with('c') { carry } else { self.builder.constant(0) });
-        let sum = self.builder.compute(integer::with_carry(subtracts), &terms);
+        // A card subtracts by adding the complement, so its flag means "no borrow". nvcc's own
+        // 128-bit division relies on that.
+        if subtracts {
+            terms[1] = self.builder.compute(unary(|bits: u64| !bits), &terms[1..]);
+        }
+        let carry = self.builder.preset(Preset::Carry);
+        let carries_in = opcode.name.ends_with('c');
+        terms.push(if carries_in {
+            carry
+        } else {
+            self.builder.constant(subtracts.into())
+        });
+        let sum = self.builder.compute(integer::add_with_carry(), &terms);
         if carries_out {
-            self.builder.assign(carry, integer::carry_out(ty, subtracts), &terms);
+            self.builder.assign(carry, integer::carry_out(ty), &terms);
         }
         self.builder.copy(target, sum);
         Ok(())

@@ -13,8 +13,6 @@ pub struct Builder {
     /// The PTX line being compiled.
     pub line: u32,
     current: usize,
-    carry: Option<Register>,
-    clock: Option<Register>,
 }
 
 impl Builder {
@@ -25,8 +23,6 @@ impl Builder {
             presets: HashMap::new(),
             line: 0,
             current: 0,
-            carry: None,
-            clock: None,
         }
     }
 
@@ -36,7 +32,11 @@ impl Builder {
     }
 
     pub fn preset(&mut self, preset: Preset) -> Register {
-        let register = self.presets.get(&preset).copied().unwrap_or_else(|| self.register());
+        let register = self
+            .presets
+            .get(&preset)
+            .copied()
+            .unwrap_or_else(|| self.register());
         self.presets.insert(preset, register);
         register
     }
@@ -45,25 +45,22 @@ impl Builder {
         self.preset(Preset::Constant(bits))
     }
 
-    /// The flag that `add.cc` sets and `addc` reads.
-    pub fn carry(&mut self) -> Register {
-        self.carry = self.carry.or_else(|| Some(self.register()));
-        self.carry.unwrap_or_default()
-    }
-
-    /// Counts the instructions that a thread has run: the only time that the simulator has.
-    pub fn clock(&mut self) -> Register {
-        self.clock = self.clock.or_else(|| Some(self.register()));
-        self.clock.unwrap_or_default()
-    }
-
     /// If the kernel reads its clock, has each basic block advance it on entry.
     pub fn wind_clock(&mut self) {
-        let Some(clock) = self.clock else { return };
-        for (index, block) in self.code.iter_mut().enumerate() {
+        let Some(&clock) = self.presets.get(&Preset::Clock) else {
+            return;
+        };
+        for block in &mut self.code {
             let ticks = block.instructions;
-            let operation = unary(move |now: u64| if index == 0 { ticks } else { now + ticks });
-            block.steps.insert(0, Step::Compute { operation, target: clock, sources: [clock; 4] });
+            let operation = unary(move |now: u64| now.wrapping_add(ticks));
+            block.steps.insert(
+                0,
+                Step::Compute {
+                    operation,
+                    target: clock,
+                    sources: [clock; 4],
+                },
+            );
         }
     }
 
@@ -79,7 +76,11 @@ impl Builder {
     pub fn assign(&mut self, target: Register, operation: Operation, operands: &[Register]) {
         let mut sources = [Register::SINK; 4];
         sources[..operation.arity].copy_from_slice(operands);
-        self.push(Step::Compute { operation, target, sources });
+        self.push(Step::Compute {
+            operation,
+            target,
+            sources,
+        });
     }
 
     /// Computes into a new register.

@@ -16,11 +16,17 @@ impl<'a> Compiler<'a> {
         operands: Operands<'a>,
     ) -> Result<()> {
         opcode.take("uni");
-        let [Operand::Name(label)] = operands else { return Err(malformed()) };
+        let [Operand::Name(label)] = operands else {
+            return Err(malformed());
+        };
         let taken = self.symbols.label(label, &mut self.builder)?;
         let condition = guard.map(|guard| self.source(guard)).transpose()?;
         self.builder.end(|otherwise| match condition {
-            Some(condition) => End::Branch { condition, taken, otherwise },
+            Some(condition) => End::Branch {
+                condition,
+                taken,
+                otherwise,
+            },
             None => End::Jump(taken),
         });
         Ok(())
@@ -32,9 +38,15 @@ impl<'a> Compiler<'a> {
         guard: Option<&'a Operand<'a>>,
         body: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        let Some(guard) = guard else { return body(self) };
+        let Some(guard) = guard else {
+            return body(self);
+        };
         let (condition, otherwise) = (self.source(guard)?, self.builder.label());
-        self.builder.end(|taken| End::Branch { condition, taken, otherwise });
+        self.builder.end(|taken| End::Branch {
+            condition,
+            taken,
+            otherwise,
+        });
         body(self)?;
         self.builder.place(otherwise);
         Ok(())
@@ -65,13 +77,22 @@ impl<'a> Compiler<'a> {
             [Operand::Name(name), Operand::List(arguments)] => (*name, &arguments[..]),
             _ => return Err(malformed()),
         };
-        match self.module.functions.iter().find(|function| function.name == name) {
+        match self
+            .module
+            .functions
+            .iter()
+            .find(|function| function.name == name)
+        {
             Some(function) => self.inline(function, results, arguments),
             None if name == "__assertfail" => {
-                self.builder.end(|_| End::Fail(error!(ASSERT, "an assertion fails")));
+                self.builder
+                    .end(|_| End::Fail(error!(ASSERT, "an assertion fails")));
                 Ok(())
             }
-            None => bail!(INVALID_PTX, "the simulator cannot call `{name}`, which is not in the module"),
+            None => bail!(
+                INVALID_PTX,
+                "the simulator cannot call `{name}`, which is not in the module"
+            ),
         }
     }
 
@@ -83,7 +104,11 @@ impl<'a> Compiler<'a> {
         arguments: Operands<'a>,
     ) -> Result<()> {
         if self.calls.iter().any(|&(name, _)| name == callee.name) {
-            bail!(INVALID_PTX, "the simulator cannot run `{}`, which is recursive", callee.name);
+            bail!(
+                INVALID_PTX,
+                "the simulator cannot run `{}`, which is recursive",
+                callee.name
+            );
         }
         if results.len() != callee.results.len() || arguments.len() != callee.parameters.len() {
             return Err(malformed());
@@ -91,7 +116,9 @@ impl<'a> Compiler<'a> {
         let mut parameters = Scope::new();
         let formals = callee.results.iter().chain(&callee.parameters);
         for (formal, actual) in formals.zip(results.iter().chain(arguments)) {
-            let Operand::Name(actual) = actual else { return Err(malformed()) };
+            let Operand::Name(actual) = actual else {
+                return Err(malformed());
+            };
             parameters.insert(formal.name, self.resolve(actual)?);
         }
 

@@ -27,7 +27,8 @@ const DYNAMIC_SHARED_ALIGNMENT: u64 = 16;
 pub fn compile(ptx: &str, entry: &str) -> Result<Program> {
     let module = ptx::parse(ptx)?;
     let mut functions = module.functions.iter();
-    let Some(kernel) = functions.find(|function| function.is_entry && function.name == entry) else {
+    let Some(kernel) = functions.find(|function| function.is_entry && function.name == entry)
+    else {
         bail!(NOT_FOUND, "the module has no such entry point");
     };
 
@@ -37,21 +38,34 @@ pub fn compile(ptx: &str, entry: &str) -> Result<Program> {
         compiler.symbols.declare_kernel_parameter(parameter);
     }
     let outcome = compiler.scope(&kernel.body);
-    let Compiler { mut builder, mut symbols, .. } = compiler;
+    let Compiler {
+        mut builder,
+        mut symbols,
+        ..
+    } = compiler;
     outcome.map_err(|error| error.within(format_args!("PTX line {}", builder.line)))?;
 
     if symbols.local_bytes > MAX_LOCAL_BYTES {
-        bail!(INVALID_PTX, "a thread has more than {MAX_LOCAL_BYTES} bytes of local memory");
+        bail!(
+            INVALID_PTX,
+            "a thread has more than {MAX_LOCAL_BYTES} bytes of local memory"
+        );
     }
     if builder.presets.contains_key(&Preset::DynamicSharedStart) {
-        symbols.shared_bytes = symbols.shared_bytes.next_multiple_of(DYNAMIC_SHARED_ALIGNMENT);
+        symbols.shared_bytes = symbols
+            .shared_bytes
+            .next_multiple_of(DYNAMIC_SHARED_ALIGNMENT);
     }
     builder.wind_clock();
     Ok(Program {
         name: entry.to_owned(),
         code: order::for_reconvergence(builder.code),
         registers: builder.registers as usize,
-        presets: builder.presets.into_iter().map(|(preset, register)| (register, preset)).collect(),
+        presets: builder
+            .presets
+            .into_iter()
+            .map(|(preset, register)| (register, preset))
+            .collect(),
         parameters: symbols.parameters,
         local_bytes: symbols.local_bytes as usize,
         shared_bytes: symbols.shared_bytes,
@@ -78,7 +92,12 @@ impl<'a> Compiler<'a> {
         for variable in &module.variables {
             symbols.declare(variable, &mut builder);
         }
-        Self { module, builder, symbols, calls: Vec::new() }
+        Self {
+            module,
+            builder,
+            symbols,
+            calls: Vec::new(),
+        }
     }
 
     fn scope(&mut self, statements: &'a [Statement<'a>]) -> Result<()> {
@@ -127,7 +146,9 @@ impl<'a> Compiler<'a> {
             "shfl" | "vote" | "match" => self.collective(opcode, operands),
             "activemask" => self.active_mask(opcode, operands),
             // One step runs at a time and nothing is cached, so these have nothing to do.
-            "membar" | "fence" | "prefetch" | "prefetchu" | "nanosleep" => opcode.look_up(|_| Some(())),
+            "membar" | "fence" | "prefetch" | "prefetchu" | "nanosleep" => {
+                opcode.look_up(|_| Some(()))
+            }
             "mov" => self.move_bits(opcode, operands),
             "selp" => self.select(opcode, operands),
             "setp" | "set" => self.compare(opcode, operands),

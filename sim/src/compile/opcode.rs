@@ -13,7 +13,11 @@ impl<'a> Opcode<'a> {
     pub fn new(text: &'a str) -> Self {
         let mut parts = text.split('.');
         let name = parts.next().unwrap_or(text);
-        Self { text, name, modifiers: parts.collect() }
+        Self {
+            text,
+            name,
+            modifiers: parts.collect(),
+        }
     }
 
     pub fn take(&mut self, modifier: &str) -> bool {
@@ -23,13 +27,17 @@ impl<'a> Opcode<'a> {
     /// Takes all of these that are present, and tells whether any was.
     pub fn take_any(&mut self, modifiers: &[&str]) -> bool {
         let before = self.modifiers.len();
-        self.modifiers.retain(|present| !modifiers.contains(present));
+        self.modifiers
+            .retain(|present| !modifiers.contains(present));
         self.modifiers.len() < before
     }
 
     /// Takes the first modifier in the table that is present, and gives its meaning.
     pub fn choose<T: Copy>(&mut self, table: &[(&str, T)]) -> Option<T> {
-        table.iter().find(|(modifier, _)| self.take(modifier)).map(|&(_, meaning)| meaning)
+        table
+            .iter()
+            .find(|(modifier, _)| self.take(modifier))
+            .map(|&(_, meaning)| meaning)
     }
 
     pub fn require<T: Copy>(&mut self, table: &[(&str, T)]) -> Result<T> {
@@ -44,15 +52,24 @@ impl<'a> Opcode<'a> {
 
     /// Takes all remaining modifiers, and looks them up together with the name, as in `mul.wide`.
     pub fn look_up<T>(&mut self, table: impl FnOnce(&str) -> Option<T>) -> Result<T> {
-        let stem: Vec<_> = std::iter::once(self.name).chain(self.modifiers.drain(..)).collect();
+        let stem: Vec<_> = std::iter::once(self.name)
+            .chain(self.modifiers.drain(..))
+            .collect();
         table(&stem.join(".")).ok_or_else(|| self.unsupported())
     }
 
     pub fn finish(self) -> Result<()> {
-        if self.modifiers.is_empty() { Ok(()) } else { Err(self.unsupported()) }
+        if self.modifiers.is_empty() {
+            Ok(())
+        } else {
+            Err(self.unsupported())
+        }
     }
 
     pub fn unsupported(&self) -> Error {
-        error!(INVALID_PTX, "the simulator does not know the instruction `{}`", self.text)
+        error!(
+            INVALID_PTX,
+            "the simulator does not know the instruction `{}`", self.text
+        )
     }
 }

@@ -37,11 +37,16 @@ impl<'a> Compiler<'a> {
         if operands.len() != count {
             return Err(malformed());
         }
-        operands.iter().map(|operand| self.source(operand)).collect()
+        operands
+            .iter()
+            .map(|operand| self.source(operand))
+            .collect()
     }
 
     pub fn target(&mut self, operand: &'a Operand<'a>) -> Result<Register> {
-        let Operand::Name(name) = operand else { return Err(malformed()) };
+        let Operand::Name(name) = operand else {
+            return Err(malformed());
+        };
         match self.resolve(name)? {
             Symbol::Register(register) => Ok(register),
             _ => bail!(INVALID_PTX, "`{name}` cannot be assigned"),
@@ -68,21 +73,31 @@ impl<'a> Compiler<'a> {
 
     /// The register and offset of `[base+offset]`. A variable's name gives its generic address.
     pub fn address(&mut self, operand: &'a Operand<'a>) -> Result<(Register, u64)> {
-        let Operand::Address(address) = operand else { return Err(malformed()) };
+        let Operand::Address(address) = operand else {
+            return Err(malformed());
+        };
         let (base, extra) = match &**address {
             Operand::Offset(base, offset) => (&**base, *offset),
             base => (base, 0),
         };
         if let Operand::Name(name) = base
-            && let Symbol::Memory { base, offset, window } = self.resolve(name)?
+            && let Symbol::Memory {
+                base,
+                offset,
+                window,
+            } = self.resolve(name)?
         {
-            return Ok((self.builder.preset(base), extra.wrapping_add(window + offset)));
+            return Ok((
+                self.builder.preset(base),
+                extra.wrapping_add(window + offset),
+            ));
         }
         Ok((self.source(base)?, extra))
     }
 
     pub fn negation(&mut self, predicate: Register) -> Register {
-        self.builder.compute(unary(|holds: bool| !holds), &[predicate])
+        self.builder
+            .compute(unary(|holds: bool| !holds), &[predicate])
     }
 
     pub fn resolve(&mut self, name: &'a str) -> Result<Symbol<'a>> {
@@ -90,7 +105,8 @@ impl<'a> Compiler<'a> {
     }
 
     fn offset(&mut self, base: Register, offset: u64) -> Register {
-        self.builder.compute(unary(move |base: u64| base.wrapping_add(offset)), &[base])
+        self.builder
+            .compute(unary(move |base: u64| base.wrapping_add(offset)), &[base])
     }
 }
 

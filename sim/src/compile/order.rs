@@ -21,7 +21,11 @@ pub fn for_reconvergence(mut code: Vec<BasicBlock>) -> Vec<BasicBlock> {
     // A block sorts by the heads of the loops around it, outermost first, and then by itself.
     let mut keys = vec![Vec::new(); code.len()];
     for head in 0..predecessors.len() {
-        let tails: Vec<_> = predecessors[head].iter().copied().filter(|&tail| tail >= head).collect();
+        let tails: Vec<_> = predecessors[head]
+            .iter()
+            .copied()
+            .filter(|&tail| tail >= head)
+            .collect();
         if !tails.is_empty() {
             for member in loop_members(head, &tails, &predecessors) {
                 keys[member].push(head);
@@ -41,7 +45,12 @@ fn reverse_postorder(code: &mut [BasicBlock]) -> Vec<usize> {
     let (mut order, mut trail, mut seen) = (Vec::new(), vec![0], vec![false; code.len()]);
     while let Some(&index) = trail.last() {
         seen[index] = true;
-        match code[index].end.successors().into_iter().find(|next| !seen[**next]) {
+        match code[index]
+            .end
+            .successors()
+            .into_iter()
+            .find(|next| !seen[**next])
+        {
             Some(&mut next) => trail.push(next),
             None => order.extend(trail.pop()),
         }
@@ -67,11 +76,19 @@ fn loop_members(head: usize, tails: &[usize], predecessors: &[Vec<usize>]) -> Ve
 fn add_latch(code: &mut Vec<BasicBlock>, head: usize, tails: &[usize]) {
     let latch = code.len();
     for &tail in tails {
-        let ways_back = code[tail].end.successors().into_iter().filter(|next| **next == head);
+        let ways_back = code[tail]
+            .end
+            .successors()
+            .into_iter()
+            .filter(|next| **next == head);
         ways_back.for_each(|next| *next = latch);
     }
     let line = code[tails[0]].line;
-    code.push(BasicBlock { end: End::Repeat(head), line, ..BasicBlock::default() });
+    code.push(BasicBlock {
+        end: End::Repeat(head),
+        line,
+        ..BasicBlock::default()
+    });
 }
 
 /// The listed blocks in that order, with their jumps renumbered.

@@ -47,9 +47,13 @@ impl<'a> Symbols<'a> {
     }
 
     pub fn declare_kernel_parameter(&mut self, variable: &'a Variable<'a>) {
-        let end = self.parameters.last().map_or(0, |(offset, bytes)| offset + bytes);
+        let end = self
+            .parameters
+            .last()
+            .map_or(0, |(offset, bytes)| offset + bytes);
         let offset = reserve(&mut (end as u64), variable);
-        self.parameters.push((offset as usize, variable.bytes as usize));
+        self.parameters
+            .push((offset as usize, variable.bytes as usize));
         self.bind(variable.name, fixed(PARAMETER_WINDOW + offset, 0));
     }
 
@@ -61,23 +65,32 @@ impl<'a> Symbols<'a> {
             Storage::Parameter => fixed(LOCAL_WINDOW + reserve(&mut self.local_bytes, variable), 0),
             Storage::Local => fixed(reserve(&mut self.local_bytes, variable), LOCAL_WINDOW),
             Storage::Shared => Symbol::Shared(variable),
-            Storage::DynamicShared => {
-                Symbol::Memory { base: Preset::DynamicSharedStart, offset: 0, window: SHARED_WINDOW }
-            }
+            Storage::DynamicShared => Symbol::Memory {
+                base: Preset::DynamicSharedStart,
+                offset: 0,
+                window: SHARED_WINDOW,
+            },
             Storage::Module => {
                 let mut end = self.module_bytes.len() as u64;
                 let offset = reserve(&mut end, variable);
                 self.module_bytes.resize(offset as usize, 0);
                 self.module_bytes.extend(&variable.initial_bytes);
                 self.module_bytes.resize(end as usize, 0);
-                Symbol::Memory { base: Preset::ModuleAddress, offset, window: 0 }
+                Symbol::Memory {
+                    base: Preset::ModuleAddress,
+                    offset,
+                    window: 0,
+                }
             }
         };
         self.bind(variable.name, symbol);
     }
 
     pub fn resolve(&mut self, name: &'a str, builder: &mut Builder) -> Result<Symbol<'a>> {
-        let (prefix, digits) = name.split_at(name.trim_end_matches(|last: char| last.is_ascii_digit()).len());
+        let (prefix, digits) = name.split_at(
+            name.trim_end_matches(|last: char| last.is_ascii_digit())
+                .len(),
+        );
         for scope in self.scopes.iter_mut().rev() {
             match scope.get(name) {
                 Some(&Symbol::Shared(variable)) => {
@@ -91,7 +104,9 @@ impl<'a> Symbols<'a> {
             if let Some(&Symbol::Registers(count)) = scope.get(prefix)
                 && digits.parse().is_ok_and(|number: u64| number < count)
             {
-                return Ok(*scope.entry(name).or_insert(Symbol::Register(builder.register())));
+                return Ok(*scope
+                    .entry(name)
+                    .or_insert(Symbol::Register(builder.register())));
             }
         }
         built_in(name, builder).ok_or_else(|| error!(INVALID_PTX, "the name `{name}` is not known"))
@@ -106,7 +121,11 @@ impl<'a> Symbols<'a> {
 }
 
 fn fixed<'a>(offset: u64, window: u64) -> Symbol<'a> {
-    Symbol::Memory { base: Preset::Constant(0), offset, window }
+    Symbol::Memory {
+        base: Preset::Constant(0),
+        offset,
+        window,
+    }
 }
 
 /// Places a variable after `end`, and moves that past it.
@@ -121,7 +140,7 @@ fn built_in<'a>(name: &str, builder: &mut Builder) -> Option<Symbol<'a>> {
     let axis = ["x", "y", "z"].iter().position(|&known| known == axis);
     let preset = match name {
         "_" => return Some(Symbol::Register(Register::SINK)),
-        "%clock" | "%clock64" | "%globaltimer" => return Some(Symbol::ReadOnly(builder.clock())),
+        "%clock" | "%clock64" | "%globaltimer" => Preset::Clock,
         "WARP_SZ" => Preset::Constant(32),
         "%tid" => Preset::ThreadIndex(axis?),
         "%ntid" => Preset::BlockSize(axis?),

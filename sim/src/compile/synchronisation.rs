@@ -12,7 +12,11 @@ impl<'a> Compiler<'a> {
         if opcode.take("warp") {
             opcode.require(&[("sync", ())])?;
             let sources = self.sources(operands, 1)?;
-            self.gather(Exchange::Nothing, (Register::SINK, Register::SINK), &sources);
+            self.gather(
+                Exchange::Nothing,
+                (Register::SINK, Register::SINK),
+                &sources,
+            );
             return Ok(());
         }
         opcode.take_any(&["cta", "aligned"]);
@@ -34,7 +38,18 @@ impl<'a> Compiler<'a> {
             [id, threads] => (self.source(id)?, Some(self.source(threads)?)),
             _ => return Err(malformed()),
         };
-        self.builder.end(|next| End::Barrier(Barrier { id, threads, role, vote, result }, next));
+        self.builder.end(|next| {
+            End::Barrier(
+                Barrier {
+                    id,
+                    threads,
+                    role,
+                    vote,
+                    result,
+                },
+                next,
+            )
+        });
         Ok(())
     }
 
@@ -71,10 +86,21 @@ impl<'a> Compiler<'a> {
     }
 
     /// The member mask is always the last operand.
-    fn gather(&mut self, exchange: Exchange, (result, flag): (Register, Register), operands: &[Register]) {
+    fn gather(
+        &mut self,
+        exchange: Exchange,
+        (result, flag): (Register, Register),
+        operands: &[Register],
+    ) {
         let members = operands[operands.len() - 1];
         let sources = std::array::from_fn(|index| operands.get(index).copied().unwrap_or(members));
-        let collective = Collective { exchange, members, sources, result, flag };
+        let collective = Collective {
+            exchange,
+            members,
+            sources,
+            result,
+            flag,
+        };
         self.builder.end(|next| End::Collective(collective, next));
     }
 }

@@ -25,13 +25,15 @@ const POLLING: &[&str] = &["volatile", "relaxed", "acquire", "cv", "cg"];
 #[rustfmt::skip]
 const HINTS: &[&str] = &[
     "weak", "release", "acq_rel", "cta", "gpu", "sys", "nc", "ca", "cs", "lu", "wb", "wt",
-    "L1::evict_normal", "L1::evict_unchanged", "L1::evict_first", "L1::evict_last", "L1::no_allocate",
-    "L2::64B", "L2::128B", "L2::256B",
+    "L1::evict_normal", "L1::evict_unchanged", "L1::evict_first", "L1::evict_last",
+    "L1::no_allocate", "L2::64B", "L2::128B", "L2::256B",
 ];
 
 impl<'a> Compiler<'a> {
     pub fn load(&mut self, opcode: &mut Opcode, operands: Operands<'a>) -> Result<()> {
-        let [targets, address] = operands else { return Err(malformed()) };
+        let [targets, address] = operands else {
+            return Err(malformed());
+        };
         let targets = targets.elements().iter().map(|target| self.target(target));
         let targets = targets.collect::<Result<_>>()?;
         let polls = opcode.take_any(POLLING);
@@ -39,7 +41,9 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn store(&mut self, opcode: &mut Opcode, operands: Operands<'a>) -> Result<()> {
-        let [address, values] = operands else { return Err(malformed()) };
+        let [address, values] = operands else {
+            return Err(malformed());
+        };
         let values = self.sources(values.elements(), values.elements().len())?;
         self.transfer(opcode, Action::Store, address, values)
     }
@@ -51,7 +55,14 @@ impl<'a> Compiler<'a> {
             ("red", [address, sources @ ..]) => (Register::SINK, address, sources),
             _ => return Err(malformed()),
         };
-        let sources = self.sources(sources, if atomic == Atomic::CompareAndSwap { 2 } else { 1 })?;
+        let sources = self.sources(
+            sources,
+            if atomic == Atomic::CompareAndSwap {
+                2
+            } else {
+                1
+            },
+        )?;
         let action = Action::Atomic(atomic, [sources[0], sources[sources.len() - 1]]);
         self.transfer(opcode, action, address, vec![old])
     }
@@ -59,7 +70,9 @@ impl<'a> Compiler<'a> {
     pub fn convert_address(&mut self, opcode: &mut Opcode, operands: Operands<'a>) -> Result<()> {
         opcode.take_type()?;
         let operation = match (opcode.take("to"), opcode.require(SPACES)?) {
-            (true, Space::Window(window)) => unary(move |generic: u64| generic.wrapping_sub(window)),
+            (true, Space::Window(window)) => {
+                unary(move |generic: u64| generic.wrapping_sub(window))
+            }
             (false, Space::Window(window)) => unary(move |offset: u32| window + u64::from(offset)),
             _ => unary(|address: u64| address),
         };
@@ -97,7 +110,15 @@ impl<'a> Compiler<'a> {
             return Err(malformed());
         }
         let ((base, offset), line) = (self.address(address)?, self.builder.line);
-        self.builder.push(Step::Transfer(Transfer { action, space, base, offset, element, values, line }));
+        self.builder.push(Step::Transfer(Transfer {
+            action,
+            space,
+            base,
+            offset,
+            element,
+            values,
+            line,
+        }));
         Ok(())
     }
 }

@@ -34,7 +34,14 @@ struct Tally {
 impl Block {
     pub fn new(job: &Job, number: u64, spare_registers: &mut Vec<Registers>) -> Self {
         let warps = 0..(job.launch.threads_per_block() as usize).div_ceil(WARP);
-        let new_warp = |index| Warp::new(job, number, index, spare_registers.pop().unwrap_or_default());
+        let new_warp = |index| {
+            Warp::new(
+                job,
+                number,
+                index,
+                spare_registers.pop().unwrap_or_default(),
+            )
+        };
         Self {
             warps: warps.map(new_warp).map(|warp| (warp, None)).collect(),
             shared: poisoned(job.launch.shared_per_block(job.kernel.program()) as usize),
@@ -47,14 +54,25 @@ impl Block {
     }
 
     /// Gives each warp a turn, and tells whether any did more than spin in vain.
-    pub fn take_turn(&mut self, job: &Job, link: &mut Link, scheduler: &mut Scheduler) -> Result<bool> {
+    pub fn take_turn(
+        &mut self,
+        job: &Job,
+        link: &mut Link,
+        scheduler: &mut Scheduler,
+    ) -> Result<bool> {
         self.warps.shuffle(&mut scheduler.random);
         let mut advanced = false;
         // Backwards, so that removing a warp skips no other.
         for index in (0..self.warps.len()).rev() {
-            let (warp, None) = &mut self.warps[index] else { continue };
+            let (warp, None) = &mut self.warps[index] else {
+                continue;
+            };
             let trips = scheduler.random.random_range(1..=LONGEST_TURN);
-            let mut spaces = Spaces { link, shared: &mut self.shared, parameters: &job.parameters };
+            let mut spaces = Spaces {
+                link,
+                shared: &mut self.shared,
+                parameters: &job.parameters,
+            };
             let pause = warp.take_turn(job, &mut spaces, trips)?;
             advanced |= !matches!(pause, Pause::Stuck);
             match pause {
@@ -82,16 +100,24 @@ impl Block {
     /// Describes a thread that no barrier holds.
     pub fn spinning_place(&self, job: &Job) -> String {
         let mut free = self.warps.iter().filter(|(_, barrier)| barrier.is_none());
-        free.next().map(|(warp, _)| warp.place(job)).unwrap_or_default()
+        free.next()
+            .map(|(warp, _)| warp.place(job))
+            .unwrap_or_default()
     }
 
     fn arrive(&mut self, job: &Job, index: usize, arrival: &Arrival) -> Result<()> {
         let ((warp, held_at), id) = (&mut self.warps[index], arrival.id);
         let Some(tally) = self.barriers.get_mut(id) else {
-            bail!(ILLEGAL_INSTRUCTION, "{}: there is no barrier {id}", warp.place(job));
+            bail!(
+                ILLEGAL_INSTRUCTION,
+                "{}: there is no barrier {id}",
+                warp.place(job)
+            );
         };
         tally.warps += 1;
-        tally.expected_warps = arrival.expected_threads.map(|threads| threads.div_ceil(WARP));
+        tally.expected_warps = arrival
+            .expected_threads
+            .map(|threads| threads.div_ceil(WARP));
         tally.threads += arrival.threads;
         tally.ayes += arrival.ayes;
         if arrival.waits {

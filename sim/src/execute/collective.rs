@@ -15,14 +15,25 @@ pub struct Meeting {
 }
 
 impl Meeting {
-    pub fn join(&mut self, collective: &Collective, mask: Mask, registers: &Registers) -> Result<(), Fault> {
-        let (masks, offers) = (&registers[collective.members], &registers[collective.sources[0]]);
+    pub fn join(
+        &mut self,
+        collective: &Collective,
+        mask: Mask,
+        registers: &Registers,
+    ) -> Result<(), Fault> {
+        let (masks, offers) = (
+            &registers[collective.members],
+            &registers[collective.sources[0]],
+        );
         for lane in lanes(mask) {
             let members = masks[lane] as Mask;
             if members >> lane & 1 == 0 {
                 return Err((
                     lane,
-                    error!(ILLEGAL_INSTRUCTION, "lane {lane} is not in its own member mask {members:#010x}"),
+                    error!(
+                        ILLEGAL_INSTRUCTION,
+                        "lane {lane} is not in its own member mask {members:#010x}"
+                    ),
                 ));
             }
             (self.members[lane], self.offers[lane]) = (members, offers[lane]);
@@ -52,8 +63,9 @@ impl Meeting {
             let (result, flag) = match collective.exchange {
                 Exchange::Nothing => return,
                 Exchange::Shuffle(shuffle) => {
-                    let [_, selector, bounds] =
-                        collective.sources.map(|source| registers[source][lane] as usize);
+                    let [_, selector, bounds] = collective
+                        .sources
+                        .map(|source| registers[source][lane] as usize);
                     let source = source_lane(shuffle, lane, selector, bounds);
                     (self.offer(source.unwrap_or(lane), group), source.is_some())
                 }
@@ -62,7 +74,9 @@ impl Meeting {
                 Exchange::Any => ((ayes & group != 0).into(), false),
                 Exchange::Uniform => ([0, group].contains(&(ayes & group)).into(), false),
                 Exchange::MatchAny(ty) => ((self.matching(ty, lane) & group).into(), false),
-                Exchange::MatchAll(ty) if self.matching(ty, lane) & group == group => (group.into(), true),
+                Exchange::MatchAll(ty) if self.matching(ty, lane) & group == group => {
+                    (group.into(), true)
+                }
                 Exchange::MatchAll(_) => (0, false),
             };
             registers[collective.result][lane] = result;
@@ -71,7 +85,11 @@ impl Meeting {
     }
 
     fn offer(&self, lane: usize, group: Mask) -> u64 {
-        if group >> lane & 1 != 0 { self.offers[lane] } else { POISON }
+        if group >> lane & 1 != 0 {
+            self.offers[lane]
+        } else {
+            POISON
+        }
     }
 
     fn matching(&self, ty: Type, lane: usize) -> Mask {

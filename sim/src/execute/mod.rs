@@ -42,7 +42,10 @@ pub struct Scheduler {
 
 impl Scheduler {
     pub fn new(seed: u64) -> Self {
-        Self { random: ChaCha8Rng::seed_from_u64(seed), spare_registers: Vec::new() }
+        Self {
+            random: ChaCha8Rng::seed_from_u64(seed),
+            spare_registers: Vec::new(),
+        }
     }
 
     pub fn run(&mut self, job: &Job, mut link: Link) -> Result<()> {
@@ -51,7 +54,8 @@ impl Scheduler {
         loop {
             let room = job.resident_blocks as usize - resident.len();
             let admitted = waiting.by_ref().take(room);
-            resident.extend(admitted.map(|number| Block::new(job, number, &mut self.spare_registers)));
+            resident
+                .extend(admitted.map(|number| Block::new(job, number, &mut self.spare_registers)));
             if resident.is_empty() {
                 return Ok(());
             }
@@ -63,7 +67,10 @@ impl Scheduler {
             }
             if !advanced {
                 let place = resident[0].spinning_place(job);
-                bail!(LAUNCH_TIMEOUT, "{place}: deadlock: it spins on memory that no running thread changes");
+                bail!(
+                    LAUNCH_TIMEOUT,
+                    "{place}: deadlock: it spins on memory that no running thread changes"
+                );
             }
             resident.retain(|block| !block.is_finished());
         }
@@ -76,12 +83,17 @@ impl Scheduler {
         while greatest_common_divisor(stride, count) != 1 {
             stride -= 1;
         }
-        std::iter::successors(Some(first), move |number| Some((number + stride) % count)).take(count as usize)
+        std::iter::successors(Some(first), move |number| Some((number + stride) % count))
+            .take(count as usize)
     }
 }
 
 fn greatest_common_divisor(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+    if b == 0 {
+        a
+    } else {
+        greatest_common_divisor(b, a % b)
+    }
 }
 
 /// The x, y and z of the `number`th cell of a box, with x varying fastest.
@@ -90,5 +102,9 @@ fn coordinates(number: u64, [width, height, _]: [u32; 3]) -> [u64; 3] {
     if number < width {
         return [number, 0, 0];
     }
-    [number % width, number / width % height, number / width / height]
+    [
+        number % width,
+        number / width % height,
+        number / width / height,
+    ]
 }

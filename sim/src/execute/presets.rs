@@ -20,6 +20,7 @@ pub fn value(preset: Preset, job: &Job, block: u64, warp: usize) -> Lanes {
             });
         }
         Preset::Constant(bits) => bits,
+        Preset::Carry | Preset::Clock => 0,
         Preset::Warp => warp as u64,
         Preset::BlockIndex(axis) => coordinates(block, launch.blocks)[axis],
         Preset::BlockSize(axis) => launch.threads[axis].into(),

@@ -4,7 +4,9 @@ use super::watch::Watch;
 use super::{Fault, POISON};
 use crate::error::{Error, Result, bail, error};
 use crate::link::{Access, Link};
-use crate::program::{Action, LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, Space, Transfer, window_of};
+use crate::program::{
+    Action, LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, Space, Transfer, window_of,
+};
 use crate::registers::{Mask, Register, Registers, WARP, lanes};
 
 /// The memory that all warps of a block see.
@@ -48,7 +50,11 @@ impl Spaces<'_, '_> {
         threads: Threads,
         mask: Mask,
     ) -> Result<(), Fault> {
-        let Threads { registers, local, watch } = threads;
+        let Threads {
+            registers,
+            local,
+            watch,
+        } = threads;
         let (ty, values) = (transfer.element, &transfer.values[..]);
         let shifts = || (0..).step_by(ty.bits as usize).zip(values);
         for lane in lanes(mask) {
@@ -58,16 +64,22 @@ impl Spaces<'_, '_> {
                 Space::Generic => (offset, window_of(offset)),
                 Space::Window(window) => (window + u64::from(offset as u32), window),
             };
-            let spot = Spot { address, window, lane };
+            let spot = Spot {
+                address,
+                window,
+                lane,
+            };
             let outcome = match transfer.action {
-                Action::Load { polls } => self.read::<BYTES>(spot, local, Access::Read).map(|data| {
-                    for (shift, &value) in shifts() {
-                        registers[value][lane] = ty.extend((data >> shift) as u64);
-                    }
-                    if polls {
-                        watch.polled(address, (data ^ data >> 64) as u64);
-                    }
-                }),
+                Action::Load { polls } => {
+                    self.read::<BYTES>(spot, local, Access::Read).map(|data| {
+                        for (shift, &value) in shifts() {
+                            registers[value][lane] = ty.extend((data >> shift) as u64);
+                        }
+                        if polls {
+                            watch.polled(address, (data ^ data >> 64) as u64);
+                        }
+                    })
+                }
                 Action::Store => {
                     let place = |(shift, &value): (u32, &Register)| {
                         u128::from(ty.truncate(registers[value][lane])) << shift
@@ -75,10 +87,12 @@ impl Spaces<'_, '_> {
                     watch.stored();
                     self.write::<BYTES>(spot, local, shifts().map(place).sum())
                 }
-                Action::Atomic(atomic, sources) => {
-                    self.read::<BYTES>(spot, local, Access::Atomic).and_then(|old| {
+                Action::Atomic(atomic, sources) => self
+                    .read::<BYTES>(spot, local, Access::Atomic)
+                    .and_then(|old| {
                         let old = old as u64;
-                        let new = atomic.apply(ty, old, sources.map(|source| registers[source][lane]));
+                        let new =
+                            atomic.apply(ty, old, sources.map(|source| registers[source][lane]));
                         registers[values[0]][lane] = old;
                         if new != old {
                             watch.stored();
@@ -86,8 +100,7 @@ impl Spaces<'_, '_> {
                             watch.polled(address, old);
                         }
                         self.write::<BYTES>(spot, local, new.into())
-                    })
-                }
+                    }),
             };
             outcome.map_err(|error| (lane, error))?;
         }
@@ -95,7 +108,12 @@ impl Spaces<'_, '_> {
     }
 
     #[inline(always)]
-    fn read<const BYTES: usize>(&mut self, spot: Spot, local: &mut [u8], access: Access) -> Result<u128> {
+    fn read<const BYTES: usize>(
+        &mut self,
+        spot: Spot,
+        local: &mut [u8],
+        access: Access,
+    ) -> Result<u128> {
         spot.check_alignment(BYTES)?;
         let mut data = [0; 16];
         let into = &mut data[..BYTES];
@@ -103,9 +121,9 @@ impl Spaces<'_, '_> {
             SHARED_WINDOW => {
                 into.copy_from_slice(&self.shared[spot.range(BYTES, self.shared.len(), "shared")?])
             }
-            PARAMETER_WINDOW => {
-                into.copy_from_slice(&self.parameters[spot.range(BYTES, self.parameters.len(), "parameter")?])
-            }
+            PARAMETER_WINDOW => into.copy_from_slice(
+                &self.parameters[spot.range(BYTES, self.parameters.len(), "parameter")?],
+            ),
             LOCAL_WINDOW => into.copy_from_slice(spot.in_local(BYTES, local)?),
             _ => {
                 let (region, offset) = self.link.reach(spot.address, BYTES, access)?;
@@ -116,7 +134,12 @@ impl Spaces<'_, '_> {
     }
 
     #[inline(always)]
-    fn write<const BYTES: usize>(&mut self, spot: Spot, local: &mut [u8], data: u128) -> Result<()> {
+    fn write<const BYTES: usize>(
+        &mut self,
+        spot: Spot,
+        local: &mut [u8],
+        data: u128,
+    ) -> Result<()> {
         spot.check_alignment(BYTES)?;
         let from = &data.to_le_bytes()[..BYTES];
         match spot.window {
@@ -146,7 +169,11 @@ struct Spot {
 impl Spot {
     #[inline(always)]
     fn check_alignment(self, bytes: usize) -> Result<()> {
-        if self.address.is_multiple_of(bytes as u64) { Ok(()) } else { Err(misaligned(self.address, bytes)) }
+        if self.address.is_multiple_of(bytes as u64) {
+            Ok(())
+        } else {
+            Err(misaligned(self.address, bytes))
+        }
     }
 
     #[inline(always)]
@@ -167,7 +194,10 @@ impl Spot {
 
 #[cold]
 fn misaligned(address: u64, bytes: usize) -> Error {
-    error!(MISALIGNED_ADDRESS, "misaligned: {bytes} bytes at address {address:#x}")
+    error!(
+        MISALIGNED_ADDRESS,
+        "misaligned: {bytes} bytes at address {address:#x}"
+    )
 }
 
 #[cold]

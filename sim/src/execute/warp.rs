@@ -64,7 +64,12 @@ impl Warp {
             registers[register] = presets::value(preset, job, block, index);
         }
         let threads = WARP.min(job.launch.threads_per_block() as usize - index * WARP);
-        let start = Path { lanes: Mask::MAX >> (WARP - threads), at: 0, state: State::Ready, last_seen: 0 };
+        let start = Path {
+            lanes: Mask::MAX >> (WARP - threads),
+            at: 0,
+            state: State::Ready,
+            last_seen: 0,
+        };
         Self {
             block,
             index,
@@ -82,7 +87,11 @@ impl Warp {
     /// Runs until nothing is ready, or for this many loop trips.
     pub fn take_turn(&mut self, job: &Job, spaces: &mut Spaces, mut trips: u32) -> Result<Pause> {
         let code = &job.kernel.program().code;
-        for path in self.paths.iter_mut().filter(|path| path.state == State::Spinning) {
+        for path in self
+            .paths
+            .iter_mut()
+            .filter(|path| path.state == State::Spinning)
+        {
             path.state = State::Ready;
         }
         while let Some(mut path) = self.take_earliest() {
@@ -90,7 +99,11 @@ impl Warp {
             self.run_steps(job, block, path.lanes, spaces)?;
             match block.end {
                 End::Jump(next) => self.send(path, path.lanes, next),
-                End::Branch { condition, taken, otherwise } => {
+                End::Branch {
+                    condition,
+                    taken,
+                    otherwise,
+                } => {
                     let holds = self.registers.holds(condition);
                     self.send(path, holds, taken);
                     self.send(path, !holds, otherwise);
@@ -107,13 +120,24 @@ impl Warp {
                     }
                 }
                 End::Collective(ref collective, _) => {
-                    self.paths.push(Path { state: State::Waiting, ..path });
+                    self.paths.push(Path {
+                        state: State::Waiting,
+                        ..path
+                    });
                     self.meet(job, collective.exchange)?;
                 }
-                End::Barrier(..) => self.paths.push(Path { state: State::Waiting, ..path }),
+                End::Barrier(..) => self.paths.push(Path {
+                    state: State::Waiting,
+                    ..path
+                }),
                 End::Exit => self.meet_without_the_exited(job)?,
                 End::Fail(ref error) => {
-                    return Err(self.locate(job, error.clone(), block.line, first_lane(path.lanes)));
+                    return Err(self.locate(
+                        job,
+                        error.clone(),
+                        block.line,
+                        first_lane(path.lanes),
+                    ));
                 }
             }
         }
@@ -122,7 +146,9 @@ impl Warp {
 
     pub fn pass_barrier(&mut self, job: &Job, ayes: u32, threads: u32) {
         for path in &mut self.paths {
-            let End::Barrier(barrier, next) = end_of(job, path) else { continue };
+            let End::Barrier(barrier, next) = end_of(job, path) else {
+                continue;
+            };
             (path.at, path.state) = (*next, State::Ready);
             let result = match barrier.role {
                 Role::Arrive | Role::Wait => continue,
@@ -138,7 +164,11 @@ impl Warp {
     pub fn place(&self, job: &Job) -> String {
         let spinning = self.paths.iter().find(|path| path.state == State::Spinning);
         let path = spinning.unwrap_or(&self.paths[0]);
-        self.describe(job, job.kernel.program().code[path.at].line, first_lane(path.lanes))
+        self.describe(
+            job,
+            job.kernel.program().code[path.at].line,
+            first_lane(path.lanes),
+        )
     }
 
     /// Removes the ready lanes at the earliest basic block, joined into one path.
@@ -161,12 +191,20 @@ impl Warp {
         }
     }
 
-    fn run_steps(&mut self, job: &Job, block: &BasicBlock, mask: Mask, spaces: &mut Spaces) -> Result<()> {
+    fn run_steps(
+        &mut self,
+        job: &Job,
+        block: &BasicBlock,
+        mask: Mask,
+        spaces: &mut Spaces,
+    ) -> Result<()> {
         for step in &block.steps {
             match step {
-                Step::Compute { operation, target, sources } => {
-                    operation.run(&mut self.registers, *target, sources, mask)
-                }
+                Step::Compute {
+                    operation,
+                    target,
+                    sources,
+                } => operation.run(&mut self.registers, *target, sources, mask),
                 Step::ActiveMask(target) => self.registers.fill(*target, mask, mask.into()),
                 Step::Transfer(transfer) => {
                     let threads = Threads {
@@ -186,8 +224,9 @@ impl Warp {
     /// Completes this kind of collective for every group whose members have all arrived. They may
     /// have arrived at different instructions.
     fn meet(&mut self, job: &Job, exchange: Exchange) -> Result<()> {
-        let attending =
-            |path: &Path| collective_of(job, path).filter(|(collective, _)| collective.exchange == exchange);
+        let attending = |path: &Path| {
+            collective_of(job, path).filter(|(collective, _)| collective.exchange == exchange)
+        };
         let (mut meeting, mut alive) = (Meeting::default(), 0);
         for path in &self.paths {
             alive |= path.lanes;
@@ -203,7 +242,14 @@ impl Warp {
             if let Some((collective, next)) = attending(&path) {
                 meeting.deliver(collective, path.lanes & complete, &mut self.registers);
                 self.paths[index].lanes &= !complete;
-                self.send(Path { state: State::Ready, ..path }, complete, next);
+                self.send(
+                    Path {
+                        state: State::Ready,
+                        ..path
+                    },
+                    complete,
+                    next,
+                );
             }
         }
         self.paths.retain(|path| path.lanes != 0);
@@ -212,9 +258,14 @@ impl Warp {
 
     /// A lane that exits no longer holds up the collectives that name it.
     fn meet_without_the_exited(&mut self, job: &Job) -> Result<()> {
-        let waiting = self.paths.iter().filter_map(|path| collective_of(job, path));
+        let waiting = self
+            .paths
+            .iter()
+            .filter_map(|path| collective_of(job, path));
         let exchanges: Vec<_> = waiting.map(|(collective, _)| collective.exchange).collect();
-        exchanges.into_iter().try_for_each(|exchange| self.meet(job, exchange))
+        exchanges
+            .into_iter()
+            .try_for_each(|exchange| self.meet(job, exchange))
     }
 
     /// Why no lane is ready.
@@ -223,7 +274,11 @@ impl Warp {
             return Ok(Pause::Exited);
         }
         if self.paths.iter().any(|path| path.state == State::Spinning) {
-            return Ok(if self.watch.spins < PATIENCE { Pause::Yielded } else { Pause::Stuck });
+            return Ok(if self.watch.spins < PATIENCE {
+                Pause::Yielded
+            } else {
+                Pause::Stuck
+            });
         }
         let arrival = self.arrival(job).ok_or_else(|| {
             error!(
@@ -239,7 +294,9 @@ impl Warp {
     fn arrival(&self, job: &Job) -> Option<Arrival> {
         let mut whole = self.arrival_of(job, &self.paths[0])?;
         for path in &self.paths[1..] {
-            let part = self.arrival_of(job, path).filter(|part| part.id == whole.id)?;
+            let part = self
+                .arrival_of(job, path)
+                .filter(|part| part.id == whole.id)?;
             whole.threads += part.threads;
             whole.ayes += part.ayes;
         }
@@ -247,7 +304,17 @@ impl Warp {
     }
 
     fn arrival_of(&self, job: &Job, path: &Path) -> Option<Arrival> {
-        let End::Barrier(Barrier { id, threads, role, vote, .. }, _) = *end_of(job, path) else {
+        let End::Barrier(
+            Barrier {
+                id,
+                threads,
+                role,
+                vote,
+                ..
+            },
+            _,
+        ) = *end_of(job, path)
+        else {
             return None;
         };
         let read = |register| self.registers[register][first_lane(path.lanes)] as u32 as usize;
@@ -279,7 +346,9 @@ fn end_of<'a>(job: &'a Job, path: &Path) -> &'a End {
 /// The collective that a path waits at, and the basic block after it.
 fn collective_of<'a>(job: &'a Job, path: &Path) -> Option<(&'a Collective, usize)> {
     match end_of(job, path) {
-        End::Collective(collective, next) if path.state == State::Waiting => Some((collective, *next)),
+        End::Collective(collective, next) if path.state == State::Waiting => {
+            Some((collective, *next))
+        }
         _ => None,
     }
 }

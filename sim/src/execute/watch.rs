@@ -30,7 +30,11 @@ impl Watch {
             return false;
         }
         let is_spinning = std::mem::replace(last_seen, seen) == seen;
-        self.spins = if is_spinning { self.spins.saturating_add(1) } else { 0 };
+        self.spins = if is_spinning {
+            self.spins.saturating_add(1)
+        } else {
+            0
+        };
         is_spinning
     }
 }

@@ -49,7 +49,10 @@ impl Memory {
     pub fn pin(&mut self, host: HostBytes) -> Result<u64> {
         let (start, length) = (host.address(), host.length());
         self.check_room(length)?;
-        let nearest = self.pinned.range(..start.saturating_add(length)).next_back();
+        let nearest = self
+            .pinned
+            .range(..start.saturating_add(length))
+            .next_back();
         if nearest.is_some_and(|(other, (other_length, _))| other + other_length > start) {
             bail!(
                 HOST_MEMORY_ALREADY_REGISTERED,
@@ -64,7 +67,10 @@ impl Memory {
     /// Removes the pinned range that starts at this host address, and gives its length.
     pub fn unpin(&mut self, start: usize) -> Result<usize> {
         let Some((length, address)) = self.pinned.remove(&start) else {
-            bail!(HOST_MEMORY_NOT_REGISTERED, "no pinned range starts at {start:#x}");
+            bail!(
+                HOST_MEMORY_NOT_REGISTERED,
+                "no pinned range starts at {start:#x}"
+            );
         };
         self.slots[slot(address)] = None;
         Ok(length)
@@ -103,7 +109,7 @@ impl Memory {
         Ok(())
     }
 
-    /// Unwritten bytes may be copied between cards, and stay unwritten. They may not reach the host.
+    /// Unwritten bytes stay so when copied between cards, and may not reach the host.
     pub fn copy(&mut self, to: u64, from: u64, bytes: usize) -> Result<()> {
         if self.find(to, bytes)?.0.card().is_none() {
             let data = self.read(from, bytes)?;
@@ -127,7 +133,10 @@ impl Memory {
             bail!(INVALID_VALUE, "cannot allocate or pin 0 bytes");
         }
         if bytes as u64 > HALF_SLOT / 2 || self.slots.len() == SLOTS {
-            bail!(OUT_OF_MEMORY, "the simulated address space has no room for {bytes} bytes");
+            bail!(
+                OUT_OF_MEMORY,
+                "the simulated address space has no room for {bytes} bytes"
+            );
         }
         Ok(())
     }
@@ -156,5 +165,8 @@ fn unmapped(address: u64, was_allocated: bool) -> Error {
 
 #[cold]
 fn out_of_bounds(region: &Region, offset: i64, bytes: usize) -> Error {
-    error!(ILLEGAL_ADDRESS, "out of bounds: {bytes} bytes at offset {offset} of {region}")
+    error!(
+        ILLEGAL_ADDRESS,
+        "out of bounds: {bytes} bytes at offset {offset} of {region}"
+    )
 }

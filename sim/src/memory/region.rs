@@ -8,14 +8,22 @@ use super::written::Written;
 use crate::error::{Error, Result, error};
 
 pub enum Region {
-    Device { card: usize, bytes: Vec<u8>, written: Written },
+    Device {
+        card: usize,
+        bytes: Vec<u8>,
+        written: Written,
+    },
     Pinned(HostBytes),
 }
 
 impl Region {
     /// Zeroed vectors come straight from the system, which backs a page when it is first touched.
     pub fn unwritten(card: usize, length: usize) -> Self {
-        Self::Device { card, bytes: vec![0; length], written: Written::nothing(length) }
+        Self::Device {
+            card,
+            bytes: vec![0; length],
+            written: Written::nothing(length),
+        }
     }
 
     /// The card that holds the bytes, unless the host does.
@@ -97,7 +105,10 @@ impl Region {
 
     #[cold]
     fn never_written(&self, byte: usize) -> Error {
-        error!(ILLEGAL_ADDRESS, "byte {byte} of {self} is read but was never written")
+        error!(
+            ILLEGAL_ADDRESS,
+            "byte {byte} of {self} is read but was never written"
+        )
     }
 }
 

@@ -36,7 +36,8 @@ pub fn operation(relation: &str, ty: Type) -> Option<Operation> {
 }
 
 fn accepting<T: Value + PartialOrd>(outcomes: &str) -> Operation {
-    let [less, equal, greater, unordered] = ['<', '=', '>', '?'].map(|outcome| outcomes.contains(outcome));
+    let [less, equal, greater, unordered] =
+        ['<', '=', '>', '?'].map(|outcome| outcomes.contains(outcome));
     binary(move |a: T, b: T| {
         (less & (a < b))
             | (equal & (a == b))

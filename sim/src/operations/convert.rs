@@ -29,7 +29,11 @@ pub fn integer_to_float(to: Type, from: Type, rounding: Rounding) -> Operation {
 }
 
 pub fn float_to_integer(to: Type, from: Type, rounding: Rounding) -> Operation {
-    let for_nan = if from.bits == 64 || to.bits == 64 { to.extend(1 << (to.bits - 1)) } else { 0 };
+    let for_nan = if from.bits == 64 || to.bits == 64 {
+        to.extend(1 << (to.bits - 1))
+    } else {
+        0
+    };
     unary(move |bits| match rounding.to_whole(from.float(bits)) {
         whole if whole.is_nan() => for_nan,
         whole => to.saturate(whole as i128),

@@ -1,5 +1,7 @@
 //! Floating-point instructions. The approximate ones are as exact as the host makes them.
 
+use std::cmp::{max_by, min_by};
+
 use super::rounding::fma_error;
 use super::{Operation, Rounding, Value, binary, ternary, unary};
 use crate::ptx::Type;
@@ -25,23 +27,13 @@ fn to_nearest(stem: &str, ty: Type) -> Option<Operation> {
                 "abs" => unary(<$F>::abs),
                 "copysign" => binary(|sign, a: $F| a.copysign(sign)),
                 // Unlike Rust, PTX orders the two zeros.
-                "min" => binary(|a: $F, b| {
-                    if a == b && a.is_sign_negative() {
-                        a
-                    } else if a == b {
-                        b
-                    } else {
-                        a.min(b)
-                    }
+                "min" => binary(|a: $F, b| match a == b {
+                    true => min_by(a, b, <$F>::total_cmp),
+                    false => a.min(b),
                 }),
-                "max" => binary(|a: $F, b| {
-                    if a == b && a.is_sign_positive() {
-                        a
-                    } else if a == b {
-                        b
-                    } else {
-                        a.max(b)
-                    }
+                "max" => binary(|a: $F, b| match a == b {
+                    true => max_by(a, b, <$F>::total_cmp),
+                    false => a.max(b),
                 }),
                 "rcp" => unary(<$F>::recip),
                 "sqrt" => unary(<$F>::sqrt),
@@ -61,10 +53,19 @@ fn to_nearest(stem: &str, ty: Type) -> Option<Operation> {
             }
         };
     }
-    Some(if ty.bits == 32 { table!(f32) } else { table!(f64) })
+    Some(if ty.bits == 32 {
+        table!(f32)
+    } else {
+        table!(f64)
+    })
 }
 
-fn directed<F>(stem: &str, ty: Type, rounding: Rounding, mul_add: fn(F, F, F) -> F) -> Option<Operation>
+fn directed<F>(
+    stem: &str,
+    ty: Type,
+    rounding: Rounding,
+    mul_add: fn(F, F, F) -> F,
+) -> Option<Operation>
 where
     F: Value + From<f32> + Into<f64> + std::ops::Neg<Output = F>,
 {
@@ -74,7 +75,11 @@ where
             Rounding::Down => -mul_add(-a, b, -c).into(),
             _ => mul_add(a, b, c).into(),
         };
-        rounding.adjust(ty, nearest, fma_error(a.into(), b.into(), c.into(), nearest))
+        rounding.adjust(
+            ty,
+            nearest,
+            fma_error(a.into(), b.into(), c.into(), nearest),
+        )
     };
     // Doubles are wide enough that a single's quotient or root can be rounded twice.
     let narrow = move |number| ty.float(ty.float_bits(number));
@@ -82,7 +87,11 @@ where
         let nearest = narrow(a / b);
         rounding.adjust(ty, nearest, (-nearest).mul_add(b, a) * b.signum())
     };
-    let neutral_zero = if rounding == Rounding::Down { 0.0 } else { -0.0 };
+    let neutral_zero = if rounding == Rounding::Down {
+        0.0
+    } else {
+        -0.0
+    };
     Some(match stem {
         "add" => binary(move |a, b| fma(a, 1.0.into(), b)),
         "sub" => binary(move |a, b: F| fma(a, 1.0.into(), -b)),

@@ -7,7 +7,9 @@ pub fn operation(stem: &str, ty: Type) -> Option<Operation> {
     match (ty.kind, ty.bits) {
         (Kind::Float, _) => None,
         (Kind::Predicate, _) => logic(stem),
-        _ => logic(stem).or_else(|| arithmetic(stem, ty)).or_else(|| bit_field(stem, ty)),
+        _ => logic(stem)
+            .or_else(|| arithmetic(stem, ty))
+            .or_else(|| bit_field(stem, ty)),
     }
 }
 
@@ -21,7 +23,9 @@ fn logic(stem: &str) -> Option<Operation> {
         "lop3" => over_lanes(|[a, b, c, table]| {
             let choose = |bits: u64, wanted: u64| if wanted != 0 { bits } else { !bits };
             let rows = (0..8).filter(|row| table >> row & 1 != 0);
-            rows.fold(0, |all, row| all | choose(a, row & 4) & choose(b, row & 2) & choose(c, row & 1))
+            rows.fold(0, |all, row| {
+                all | choose(a, row & 4) & choose(b, row & 2) & choose(c, row & 1)
+            })
         }),
         "add" => binary(u64::wrapping_add),
         "sub" => binary(u64::wrapping_sub),
@@ -79,7 +83,9 @@ fn bit_field(stem: &str, ty: Type) -> Option<Operation> {
         "brev" => unary(move |a: u64| a.reverse_bits() >> unused),
         "bfind" => unary(move |a| top_bit(ty, a).unwrap_or(!0)),
         "bfind.shiftamt" => unary(move |a| top_bit(ty, a).map_or(!0, |bit| ty.bits - 1 - bit)),
-        "bfe" => ternary(move |a, start: u32, length: u32| extract(ty, a, start & 0xff, length & 0xff)),
+        "bfe" => {
+            ternary(move |a, start: u32, length: u32| extract(ty, a, start & 0xff, length & 0xff))
+        }
         "bfi" => over_lanes(|[field, base, start, length]| {
             let (start, length) = (start as u32 & 0xff, length as u32 & 0xff);
             let mask = (!u64::MAX.unbounded_shl(length)).unbounded_shl(start);
@@ -97,19 +103,16 @@ fn bit_field(stem: &str, ty: Type) -> Option<Operation> {
     })
 }
 
-/// The carry out of `a + b + carry`, or the borrow out of `a - b - carry`.
-pub fn carry_out(ty: Type, subtracts: bool) -> Operation {
+/// The carry out of `a + b + carry`.
+pub fn carry_out(ty: Type) -> Operation {
     ternary(move |a, b, carry: bool| {
-        let (a, b) = (i128::from(ty.truncate(a)), i128::from(ty.truncate(b)) + i128::from(carry));
-        (if subtracts { a - b } else { a + b }) >> ty.bits != 0
+        (u128::from(ty.truncate(a)) + u128::from(ty.truncate(b)) + u128::from(carry)) >> ty.bits
+            != 0
     })
 }
 
-pub fn with_carry(subtracts: bool) -> Operation {
-    ternary(move |a: u64, b: u64, carry: bool| {
-        let b = b.wrapping_add(carry.into());
-        if subtracts { a.wrapping_sub(b) } else { a.wrapping_add(b) }
-    })
+pub fn add_with_carry() -> Operation {
+    ternary(|a: u64, b: u64, carry: bool| a.wrapping_add(b).wrapping_add(carry.into()))
 }
 
 /// The highest bit that differs from the sign.
@@ -122,7 +125,10 @@ fn extract(ty: Type, bits: u64, start: u32, length: u32) -> u64 {
     if length == 0 {
         return 0;
     }
-    let field = Type { bits: length.min(64), ..ty };
+    let field = Type {
+        bits: length.min(64),
+        ..ty
+    };
     field.extend(ty.integer(bits).unbounded_shr(start) as u64)
 }
 
@@ -143,6 +149,10 @@ fn permute(bytes: u64, selectors: u32) -> u32 {
     u32::from_le_bytes(std::array::from_fn(|place| {
         let selector = selectors >> (4 * place);
         let byte = bytes.to_le_bytes()[selector as usize & 7];
-        if selector & 8 == 0 { byte } else { (byte as i8 >> 7) as u8 }
+        if selector & 8 == 0 {
+            byte
+        } else {
+            (byte as i8 >> 7) as u8
+        }
     }))
 }

@@ -23,7 +23,13 @@ pub struct Operation {
 
 impl Operation {
     #[inline(always)]
-    pub fn run(&self, registers: &mut Registers, target: Register, sources: &[Register; 4], mask: Mask) {
+    pub fn run(
+        &self,
+        registers: &mut Registers,
+        target: Register,
+        sources: &[Register; 4],
+        mask: Mask,
+    ) {
         (self.function)(registers, target, sources, mask);
     }
 }
@@ -59,32 +65,46 @@ pub fn unary<A: Value, R: Value>(f: impl Fn(A) -> R + Send + Sync + 'static) -> 
     over_lanes(move |[a]| f(A::from_register(a)))
 }
 
-pub fn binary<A: Value, B: Value, R: Value>(f: impl Fn(A, B) -> R + Send + Sync + 'static) -> Operation {
+pub fn binary<A: Value, B: Value, R: Value>(
+    f: impl Fn(A, B) -> R + Send + Sync + 'static,
+) -> Operation {
     over_lanes(move |[a, b]| f(A::from_register(a), B::from_register(b)))
 }
 
 pub fn ternary<A: Value, B: Value, C: Value, R: Value>(
     f: impl Fn(A, B, C) -> R + Send + Sync + 'static,
 ) -> Operation {
-    over_lanes(move |[a, b, c]| f(A::from_register(a), B::from_register(b), C::from_register(c)))
+    over_lanes(move |[a, b, c]| {
+        f(
+            A::from_register(a),
+            B::from_register(b),
+            C::from_register(c),
+        )
+    })
 }
 
 /// An operation on the raw bits of `N` registers.
-pub fn over_lanes<const N: usize, R: Value>(f: impl Fn([u64; N]) -> R + Send + Sync + 'static) -> Operation {
-    let function = move |registers: &mut Registers, target: Register, sources: &[Register; 4], mask: Mask| {
-        if mask == Mask::MAX {
-            let inputs: [&Lanes; N] = std::array::from_fn(|index| &registers[sources[index]]);
-            let mut results = [0; WARP];
-            for (lane, result) in results.iter_mut().enumerate() {
-                *result = f(std::array::from_fn(|index| inputs[index][lane])).to_register();
+pub fn over_lanes<const N: usize, R: Value>(
+    f: impl Fn([u64; N]) -> R + Send + Sync + 'static,
+) -> Operation {
+    let function =
+        move |registers: &mut Registers, target: Register, sources: &[Register; 4], mask: Mask| {
+            if mask == Mask::MAX {
+                let inputs: [&Lanes; N] = std::array::from_fn(|index| &registers[sources[index]]);
+                let mut results = [0; WARP];
+                for (lane, result) in results.iter_mut().enumerate() {
+                    *result = f(std::array::from_fn(|index| inputs[index][lane])).to_register();
+                }
+                registers[target] = results;
+            } else {
+                for lane in lanes(mask) {
+                    let inputs = std::array::from_fn(|index| registers[sources[index]][lane]);
+                    registers[target][lane] = f(inputs).to_register();
+                }
             }
-            registers[target] = results;
-        } else {
-            for lane in lanes(mask) {
-                let inputs = std::array::from_fn(|index| registers[sources[index]][lane]);
-                registers[target][lane] = f(inputs).to_register();
-            }
-        }
-    };
-    Operation { arity: N, function: Box::new(function) }
+        };
+    Operation {
+        arity: N,
+        function: Box::new(function),
+    }
 }

@@ -21,13 +21,15 @@ impl Rounding {
             Self::Down => (false, true),
             Self::Up => (true, false),
         };
-        ty.float_bits(match (ty.bits, may_rise && error > 0.0, may_fall && error < 0.0) {
-            (32, true, _) => (nearest as f32).next_up().into(),
-            (32, _, true) => (nearest as f32).next_down().into(),
-            (_, true, _) => nearest.next_up(),
-            (_, _, true) => nearest.next_down(),
-            _ => nearest,
-        })
+        ty.float_bits(
+            match (ty.bits, may_rise && error > 0.0, may_fall && error < 0.0) {
+                (32, true, _) => (nearest as f32).next_up().into(),
+                (32, _, true) => (nearest as f32).next_down().into(),
+                (_, true, _) => nearest.next_up(),
+                (_, _, true) => nearest.next_down(),
+                _ => nearest,
+            },
+        )
     }
 
     pub fn to_whole(self, number: f64) -> f64 {

@@ -23,13 +23,14 @@ impl<'a> Parser<'a> {
         loop {
             match self.peek() {
                 "" => return Ok(module),
-                ".version" | ".target" | ".file" | ".pragma" => self.skip_line(),
+                ".version" | ".target" | ".file" => self.skip_line(),
+                ".pragma" => self.skip_through(";"),
                 ".address_size" => {
                     self.advance();
                     self.expect("64")?;
                 }
                 ".visible" | ".weak" | ".extern" | ".common" => self.advance(),
-                ".section" => while !matches!(self.take(), "}" | "") {},
+                ".section" => self.skip_through("}"),
                 ".entry" | ".func" => module.functions.extend(self.function()?),
                 _ => module.variables.extend(self.declaration()?),
             }
@@ -57,7 +58,14 @@ impl<'a> Parser<'a> {
             return Ok(None);
         }
         let body = self.scope()?;
-        Ok(Some(Function { name, is_entry, results, parameters, max_threads, body }))
+        Ok(Some(Function {
+            name,
+            is_entry,
+            results,
+            parameters,
+            max_threads,
+            body,
+        }))
     }
 
     fn parameters(&mut self) -> Result<Vec<Variable<'a>>> {
@@ -75,7 +83,8 @@ impl<'a> Parser<'a> {
         let mut statements = Vec::new();
         while !self.accept("}") {
             match self.peek() {
-                ".loc" | ".pragma" => self.skip_line(),
+                ".loc" => self.skip_line(),
+                ".pragma" => self.skip_through(";"),
                 "{" => statements.push(Statement::Scope(self.scope()?)),
                 word if word.starts_with('.') => {
                     statements.extend(self.declaration()?.into_iter().map(Statement::Declare));
@@ -106,14 +115,21 @@ impl<'a> Parser<'a> {
             _ => return Err(self.unexpected("a declaration")),
         };
         self.advance();
-        let alignment = if self.accept(".align") { self.size()? } else { 1 };
+        let alignment = if self.accept(".align") {
+            self.size()?
+        } else {
+            1
+        };
         let element = self.peek().strip_prefix('.').and_then(Type::parse);
         let element = element.ok_or_else(|| self.unexpected("a supported type"))?;
         self.advance();
         Ok((storage, alignment.max(element.bytes() as u64), element))
     }
 
-    fn variable(&mut self, (mut storage, alignment, element): (Storage, u64, Type)) -> Result<Variable<'a>> {
+    fn variable(
+        &mut self,
+        (mut storage, alignment, element): (Storage, u64, Type),
+    ) -> Result<Variable<'a>> {
         let name = self.name()?;
         let mut elements = 1;
         if self.accept("<") {
@@ -162,7 +178,10 @@ impl<'a> Parser<'a> {
             Operand::List(self.list("}", Self::operand)?)
         } else if self.accept("(") {
             Operand::List(self.list(")", Self::operand)?)
-        } else if self.peek().starts_with(|first: char| first == '-' || first.is_ascii_digit()) {
+        } else if self
+            .peek()
+            .starts_with(|first: char| first == '-' || first.is_ascii_digit())
+        {
             Operand::Literal(self.literal()?)
         } else {
             Operand::Name(self.name()?)
@@ -189,17 +208,29 @@ impl<'a> Parser<'a> {
         };
         let value = u64::from_str_radix(digits, radix).map_err(|_| self.unexpected("a number"))?;
         self.advance();
-        Ok(if is_negative { value.wrapping_neg() } else { value })
+        Ok(if is_negative {
+            value.wrapping_neg()
+        } else {
+            value
+        })
     }
 
     fn size(&mut self) -> Result<u64> {
         let line = self.line();
         let size = Some(self.literal()?).filter(|&size| size <= MAX_VARIABLE_BYTES);
-        size.ok_or_else(|| error!(INVALID_PTX, "PTX line {line}: a size above {MAX_VARIABLE_BYTES}"))
+        size.ok_or_else(|| {
+            error!(
+                INVALID_PTX,
+                "PTX line {line}: a size above {MAX_VARIABLE_BYTES}"
+            )
+        })
     }
 
     fn name(&mut self) -> Result<&'a str> {
-        if !self.peek().starts_with(|first| is_in_word(first) && first != '.') {
+        if !self
+            .peek()
+            .starts_with(|first| is_in_word(first) && first != '.')
+        {
             return Err(self.unexpected("a name"));
         }
         Ok(self.take())
@@ -207,7 +238,11 @@ impl<'a> Parser<'a> {
 
     /// Any number of items with commas between them, and then `end`.
     fn list<T>(&mut self, end: &str, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        let items = if self.peek() == end { Vec::new() } else { self.separated(item)? };
+        let items = if self.peek() == end {
+            Vec::new()
+        } else {
+            self.separated(item)?
+        };
         self.expect(end)?;
         Ok(items)
     }
@@ -220,6 +255,10 @@ impl<'a> Parser<'a> {
         Ok(items)
     }
 
+    fn skip_through(&mut self, end: &str) {
+        while ![end, ""].contains(&self.take()) {}
+    }
+
     fn skip_line(&mut self) {
         let line = self.line();
         while !self.peek().is_empty() && self.line() == line {
@@ -228,7 +267,11 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, text: &str) -> Result<()> {
-        if self.accept(text) { Ok(()) } else { Err(self.unexpected(&format!("`{text}`"))) }
+        if self.accept(text) {
+            Ok(())
+        } else {
+            Err(self.unexpected(&format!("`{text}`")))
+        }
     }
 
     fn accept(&mut self, text: &str) -> bool {
@@ -253,7 +296,9 @@ impl<'a> Parser<'a> {
     }
 
     fn peek_at(&self, ahead: usize) -> &'a str {
-        self.tokens.get(self.next + ahead).map_or("", |token| token.text)
+        self.tokens
+            .get(self.next + ahead)
+            .map_or("", |token| token.text)
     }
 
     fn line(&self) -> u32 {
@@ -266,6 +311,10 @@ impl<'a> Parser<'a> {
             Some(text) => format!("`{text}`"),
             None => "the end".to_owned(),
         };
-        error!(INVALID_PTX, "PTX line {}: expected {wanted}, found {found}", self.line())
+        error!(
+            INVALID_PTX,
+            "PTX line {}: expected {wanted}, found {found}",
+            self.line()
+        )
     }
 }

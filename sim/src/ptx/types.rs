@@ -59,7 +59,11 @@ impl Type {
 
     /// The bits of the integer of this type that is nearest to `number`.
     pub fn saturate(self, number: i128) -> u64 {
-        let least = if self.kind == Kind::Signed { -1 << (self.bits - 1) } else { 0 };
+        let least = if self.kind == Kind::Signed {
+            -1 << (self.bits - 1)
+        } else {
+            0
+        };
         number.clamp(least, least + (1 << self.bits) - 1) as u64
     }
 
