@@ -47,62 +47,59 @@ impl Spaces<'_, '_> {
     fn run_sized<const BYTES: usize>(
         &mut self,
         transfer: &Transfer,
-        threads: Threads,
+        mut threads: Threads,
         mask: Mask,
     ) -> Result<(), Fault> {
+        for lane in lanes(mask) {
+            let outcome = self.run_lane::<BYTES>(transfer, &mut threads, lane);
+            outcome.map_err(|error| (lane, error))?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn run_lane<const BYTES: usize>(
+        &mut self,
+        transfer: &Transfer,
+        threads: &mut Threads,
+        lane: usize,
+    ) -> Result<()> {
         let Threads {
             registers,
             local,
             watch,
         } = threads;
-        let (ty, values) = (transfer.element, &transfer.values[..]);
-        let shifts = || (0..).step_by(ty.bits as usize).zip(values);
-        for lane in lanes(mask) {
-            let offset = registers[transfer.base][lane].wrapping_add(transfer.offset);
-            let (address, window) = match transfer.space {
-                Space::Global => (offset, 0),
-                Space::Generic => (offset, window_of(offset)),
-                Space::Window(window) => (window + u64::from(offset as u32), window),
-            };
-            let spot = Spot {
-                address,
-                window,
-                lane,
-            };
-            let outcome = match transfer.action {
-                Action::Load { polls } => {
-                    self.read::<BYTES>(spot, local, Access::Read).map(|data| {
-                        for (shift, &value) in shifts() {
-                            registers[value][lane] = ty.extend((data >> shift) as u64);
-                        }
-                        if polls {
-                            watch.polled(address, (data ^ data >> 64) as u64);
-                        }
-                    })
+        let (ty, spot) = (transfer.element, Spot::new(transfer, registers, lane));
+        let elements = (0u32..).step_by(ty.bits as usize).zip(&transfer.values);
+        match transfer.action {
+            Action::Load { polls } => {
+                let data = self.read::<BYTES>(spot, local, Access::Read)?;
+                for (shift, &value) in elements {
+                    registers[value][lane] = ty.extend((data >> shift) as u64);
                 }
-                Action::Store => {
-                    let place = |(shift, &value): (u32, &Register)| {
-                        u128::from(ty.truncate(registers[value][lane])) << shift
-                    };
+                if polls {
+                    watch.polled(spot.address, (data ^ data >> 64) as u64);
+                }
+            }
+            Action::Store => {
+                let mut data = 0;
+                for (shift, &value) in elements {
+                    data |= u128::from(ty.truncate(registers[value][lane])) << shift;
+                }
+                self.write::<BYTES>(spot, local, data)?;
+                watch.stored();
+            }
+            Action::Atomic(atomic, sources) => {
+                let old = self.read::<BYTES>(spot, local, Access::Atomic)? as u64;
+                let new = atomic.apply(ty, old, sources.map(|source| registers[source][lane]));
+                self.write::<BYTES>(spot, local, new.into())?;
+                registers[transfer.values[0]][lane] = old;
+                if new != old {
                     watch.stored();
-                    self.write::<BYTES>(spot, local, shifts().map(place).sum())
+                } else if transfer.values[0] != Register::SINK {
+                    watch.polled(spot.address, old);
                 }
-                Action::Atomic(atomic, sources) => self
-                    .read::<BYTES>(spot, local, Access::Atomic)
-                    .and_then(|old| {
-                        let old = old as u64;
-                        let new =
-                            atomic.apply(ty, old, sources.map(|source| registers[source][lane]));
-                        registers[values[0]][lane] = old;
-                        if new != old {
-                            watch.stored();
-                        } else if values[0] != Register::SINK {
-                            watch.polled(address, old);
-                        }
-                        self.write::<BYTES>(spot, local, new.into())
-                    }),
-            };
-            outcome.map_err(|error| (lane, error))?;
+            }
         }
         Ok(())
     }
@@ -167,6 +164,21 @@ struct Spot {
 }
 
 impl Spot {
+    #[inline(always)]
+    fn new(transfer: &Transfer, registers: &Registers, lane: usize) -> Self {
+        let offset = registers[transfer.base][lane].wrapping_add(transfer.offset);
+        let (address, window) = match transfer.space {
+            Space::Global => (offset, 0),
+            Space::Generic => (offset, window_of(offset)),
+            Space::Window(window) => (window + u64::from(offset as u32), window),
+        };
+        Self {
+            address,
+            window,
+            lane,
+        }
+    }
+
     #[inline(always)]
     fn check_alignment(self, bytes: usize) -> Result<()> {
         if self.address.is_multiple_of(bytes as u64) {

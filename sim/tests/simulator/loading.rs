@@ -4,7 +4,7 @@ use copycost_sim::{Error, Launch};
 
 use crate::rig::{MEMORY, Rig, assert_fails};
 
-/// Runs `body`, which starts on line 5, in one thread, and gives `%r0`.
+/// Runs `body`, which starts on line 5, in one warp, and gives `%r0`.
 fn evaluate(body: &str) -> Result<u32, Error> {
     let ptx = format!(
         ".extern .func vprintf();
@@ -15,7 +15,7 @@ fn evaluate(body: &str) -> Result<u32, Error> {
              ld.param.u64 address, [out]; st.u32 [address], %r0;
          }}"
     );
-    Ok(Rig::new().apply((&ptx, "test"), Launch::new(1, 1), &[0])?[0])
+    Ok(Rig::new().apply((&ptx, "test"), Launch::new(1, 32), &[0])?[0])
 }
 
 #[test]
@@ -63,6 +63,15 @@ fn a_loop_may_be_entered_in_its_middle() {
                 top: add.u32 %r0, %r0, 1;
                 middle: shl.b32 %r0, %r0, 1; setp.lt.u32 p, %r0, 20; @p bra top;";
     assert_eq!(evaluate(body).unwrap(), 30);
+}
+
+#[test]
+fn lanes_rejoin_even_where_a_loops_exit_is_written_before_it() {
+    let body = "mov.u32 %r1, %laneid; bra top;
+                after: activemask.b32 %r0; bra done;
+                top: setp.eq.u32 p, %r1, 0; @p bra after; sub.u32 %r1, %r1, 1; bra top;
+                done:";
+    assert_eq!(evaluate(body).unwrap(), u32::MAX);
 }
 
 #[test]
