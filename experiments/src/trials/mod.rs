@@ -1,10 +1,12 @@
 //! The trial file: a CSV row for every sample. docs/formats.md explains each column.
 
+mod read;
 mod write;
 
 use copycost_common::{Backend, Variant};
 use serde::{Deserialize, Serialize};
 
+pub use read::Trials;
 pub use write::TrialFile;
 
 pub const VERSION: u32 = 1;
