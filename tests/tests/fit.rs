@@ -32,7 +32,7 @@ fn rows(sizes: &[u64]) -> String {
             for (run, seconds) in (1..).zip([9.0 * median, median, 0.9 * median]) {
                 rows += &format!(
                     "1,dijkstra,complete,complete:{n},{n},textbook,{backend},false,false,{run},{seconds},,0.25,\
-                    {n},{touched},{launches},0,0,{up},{down},0,{n},{ALPHA},Card,,13.0,Chip,8,137439000000\n"
+                    {n},{touched},{launches},0,0,{up},{down},0,{n},{ALPHA},Big Card,,13.0,Chip,8,137439000000\n"
                 );
             }
         }
@@ -218,6 +218,7 @@ fn a_file_saved_another_way_gives_the_same_report() {
         format!("Trials, by size; \"final\"\n\n{file}"),
         file.replace("137439000000", "1.37439E+11"),
         file.replace(",13.0,", ",13,"),
+        file.replacen("Big Card", "Big\u{a0}Card", 1),
         reversed(&file),
         each_line(&file, |line| format!("note,{line},")),
         format!("{small}\u{feff}{}", reversed(&large)),

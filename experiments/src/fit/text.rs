@@ -133,9 +133,10 @@ fn residuals(models: &[Model]) -> String {
         Vec::from_iter(labels.into_iter().chain(models.iter().map(cell)))
     };
     let backends: Vec<_> = (models.iter().map(|model| model.backend.to_string())).collect();
-    let mut header = vec!["median (residual)", "N"];
+    let mut header = vec!["input", "N"];
     header.extend(backends.iter().map(String::as_str));
-    table(&header, inputs.into_iter().map(row))
+    let table = table(&header, inputs.into_iter().map(row));
+    format!("Measured medians (and residuals):\n{table}")
 }
 
 fn percent(fraction: f64) -> String {

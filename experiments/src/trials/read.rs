@@ -163,10 +163,10 @@ impl Row<'_> {
             bytes_peer: self.count("bytes_peer")?,
             bytes_within_device: self.count("bytes_within_device")?,
             launch_seconds: self.positive_time("launch_seconds")?,
-            gpu: self.text("gpu")?.into(),
+            gpu: self.words("gpu")?,
             split: self.optional("split")?.map(str::to_owned),
             cuda: self.optional("cuda")?.map(major_and_minor),
-            cpu: self.text("cpu")?.into(),
+            cpu: self.words("cpu")?,
             threads: self.count("threads")? as usize,
             host_bytes: self.count("host_bytes")?,
         };
@@ -195,6 +195,11 @@ impl Row<'_> {
         let text = self.text(column)?;
         let is_absent = matches!(&*text.to_lowercase(), "" | "na" | "n/a" | "null");
         Ok((!is_absent).then_some(text))
+    }
+
+    /// With plain single spaces, so that another kind of space does not make another machine.
+    fn words(&self, column: &str) -> Result<String> {
+        Ok(Vec::from_iter(self.text(column)?.split_whitespace()).join(" "))
     }
 
     /// Without the apostrophe that keeps a spreadsheet from taking it for a formula.
