@@ -33,15 +33,16 @@ impl fmt::Display for Setting {
 
 impl fmt::Display for Machine {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}", self.gpu)?;
+        let plural = if self.threads == 1 { "" } else { "s" };
+        write!(f, "{} ({} thread{plural})", self.cpu, self.threads)?;
+        write!(f, " with {}", self.gpu)?;
         if let Some(split) = &self.split {
             write!(f, ", split {split}")?;
         }
         if let Some(cuda) = &self.cuda {
             write!(f, ", CUDA {cuda}")?;
         }
-        let plural = if self.threads == 1 { "" } else { "s" };
-        write!(f, "; {}, {} thread{plural}", self.cpu, self.threads)
+        Ok(())
     }
 }
 
