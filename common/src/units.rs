@@ -34,7 +34,8 @@ impl fmt::Display for Seconds {
         let (value, unit) = match self.0.abs() {
             1.0.. => (self.0, "s"),
             1e-3.. => (self.0 * 1e3, "ms"),
-            _ => (self.0 * 1e6, "µs"),
+            1e-6.. => (self.0 * 1e6, "µs"),
+            _ => (self.0 * 1e9, "ns"),
         };
         let decimals = if value.abs() < 10.0 { 2 } else { 1 };
         f.pad(&format!("{value:.decimals$} {unit}"))
@@ -47,7 +48,10 @@ mod tests {
 
     #[test]
     fn each_time_gets_the_unit_that_suits_it() {
-        let shown = [6.744, 0.3162, 4.9e-6, -2e-3].map(|time| Seconds(time).to_string());
-        assert_eq!(shown, ["6.74 s", "316.2 ms", "4.90 µs", "-2.00 ms"]);
+        let shown = [6.744, 0.3162, 4.9e-6, 7e-8, -2e-3].map(|time| Seconds(time).to_string());
+        assert_eq!(
+            shown,
+            ["6.74 s", "316.2 ms", "4.90 µs", "70.0 ns", "-2.00 ms"]
+        );
     }
 }

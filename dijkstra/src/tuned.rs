@@ -7,6 +7,7 @@
 //! on their own rows, then merge each other's labels.
 
 use copycost_common::{Array, Effort, Input, Memory, Result};
+use copycost_graph::Graph;
 
 use crate::{
     cell::Cell,
@@ -16,14 +17,16 @@ use crate::{
 };
 
 /// ρ: enough rows to outweigh a step's barriers, and few enough that few are read twice.
-pub fn batch_goal(shape: Shape) -> usize {
-    const STEP_BYTES: usize = 1 << 20;
-    const STEPS: usize = 128;
-    let get =
-        |name: &str, default: usize| std::env::var(name).map_or(default, |v| v.parse().unwrap());
-    (get("STEP_BYTES", STEP_BYTES) / shape.row_bytes)
-        .max(shape.vertices / get("STEPS", STEPS))
-        .max(1)
+pub fn batch_goal(graph: &Graph) -> usize {
+    let vertices = graph.vertices();
+    // The frontier in a road network or a mesh holds only about √N vertices.
+    let looks_planar = graph.arcs() <= 4 * u64::from(vertices);
+    let goal = if looks_planar {
+        vertices.isqrt() / 4
+    } else {
+        vertices / 16
+    };
+    goal.clamp(32, 128) as usize
 }
 
 pub struct Tuned<C> {
@@ -56,12 +59,12 @@ impl<C: Cell> Tuned<C> {
         })
     }
 
-    pub fn search(&mut self, query: Query) -> Result<(Tree, Effort)> {
+    pub fn search(&mut self, query: Query, batch_goal: usize) -> Result<(Tree, Effort)> {
         let alone = self.shards.len() == 1;
         let mut leg = Leg {
             source: Some(query.source),
             target: query.target,
-            batch_goal: batch_goal(self.shape).div_ceil(self.shards.len()),
+            batch_goal: batch_goal.div_ceil(self.shards.len()),
             step_limit: (!alone).then_some(1),
         };
         let mut effort = Effort::default();

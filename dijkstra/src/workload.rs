@@ -13,7 +13,7 @@ use crate::{
     report::Report,
     textbook::Textbook,
     tree::{Query, Tree},
-    tuned::Tuned,
+    tuned::{Tuned, batch_goal},
 };
 
 /// A graph, its adjacency matrix, and the searches to run on it.
@@ -117,11 +117,14 @@ impl Workload for Dijkstra {
     }
 
     fn on_cpu(&self, variant: Variant) -> Solver<'_, Vec<Tree>> {
-        self.solver(self.matrix.on_cpu(variant))
+        self.solver(self.matrix.on_cpu(variant, batch_goal(&self.graph)))
     }
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Vec<Tree>>> {
-        Ok(self.solver(self.matrix.on_devices(variant, memory)?))
+        Ok(self.solver(
+            self.matrix
+                .on_devices(variant, batch_goal(&self.graph), memory)?,
+        ))
     }
 
     fn verify(&self, trees: &Vec<Tree>) -> Result<()> {
@@ -152,8 +155,13 @@ type Search<'a> = Box<dyn FnMut(Query) -> copycost_common::Result<(Tree, Effort)
 /// A matrix of any cell type.
 trait Searchable {
     fn shape(&self) -> Shape;
-    fn on_cpu(&self, variant: Variant) -> Search<'_>;
-    fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Search<'_>>;
+    fn on_cpu(&self, variant: Variant, batch_goal: usize) -> Search<'_>;
+    fn on_devices(
+        &self,
+        variant: Variant,
+        batch_goal: usize,
+        memory: &Memory,
+    ) -> Result<Search<'_>>;
 }
 
 impl<C: Cell> Searchable for Matrix<C> {
@@ -161,22 +169,26 @@ impl<C: Cell> Searchable for Matrix<C> {
         self.shape
     }
 
-    fn on_cpu(&self, variant: Variant) -> Search<'_> {
-        let search = if variant == Variant::Textbook {
-            cpu::textbook::search
+    fn on_cpu(&self, variant: Variant, batch_goal: usize) -> Search<'_> {
+        if variant == Variant::Textbook {
+            Box::new(move |query| Ok(cpu::textbook::search(self, query)))
         } else {
-            cpu::tuned::search
-        };
-        Box::new(move |query| Ok(search(self, query)))
+            Box::new(move |query| Ok(cpu::tuned::search(self, query, batch_goal)))
+        }
     }
 
-    fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Search<'_>> {
+    fn on_devices(
+        &self,
+        variant: Variant,
+        batch_goal: usize,
+        memory: &Memory,
+    ) -> Result<Search<'_>> {
         Ok(if variant == Variant::Textbook {
             let mut textbook = Textbook::new(self, memory)?;
             Box::new(move |query| textbook.search(query))
         } else {
             let mut tuned = Tuned::new(self, memory)?;
-            Box::new(move |query| tuned.search(query))
+            Box::new(move |query| tuned.search(query, batch_goal))
         })
     }
 }

@@ -62,6 +62,16 @@ impl<T: Plain> Input<T> {
 }
 
 /// An array that the host and the devices take turns with.
+///
+/// The host's turn is a borrow, so no kernel can be given the array during it:
+///
+/// ```compile_fail,E0499
+/// fn race(array: &mut copycost_common::Array<u32>, gpu: &copycost_common::Gpu) {
+///     let items = array.host_mut(..).unwrap();
+///     let _for_a_kernel = array.write(gpu, ..).unwrap();
+///     items[0] = 1;
+/// }
+/// ```
 pub struct Array<T>(Placed, PhantomData<T>);
 
 impl<T: Plain> Array<T> {

@@ -3,7 +3,7 @@
 use copycost_common::Effort;
 use multiversion::multiversion;
 
-use super::relax_row;
+use super::{Row, relax};
 use crate::{
     cell::{Cell, NO_VERTEX, UNREACHED},
     matrix::Matrix,
@@ -28,14 +28,15 @@ pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query) -> (Tree, Effort) {
         }
         let settled = position(&unmarked, nearest);
         unmarked[settled] = UNREACHED;
-        relax_row(
-            matrix.row(settled as u32),
-            nearest,
-            &mut distances,
-            |vertex, distance| {
-                (unmarked[vertex], predecessors[vertex]) = (distance, settled as u32);
-            },
-        );
+        let vertex = settled as u32;
+        let row = Row {
+            vertex,
+            distance: nearest,
+            cells: matrix.row(vertex),
+        };
+        relax([row], &mut distances, |column, distance, vertex| {
+            (unmarked[column], predecessors[column]) = (distance, vertex);
+        });
         effort += Effort::new(1, matrix.shape.row_bytes as u64);
     }
 }

@@ -1,66 +1,62 @@
-//! ρ-stepping, as in ../tuned.rs, on every core. Each core owns a tile of columns, so needs no locks.
+//! ρ-stepping, as in ../tuned.rs, on every core. Each core keeps one tile of columns throughout,
+//! and the last to finish a step picks the next batch from the tiles' nominees.
+
+use std::sync::{Mutex, RwLock};
 
 use copycost_common::Effort;
 use multiversion::multiversion;
-use rayon::prelude::*;
 
-use super::relax_row;
+use super::{Row, barrier::SpinBarrier, relax};
 use crate::{
     cell::{Cell, Key, NO_VERTEX, UNREACHED},
     matrix::Matrix,
     tree::{Query, Tree},
-    tuned::batch_goal,
 };
 
 /// A narrower tile's rows are too short for the hardware to prefetch.
-const LEAST_TILE_COLUMNS: usize = 512;
+const LEAST_TILE_COLUMNS: usize = 256;
 
-/// The labels of some columns.
-struct Tile {
-    first: usize,
-    distances: Vec<Key>,
-    predecessors: Vec<u32>,
-    /// The distance of each vertex whose row is yet to be read at that distance, or `UNREACHED`.
-    pending: Vec<Key>,
-}
+/// One core searches a smaller matrix in less time than the others take to wake.
+const LEAST_SHARED_BYTES: usize = 8 << 20;
 
-pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query) -> (Tree, Effort) {
-    // From within the pool, a step starts without waking a thread.
-    rayon::scope(|_| step_to_the_end(matrix, query))
-}
+/// Vertices with their distances, which come first so that they sort by them.
+type Vertices = Vec<(Key, u32)>;
 
-fn step_to_the_end<C: Cell>(matrix: &Matrix<C>, query: Query) -> (Tree, Effort) {
-    let (vertices, goal) = (matrix.shape.vertices, batch_goal(matrix.shape));
+pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query, batch_goal: usize) -> (Tree, Effort) {
+    let vertices = matrix.shape.vertices;
+    let is_small = vertices * matrix.shape.row_bytes < LEAST_SHARED_BYTES;
+    let cores = if is_small {
+        1
+    } else {
+        rayon::current_num_threads()
+    };
     let width = vertices
-        .div_ceil(rayon::current_num_threads())
+        .div_ceil(cores)
         .next_multiple_of(LEAST_TILE_COLUMNS);
-    let tile_at = |first| Tile::new(first, width.min(vertices - first));
-    let mut tiles: Vec<Tile> = (0..vertices).step_by(width).map(tile_at).collect();
-    let locate = |vertex: u32| (vertex as usize / width, vertex as usize % width);
-
-    let (tile, column) = locate(query.source);
-    tiles[tile].distances[column] = 0;
-    let (mut batch, mut effort) = (vec![(0, query.source)], Effort::default());
-    while !batch.is_empty() {
-        effort += Effort::new(1, (batch.len() * matrix.shape.row_bytes) as u64);
-        let step = |tile: &mut Tile| {
-            relax(tile, matrix, &batch);
-            tile.nearest_pending(goal)
-        };
-        batch = tiles.par_iter_mut().map(step).collect::<Vec<_>>().concat();
-
-        let radius = query
-            .target
-            .map(locate)
-            .map_or(UNREACHED, |(tile, column)| tiles[tile].distances[column]);
-        batch.retain(|&(distance, _)| distance <= radius);
-        keep_nearest(&mut batch, goal);
-        // In order, the result does not depend on the number of cores, and the best offers come first.
-        batch.sort_unstable();
-        for (tile, column) in batch.iter().map(|&(_, vertex)| locate(vertex)) {
-            tiles[tile].pending[column] = UNREACHED;
-        }
-    }
+    let count = vertices.div_ceil(width);
+    let team = Team {
+        matrix,
+        query,
+        batch_goal,
+        barrier: SpinBarrier::new(count),
+        nominees: (0..count).map(|_| Mutex::default()).collect(),
+        batch: RwLock::new(vec![(0, query.source)]),
+        radius: Mutex::new(UNREACHED),
+        effort: Mutex::default(),
+    };
+    let work = |index: usize| {
+        team.work(
+            index,
+            Tile::new(index * width, width.min(vertices - index * width)),
+        )
+    };
+    let tiles: Vec<Tile> = if count == 1 {
+        vec![work(0)]
+    } else {
+        let tiles =
+            rayon::broadcast(|thread| (thread.index() < count).then(|| work(thread.index())));
+        tiles.into_iter().flatten().collect()
+    };
 
     let distances = tiles
         .iter()
@@ -72,31 +68,97 @@ fn step_to_the_end<C: Cell>(matrix: &Matrix<C>, query: Query) -> (Tree, Effort) 
         .flat_map(|tile| &tile.predecessors)
         .copied()
         .collect();
-    (Tree::new(query, distances, predecessors), effort)
+    (
+        Tree::new(query, distances, predecessors),
+        team.effort.into_inner().unwrap(),
+    )
+}
+
+/// What the cores share. The barrier keeps the locks uncontended.
+struct Team<'a, C> {
+    matrix: &'a Matrix<C>,
+    query: Query,
+    batch_goal: usize,
+    barrier: SpinBarrier,
+    nominees: Vec<Mutex<Vertices>>,
+    batch: RwLock<Vertices>,
+    radius: Mutex<Key>,
+    effort: Mutex<Effort>,
+}
+
+impl<C: Cell> Team<'_, C> {
+    fn work(&self, index: usize, mut tile: Tile) -> Tile {
+        if let Some(column) = tile.column_of(self.query.source) {
+            tile.distances[column] = 0;
+        }
+        loop {
+            match &self.batch.read().unwrap()[..] {
+                [] => return tile,
+                batch => step(&mut tile, self.matrix, batch),
+            }
+            tile.nominate(self.batch_goal, &mut self.nominees[index].lock().unwrap());
+            if let Some(column) = self.query.target.and_then(|target| tile.column_of(target)) {
+                *self.radius.lock().unwrap() = tile.distances[column];
+            }
+            self.barrier.wait(|| self.pick());
+        }
+    }
+
+    fn pick(&self) {
+        let (mut batch, radius) = (self.batch.write().unwrap(), *self.radius.lock().unwrap());
+        *self.effort.lock().unwrap() +=
+            Effort::new(1, (batch.len() * self.matrix.shape.row_bytes) as u64);
+        batch.clear();
+        for nominees in &self.nominees {
+            batch.extend(
+                nominees
+                    .lock()
+                    .unwrap()
+                    .iter()
+                    .filter(|&&(distance, _)| distance <= radius),
+            );
+        }
+        keep_nearest(&mut batch, self.batch_goal);
+        // In order, the result does not depend on the number of cores, and the best offers come first.
+        batch.sort_unstable();
+    }
+}
+
+/// The labels of some columns.
+struct Tile {
+    first: usize,
+    distances: Vec<Key>,
+    predecessors: Vec<u32>,
+    /// The distance of each vertex whose row is yet to be read at that distance, or `UNREACHED`.
+    pending: Vec<Key>,
 }
 
 impl Tile {
     fn new(first: usize, columns: usize) -> Self {
-        let unreached = vec![UNREACHED; columns];
+        let unreached = || vec![UNREACHED; columns];
         Self {
             first,
-            distances: unreached.clone(),
+            distances: unreached(),
             predecessors: vec![NO_VERTEX; columns],
-            pending: unreached,
+            pending: unreached(),
         }
     }
 
-    fn nearest_pending(&self, goal: usize) -> Vec<(Key, u32)> {
+    fn column_of(&self, vertex: u32) -> Option<usize> {
+        (vertex as usize)
+            .checked_sub(self.first)
+            .filter(|&column| column < self.distances.len())
+    }
+
+    fn nominate(&self, goal: usize, nominees: &mut Vertices) {
         let labelled = self.pending.iter().copied().zip(self.first as u32..);
-        let mut pending = labelled
-            .filter(|&(distance, _)| distance != UNREACHED)
-            .collect();
-        keep_nearest(&mut pending, goal);
-        pending
+        nominees.clear();
+        nominees.extend(labelled.filter(|&(distance, _)| distance != UNREACHED));
+        keep_nearest(nominees, goal);
     }
 }
 
-fn keep_nearest(vertices: &mut Vec<(Key, u32)>, goal: usize) {
+fn keep_nearest(vertices: &mut Vertices, goal: usize) {
     if vertices.len() > goal {
         vertices.select_nth_unstable(goal);
         vertices.truncate(goal);
@@ -104,17 +166,34 @@ fn keep_nearest(vertices: &mut Vec<(Key, u32)>, goal: usize) {
 }
 
 #[multiversion(targets = "simd")]
-fn relax<C: Cell>(tile: &mut Tile, matrix: &Matrix<C>, batch: &[(Key, u32)]) {
+fn step<C: Cell>(tile: &mut Tile, matrix: &Matrix<C>, batch: &[(Key, u32)]) {
+    for &(_, vertex) in batch {
+        if let Some(column) = tile.column_of(vertex) {
+            tile.pending[column] = UNREACHED;
+        }
+    }
     let Tile {
         first,
         distances,
         predecessors,
         pending,
     } = tile;
-    for &(distance, vertex) in batch {
-        let cells = &matrix.row(vertex)[*first..][..distances.len()];
-        relax_row(cells, distance, distances, |column, better| {
-            (pending[column], predecessors[column]) = (better, vertex);
-        });
+    let columns = *first..*first + distances.len();
+    let row = |(distance, vertex)| Row {
+        vertex,
+        distance,
+        cells: &matrix.row(vertex)[columns.clone()],
+    };
+    let mut bettered = |column: usize, distance, vertex| {
+        (pending[column], predecessors[column]) = (distance, vertex)
+    };
+
+    // One stream of loads leaves most of a core's bandwidth idle.
+    let (groups, rest) = batch.as_chunks::<4>();
+    for group in groups {
+        relax(group.map(row), distances, &mut bettered);
+    }
+    for &single in rest {
+        relax([row(single)], distances, &mut bettered);
     }
 }

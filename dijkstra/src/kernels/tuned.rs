@@ -16,7 +16,7 @@ static PTX: &str = include_str!("tuned.ptx");
 static ADVANCE: [Kernel; 3] = for_each_cell!("advance", PTX);
 static MERGE: Kernel = Kernel::new("merge", PTX);
 
-const THREADS: u32 = 1024;
+const MOST_THREADS: u32 = 1024;
 const MERGE_THREADS: u32 = 256;
 const BUCKETS: usize = 256;
 /// What one warp reads of a row in one load.
@@ -100,17 +100,25 @@ impl Shard {
         rows: Range<usize>,
     ) -> Result<Self> {
         // The narrowest tiles that leave no block with two, so that as many SMs as possible pull rows.
-        let resident = gpu.resident_blocks(&ADVANCE[C::ENTRY], THREADS)?.max(1) as usize;
+        let resident = gpu
+            .resident_blocks(&ADVANCE[C::ENTRY], MOST_THREADS)?
+            .max(1) as usize;
         let segments = shape.row_bytes.div_ceil(SEGMENT_BYTES);
         let warps_across = segments
             .div_ceil(resident)
             .next_power_of_two()
             .min(MOST_WARPS_ACROSS);
         let tiles = segments.div_ceil(warps_across);
+        // Narrow tiles have few loads to share out, and a smaller block passes its barriers sooner.
+        let threads = if warps_across <= 2 {
+            MOST_THREADS / 2
+        } else {
+            MOST_THREADS
+        };
         Ok(Self {
             gpu: gpu.clone(),
             shape,
-            grid: Grid::cooperative(tiles.min(resident) as u32, THREADS),
+            grid: Grid::cooperative(tiles.min(resident) as u32, threads),
             warps_across: warps_across as u32,
             labels: memory.scratch("labels", gpu, shape.vertices)?,
             batch: memory.scratch("batch", gpu, rows.len())?,

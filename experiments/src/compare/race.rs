@@ -149,6 +149,7 @@ impl<'a, W: Workload> Race<'a, W> {
             .filter_map(Contender::record)
             .collect();
         records.sort_by_key(|record| record.backend);
+        self.skipped.sort_by_key(|skipped| skipped.backend);
         Ok(Comparison::new(
             self.workload.problem(),
             records,
@@ -160,10 +161,15 @@ impl<'a, W: Workload> Race<'a, W> {
         self.track.devices.are_simulated()
     }
 
+    /// Last to run first, since the last to be set up stays so.
     fn groups(&self, backends: &[Backend]) -> Vec<Vec<Backend>> {
         if self.is_simulated() {
             // No time is kept, so turns would gain nothing.
-            return backends.iter().map(|&backend| vec![backend]).collect();
+            return backends
+                .iter()
+                .rev()
+                .map(|&backend| vec![backend])
+                .collect();
         }
         let (pageable, others) = backends
             .iter()

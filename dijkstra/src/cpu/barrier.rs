@@ -1,0 +1,43 @@
+//! A barrier for steps that last microseconds, less than a sleeping thread takes to wake.
+
+use std::{
+    hint,
+    sync::atomic::{AtomicUsize, Ordering},
+    thread,
+};
+
+/// After this many looks a waiter yields, in case the thread that it waits for has no core.
+const SPINS: u32 = 256;
+
+pub struct SpinBarrier {
+    members: usize,
+    arrived: AtomicUsize,
+    round: AtomicUsize,
+}
+
+impl SpinBarrier {
+    pub fn new(members: usize) -> Self {
+        Self {
+            members,
+            arrived: AtomicUsize::new(0),
+            round: AtomicUsize::new(0),
+        }
+    }
+
+    /// Returns once every member has arrived and the last of them has run `between`.
+    pub fn wait(&self, between: impl FnOnce()) {
+        let round = self.round.load(Ordering::Relaxed);
+        if self.arrived.fetch_add(1, Ordering::AcqRel) + 1 == self.members {
+            between();
+            self.arrived.store(0, Ordering::Relaxed);
+            self.round.store(round + 1, Ordering::Release);
+            return;
+        }
+        let mut spins = 0..SPINS;
+        while self.round.load(Ordering::Acquire) == round {
+            spins
+                .next()
+                .map_or_else(thread::yield_now, |_| hint::spin_loop());
+        }
+    }
+}
