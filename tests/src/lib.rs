@@ -16,18 +16,37 @@ static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
         return std::path::absolute(folder).expect("COPYCOST_TEST_BIN is a path");
     }
     // Cargo builds a test its own package's programs only.
-    let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
+    let profile = if cfg!(debug_assertions) {
+        "dev"
+    } else {
+        "release"
+    };
     let mut cargo = process::Command::new(env!("CARGO"));
-    cargo.args(["build", "--quiet", "--workspace", "--bins", "--profile", profile]);
-    assert!(cargo.status().expect("cargo runs").success(), "the programs did not build");
+    cargo.args([
+        "build",
+        "--quiet",
+        "--workspace",
+        "--bins",
+        "--profile",
+        profile,
+    ]);
+    assert!(
+        cargo.status().expect("cargo runs").success(),
+        "the programs did not build"
+    );
     let test = env::current_exe().expect("a test knows its path");
-    test.ancestors().nth(2).expect("tests are built in deps/").into()
+    test.ancestors()
+        .nth(2)
+        .expect("tests are built in deps/")
+        .into()
 });
 
 /// One of the workspace's programs, shown no GPU, so that a test means the same on every machine.
 pub fn program(name: &str) -> Command {
     let mut command = Command::new(PROGRAMS.join(name));
-    command.env("CUDA_VISIBLE_DEVICES", "").env_remove("COPYCOST_SIM");
+    command
+        .env("CUDA_VISIBLE_DEVICES", "")
+        .env_remove("COPYCOST_SIM");
     command
 }
 
@@ -51,22 +70,33 @@ pub fn json_of(command: &mut Command) -> Value {
 pub fn text_of(command: &mut Command) -> (String, String) {
     let success = command.assert().success();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    (text(&success.get_output().stdout), text(&success.get_output().stderr))
+    (
+        text(&success.get_output().stdout),
+        text(&success.get_output().stderr),
+    )
 }
 
 /// Runs a command that must fail with one line besides its notices, and returns that line.
 pub fn refusal_of(command: &mut Command) -> String {
     let failure = command.assert().code(1);
     let notices = String::from_utf8_lossy(&failure.get_output().stderr);
-    let lines: Vec<_> = notices.lines().filter(|line| !line.starts_with("note: ")).collect();
-    assert!(matches!(lines[..], [line] if line.starts_with("error: ")), "{notices}");
+    let lines: Vec<_> = notices
+        .lines()
+        .filter(|line| !line.starts_with("note: "))
+        .collect();
+    assert!(
+        matches!(lines[..], [line] if line.starts_with("error: ")),
+        "{notices}"
+    );
     lines[0].into()
 }
 
 /// A graph from `../shared/graphs`, or from the folder that `COPYCOST_TEST_GRAPHS` names.
 pub fn shared_graph(name: &str) -> PathBuf {
     let usual = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/graphs");
-    env::var_os("COPYCOST_TEST_GRAPHS").map_or_else(usual, PathBuf::from).join(name)
+    env::var_os("COPYCOST_TEST_GRAPHS")
+        .map_or_else(usual, PathBuf::from)
+        .join(name)
 }
 
 /// Asserts that a text holds each of some others.

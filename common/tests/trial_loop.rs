@@ -1,0 +1,148 @@
+//! The trial loop, driven by a workload that answers from a script.
+
+use std::{cell::Cell, io};
+
+use anyhow::{Result, ensure};
+use copycost_common::{
+    Backend, Contender, Devices, Effort, HostBuffer, Memory, Problem, Solver, Variant, Workload,
+};
+
+const RIGHT: f64 = 42.0;
+
+struct Scripted {
+    answers: Vec<f64>,
+    input: HostBuffer<u32>,
+    checks: Cell<usize>,
+}
+
+impl Scripted {
+    /// The last answer repeats.
+    fn answering(answers: &[f64]) -> Self {
+        let input = HostBuffer::new("input", 100, |items| items.fill(1)).unwrap();
+        Self {
+            answers: answers.to_vec(),
+            input,
+            checks: Cell::new(0),
+        }
+    }
+
+    fn script(&self) -> impl Iterator<Item = (f64, Effort)> {
+        let last = std::iter::repeat(self.answers.last().unwrap());
+        self.answers
+            .iter()
+            .chain(last)
+            .map(|&answer| (answer, Effort::default()))
+    }
+}
+
+impl Workload for Scripted {
+    const NAME: &'static str = "scripted";
+
+    type Answer = f64;
+
+    fn problem(&self) -> Problem {
+        Problem::new("script".into(), "script".into(), 100, 400)
+    }
+
+    fn on_cpu(&self, _: Variant) -> Solver<'_, f64> {
+        let mut script = self.script();
+        Box::new(move || Ok(script.next().unwrap()))
+    }
+
+    fn on_devices(&self, _: Variant, memory: &Memory) -> Result<Solver<'_, f64>> {
+        let (mut input, gpu) = (
+            memory.input(&self.input, &[0..100; 1])?,
+            memory.gpus()[0].clone(),
+        );
+        let mut script = self.script();
+        Ok(Box::new(move || {
+            input.read(&gpu, ..)?;
+            Ok(script.next().unwrap())
+        }))
+    }
+
+    fn verify(&self, answer: &f64) -> Result<()> {
+        self.checks.set(self.checks.get() + 1);
+        ensure!(*answer == RIGHT, "{answer} is wrong");
+        Ok(())
+    }
+
+    fn result(&self, answer: &f64) -> serde_json::Value {
+        (*answer).into()
+    }
+
+    fn describe(&self, answer: &f64) -> String {
+        answer.to_string()
+    }
+
+    fn write(&self, answer: &f64, file: &mut dyn io::Write) -> Result<()> {
+        Ok(write!(file, "{answer}")?)
+    }
+}
+
+#[test]
+fn a_wrong_answer_fails_even_after_right_ones() {
+    for wrong in [41.0, f64::NAN] {
+        let workload = Scripted::answering(&[RIGHT, RIGHT, wrong]);
+        let mut contender =
+            Contender::set_up(&workload, Variant::Tuned, Backend::Cpu, None).unwrap();
+        assert!(contender.run().is_ok() && contender.run().is_ok());
+        let failure = format!("{:#}", contender.run().unwrap_err());
+        assert_eq!(
+            failure,
+            format!("tuned cpu failed its check: {wrong} is wrong")
+        );
+        assert!(contender.record().is_none());
+    }
+}
+
+#[test]
+fn warm_ups_are_verified_but_not_counted() {
+    let workload = Scripted::answering(&[RIGHT]);
+    let mut contender = Contender::set_up(&workload, Variant::Tuned, Backend::Cpu, None).unwrap();
+    contender.warm_up().unwrap();
+    assert_eq!(
+        (workload.checks.get(), contender.record().is_none()),
+        (1, true)
+    );
+
+    let times: Vec<_> = (0..3)
+        .map(|_| contender.run().unwrap().seconds.unwrap())
+        .collect();
+    assert_eq!(contender.record().unwrap().seconds.unwrap().samples, times);
+}
+
+#[test]
+fn every_run_pays_for_its_own_upload_and_a_simulated_one_has_no_time() {
+    let (workload, devices) = (
+        Scripted::answering(&[RIGHT]),
+        Devices::simulated(1, "").unwrap(),
+    );
+    let mut contender =
+        Contender::set_up(&workload, Variant::Tuned, Backend::Copy, Some(&devices)).unwrap();
+    for _ in 0..2 {
+        assert_eq!(contender.run().unwrap().traffic.bytes_to_device, 400);
+    }
+    let record = contender.record().unwrap();
+    assert!(record.simulated);
+    assert_eq!(
+        (record.seconds, record.kernel_seconds, record.setup_seconds),
+        (None, None, None)
+    );
+}
+
+#[test]
+fn standing_down_frees_everything_and_keeps_the_samples() {
+    let (workload, devices) = (
+        Scripted::answering(&[RIGHT]),
+        Devices::simulated(1, "").unwrap(),
+    );
+    let mut contender =
+        Contender::set_up(&workload, Variant::Tuned, Backend::Copy, Some(&devices)).unwrap();
+    contender.run().unwrap();
+    assert!(devices.simulated_bytes_in_use() >= Some(800));
+    contender.stand_down();
+    assert_eq!(devices.simulated_bytes_in_use(), Some(0));
+    contender.run().unwrap();
+    assert_eq!(contender.record().unwrap().runs, 2);
+}

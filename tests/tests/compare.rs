@@ -1,0 +1,165 @@
+//! `copycost compare` on a machine with no GPU.
+
+use std::fs;
+
+use assert_cmd::Command;
+use copycost_tests::{assert_mentions, copycost, json_of, refusal_of, text_of};
+use serde_json::Value;
+use tempfile::TempDir;
+
+fn compare(folder: &TempDir, flags: &str) -> Command {
+    let mut command = copycost();
+    command
+        .current_dir(folder)
+        .arg("compare")
+        .args(flags.split_whitespace());
+    command
+}
+
+/// One column of the trial file.
+fn column(folder: &TempDir, name: &str) -> Vec<String> {
+    let mut file = csv::Reader::from_path(folder.path().join("trials.csv")).unwrap();
+    let index = file
+        .headers()
+        .unwrap()
+        .iter()
+        .position(|header| header == name)
+        .unwrap();
+    file.records()
+        .map(|row| row.unwrap()[index].to_owned())
+        .collect()
+}
+
+fn backends(list: &Value) -> Vec<&str> {
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| entry["backend"].as_str().unwrap())
+        .collect()
+}
+
+#[test]
+fn with_no_arguments_it_simulates_every_backend_and_shows_no_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let (table, notices) = text_of(&mut compare(&folder, ""));
+    assert_mentions!(notices, "no GPU", "simulating", "trials.csv");
+    assert_mentions!(
+        table,
+        "SIMULATED",
+        "verified",
+        "read in place",
+        "16 MiB",
+        "Verdict: none"
+    );
+    assert!(!table.contains(" ms") && !table.contains("µs"), "{table}");
+
+    assert_eq!(
+        column(&folder, "backend"),
+        ["zero-copy", "copy", "pageable", "peer", "cpu"]
+    );
+    let timed: Vec<_> = column(&folder, "seconds")
+        .iter()
+        .map(|seconds| !seconds.is_empty())
+        .collect();
+    assert_eq!(timed, [false, false, false, false, true]);
+}
+
+#[test]
+fn a_sweep_saves_every_sample_and_a_second_adds_to_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags = "dijkstra --generate complete:8 --sizes 8..20 --backend cpu --runs 2";
+    let report = json_of(&mut compare(&folder, flags));
+    assert_eq!(column(&folder, "size"), ["8", "8", "16", "16", "20", "20"]);
+    assert_eq!(column(&folder, "cpu")[0], report["machine"]["cpu"]);
+    let reported = report["comparisons"][1]["records"][0]["seconds"]["samples"][1].as_f64();
+    assert_eq!(column(&folder, "seconds")[3].parse().ok(), reported);
+
+    text_of(&mut compare(&folder, flags));
+    assert_eq!(column(&folder, "size").len(), 12);
+    assert_mentions!(
+        text_of(copycost().current_dir(&folder).args(["fit", "trials.csv"])).0,
+        "cpu"
+    );
+}
+
+#[test]
+fn a_file_that_holds_no_trials_is_left_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("trials.csv"), "patient,dose\n").unwrap();
+    assert_mentions!(
+        refusal_of(&mut compare(&folder, "")),
+        "trials.csv",
+        "--output"
+    );
+    assert_eq!(
+        fs::read_to_string(folder.path().join("trials.csv")).unwrap(),
+        "patient,dose\n"
+    );
+}
+
+#[test]
+fn a_files_name_stays_text_and_its_size_cannot_be_swept() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("=1+1,2.gr"), "p sp 2 1\na 1 2 5\n").unwrap();
+    text_of(&mut compare(&folder, "dijkstra =1+1,2.gr --backend copy"));
+    assert_eq!(column(&folder, "input"), ["'=1+1,2.gr"]);
+    assert_mentions!(
+        refusal_of(&mut compare(&folder, "dijkstra =1+1,2.gr --sizes 4,8")),
+        "=1+1,2.gr"
+    );
+}
+
+#[test]
+fn peer_is_skipped_with_its_reason() {
+    let folder = tempfile::tempdir().unwrap();
+    for (devices, settings, reason) in [
+        ("sim", "", "two or more devices"),
+        ("sim,sim", "peer-access=false", "cannot reach"),
+    ] {
+        let flags = format!("dijkstra --generate grid:4 --devices {devices}");
+        let comparison =
+            &json_of(compare(&folder, &flags).env("COPYCOST_SIM", settings))["comparisons"][0];
+        assert_eq!(
+            backends(&comparison["records"]),
+            ["zero-copy", "copy", "pageable", "cpu"]
+        );
+        assert_mentions!(comparison["skipped"][0]["reason"].as_str().unwrap(), reason);
+    }
+}
+
+#[test]
+fn running_out_of_pinned_memory_in_a_sweep_keeps_earlier_results() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = compare(
+        &folder,
+        "dijkstra --generate complete:64 --sizes 64,512 --devices sim",
+    );
+    let report = json_of(command.env("COPYCOST_SIM", "pinned-bytes=500000"));
+    let [small, large] = [0, 1].map(|size| &report["comparisons"][size]);
+    assert_eq!(
+        backends(&small["records"]),
+        ["zero-copy", "copy", "pageable", "cpu"]
+    );
+    assert_eq!(backends(&large["records"]), ["pageable", "cpu"]);
+    assert_mentions!(
+        large["skipped"][0]["reason"].as_str().unwrap(),
+        "1 MiB of pinned host memory"
+    );
+    assert_eq!(column(&folder, "size").len(), 6);
+}
+
+#[test]
+fn a_failed_launch_ends_a_sweep_and_keeps_earlier_results() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = compare(
+        &folder,
+        "dijkstra --generate complete:8 --sizes 8..32 --backend copy",
+    );
+    command.env("COPYCOST_SIM", "failing-launch=2");
+    assert_mentions!(refusal_of(&mut command), "CUDA error 719");
+    assert_eq!(column(&folder, "size"), ["8", "16"]);
+    assert_mentions!(
+        String::from_utf8(command.output().unwrap().stdout).unwrap(),
+        "complete:16"
+    );
+}

@@ -1,0 +1,215 @@
+//! `copycost dijkstra`, as a user runs it.
+
+use std::fs;
+
+use assert_cmd::Command;
+use copycost_tests::{
+    assert_mentions, copycost, json_of, program, refusal_of, shared_graph, text_of,
+};
+use serde_json::json;
+use tempfile::TempDir;
+
+const DETOUR: &str = "p sp 5 4 / a 1 2 3 / a 2 3 4 / a 1 3 9 / a 3 4 1";
+
+/// A folder that holds `roads.gr`.
+fn folder_with(lines: &str) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("roads.gr"), lines.replace(" / ", "\n")).unwrap();
+    folder
+}
+
+fn dijkstra(folder: &TempDir, flags: &str) -> Command {
+    let mut command = copycost();
+    command
+        .current_dir(folder)
+        .args(["dijkstra", "roads.gr"])
+        .args(flags.split_whitespace());
+    command
+}
+
+#[test]
+fn the_record_says_what_ran_and_what_it_found() {
+    let folder = folder_with(DETOUR);
+    let record = json_of(&mut dijkstra(
+        &folder,
+        "--backend zero-copy --devices sim --layout dense",
+    ));
+    let findings = json!({ "source": 1, "reached": 4, "max_distance": 8, "distance_sum": 18 });
+    let expected = json!({
+        "version": 1, "workload": "dijkstra", "variant": "tuned", "backend": "zero-copy", "devices": ["sim"],
+        "simulated": true, "verified": true, "seconds": null, "kernel_seconds": null, "setup_seconds": null,
+        "result": {
+            "vertices": 5, "arcs": 4, "source": 1, "reached": 4, "max_distance": 8, "distance_sum": 18,
+            "sources": [findings],
+        },
+    });
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(record.get(key), Some(value), "{key}");
+    }
+    assert_eq!(
+        record["placement"][0],
+        json!({ "array": "adjacency matrix", "bytes": 640, "place": "mapped" })
+    );
+    // Four rows of 128 bytes, which no copy shows.
+    assert_eq!(record["traffic"]["copies"], 0);
+    assert!(record["traffic"]["by_kernels"]["host_read"].as_u64() >= Some(4 * 128));
+}
+
+#[test]
+fn with_no_gpu_it_runs_on_the_cpu_and_says_so() {
+    let folder = folder_with(DETOUR);
+    let (output, notices) = text_of(&mut dijkstra(&folder, ""));
+    assert_mentions!(
+        output,
+        "reached 4, farthest 8, sum 18",
+        "tuned, cpu; verified"
+    );
+    assert_mentions!(notices, "no GPU", "running on cpu");
+
+    let record = json_of(&mut dijkstra(&folder, "--runs 3"));
+    assert_eq!(record["seconds"]["samples"].as_array().unwrap().len(), 3);
+    assert!(record["kernel_seconds"].is_null());
+    assert_mentions!(
+        refusal_of(&mut dijkstra(&folder, "--backend copy")),
+        "no GPU",
+        "--devices sim"
+    );
+    assert_mentions!(text_of(copycost().arg("devices")).0, "no GPU");
+    assert_mentions!(text_of(copycost().arg("--help")).0, "compare", "dijkstra");
+}
+
+#[test]
+fn its_own_program_is_the_same_command() {
+    let flags = ["--generate", "rmat:5", "--seed", "4", "--devices", "sim"];
+    assert_eq!(
+        json_of(program("copycost-dijkstra").args(flags)),
+        json_of(copycost().arg("dijkstra").args(flags))
+    );
+}
+
+#[test]
+fn a_target_gets_its_path_or_none() {
+    let folder = folder_with(DETOUR);
+    let route = |flags| {
+        let result = &json_of(&mut dijkstra(&folder, flags))["result"];
+        json!([result["distance"], result["path"], result["reached"]])
+    };
+    assert_eq!(route("--target 3"), json!([7, [1, 2, 3], 3]));
+    assert_eq!(route("--target 2 --source 2"), json!([0, [2], 1]));
+    assert_eq!(route("--target 5"), json!([null, null, 4]));
+    assert_mentions!(
+        text_of(&mut dijkstra(&folder, "--target 4")).0,
+        "distance 8, path 1 2 3 4"
+    );
+}
+
+#[test]
+fn the_output_has_a_row_for_each_vertex_and_source() {
+    let folder = folder_with(DETOUR);
+    text_of(&mut dijkstra(&folder, "--source 1,3 --output tree.csv"));
+    let expected = "vertex,distance,predecessor,source 1,0,,1 2,3,1,1 3,7,2,1 4,8,3,1 5,,,1 1,,,3 2,,,3 3,0,,3 4,1,3,3 5,,,3 ";
+    assert_eq!(
+        fs::read_to_string(folder.path().join("tree.csv")).unwrap(),
+        expected.replace(' ', "\n")
+    );
+}
+
+#[test]
+fn a_failed_run_leaves_the_output_as_it_was() {
+    let folder = folder_with(DETOUR);
+    fs::write(folder.path().join("tree.csv"), "precious").unwrap();
+    refusal_of(
+        dijkstra(&folder, "--devices sim --output tree.csv")
+            .env("COPYCOST_SIM", "failing-launch=0"),
+    );
+    assert_eq!(
+        fs::read_to_string(folder.path().join("tree.csv")).unwrap(),
+        "precious"
+    );
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+    assert_mentions!(
+        refusal_of(&mut dijkstra(&folder, "--output missing/tree.csv")),
+        "cannot write missing/tree.csv"
+    );
+}
+
+#[test]
+fn a_sum_past_64_bits_is_exact_and_such_a_distance_is_refused() {
+    let huge = 3u64 << 62;
+    let star = folder_with(&format!("p sp 3 2 / a 1 2 {huge} / a 1 3 {huge}"));
+    let sum = json_of(&mut dijkstra(&star, ""))["result"]["distance_sum"].to_string();
+    assert_eq!(sum, (2 * u128::from(huge)).to_string());
+
+    let chain = folder_with(&format!("p sp 3 2 / a 1 2 {huge} / a 2 3 {huge}"));
+    for flags in ["", "--devices sim", "--devices sim --variant textbook"] {
+        assert_mentions!(
+            refusal_of(&mut dijkstra(&chain, flags)),
+            "vertex 3 is too large for 64 bits"
+        );
+    }
+}
+
+#[test]
+fn bad_input_is_refused_by_name() {
+    let cases: [(&str, &str, &[&str]); 8] = [
+        (
+            "p sp 3 2 / a 1 2 5 / a 2 three 1",
+            "",
+            &["roads.gr", "line 3"],
+        ),
+        (
+            "%%MatrixMarket matrix coordinate pattern general / 3 3 2 / 0 1 / 1 2",
+            "",
+            &["roads.gr", "line 3"],
+        ),
+        (
+            "%%MatrixMarket matrix coordinate real general / 3 3 3 / 1 2 4.0 / 1 3 2.0 / 2 3 -3.0",
+            "",
+            &["roads.gr", "from 2 to 3", "negative weight -3"],
+        ),
+        (
+            "p sp 4000000000 2147483648 / a 1 2 1 / a 2 3 1",
+            "",
+            &["roads.gr", "2147483648"],
+        ),
+        (
+            "p sp 4000000000 1 / a 1 2 1",
+            "",
+            &["roads.gr", "55.5 EiB of host memory"],
+        ),
+        (DETOUR, "--source 6", &["source 6", "1 to 5"]),
+        (DETOUR, "--target 0", &["target 0", "1 to 5"]),
+        (
+            DETOUR,
+            "--devices sim --split 60,40",
+            &["60,40", "2 device(s)"],
+        ),
+    ];
+    for (lines, flags, causes) in cases {
+        let refusal = refusal_of(&mut dijkstra(&folder_with(lines), flags));
+        causes
+            .iter()
+            .for_each(|cause| assert_mentions!(refusal, cause));
+    }
+}
+
+#[test]
+#[ignore = "needs 8 GiB of memory"]
+fn large_matrix_of_over_two_billion_cells() {
+    let folder = folder_with("p sp 46341 2 / a 46341 46340 7 / a 46340 1 2");
+    assert_eq!(
+        json_of(&mut dijkstra(&folder, "--source 46341 --target 1"))["result"]["distance"],
+        9
+    );
+}
+
+#[test]
+#[ignore = "needs ../shared/graphs"]
+fn shared_graphs_too_large_for_a_matrix_are_refused_with_its_size() {
+    let refusal = refusal_of(
+        copycost()
+            .arg("dijkstra")
+            .arg(shared_graph("USA-road-d.NY.gr.gz")),
+    );
+    assert_mentions!(refusal, "USA-road-d.NY.gr.gz", "260.3 GiB of host memory");
+}
