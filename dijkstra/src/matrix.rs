@@ -62,8 +62,9 @@ impl<C: Cell> Matrix<C> {
         })
     }
 
+    /// With its padding.
     pub fn row(&self, vertex: u32) -> &[C] {
-        &self.cells[vertex as usize * self.shape.stride..][..self.shape.vertices]
+        &self.cells[vertex as usize * self.shape.stride..][..self.shape.stride]
     }
 
     /// Lends each device its share of the rows.

@@ -3,40 +3,31 @@
 use copycost_common::Effort;
 use multiversion::multiversion;
 
-use super::{Row, relax};
+use super::tile::{Tile, relax};
 use crate::{
-    cell::{Cell, NO_VERTEX, UNREACHED},
+    cell::{Cell, UNREACHED},
     matrix::Matrix,
     tree::{Query, Tree},
 };
 
 #[multiversion(targets = "simd")]
 pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query) -> (Tree, Effort) {
-    let vertices = matrix.shape.vertices;
-    let (mut distances, mut predecessors) = (vec![UNREACHED; vertices], vec![NO_VERTEX; vertices]);
-    distances[query.source as usize] = 0;
-    // The distances with the marked vertices hidden, so that finding the nearest is a plain minimum.
-    let mut unmarked = distances.clone();
-
-    let mut effort = Effort::default();
+    let (mut all, mut effort) = (
+        Tile::new(0..matrix.shape.stride, query.source),
+        Effort::default(),
+    );
     loop {
-        let nearest = unmarked
+        // The pending vertices are the unmarked ones, as a settled vertex is never bettered.
+        let nearest = all
+            .pending
             .iter()
             .fold(UNREACHED, |least, &distance| least.min(distance));
-        if nearest == UNREACHED || nearest > query.radius(&distances) {
-            return (Tree::new(query, distances, predecessors), effort);
+        if nearest == UNREACHED || nearest > query.radius(&all.distances) {
+            return (Tile::join(&[all], query, matrix.shape.vertices), effort);
         }
-        let settled = position(&unmarked, nearest);
-        unmarked[settled] = UNREACHED;
-        let vertex = settled as u32;
-        let row = Row {
-            vertex,
-            distance: nearest,
-            cells: matrix.row(vertex),
-        };
-        relax([row], &mut distances, |column, distance, vertex| {
-            (unmarked[column], predecessors[column]) = (distance, vertex);
-        });
+        let settled = position(&all.pending, nearest);
+        all.pending[settled] = UNREACHED;
+        relax(&mut all, matrix, [(nearest, settled as u32)]);
         effort += Effort::new(1, matrix.shape.row_bytes as u64);
     }
 }

@@ -4,12 +4,14 @@
 use std::sync::{Mutex, RwLock};
 
 use copycost_common::Effort;
-use multiversion::multiversion;
 
-use super::{Row, barrier::SpinBarrier, relax};
+use super::{
+    barrier::SpinBarrier,
+    tile::{Tile, relax},
+};
 use crate::{
-    cell::{Cell, Key, NO_VERTEX, UNREACHED},
-    matrix::Matrix,
+    cell::{Cell, Key, UNREACHED},
+    matrix::{Matrix, Shape},
     tree::{Query, Tree},
 };
 
@@ -23,8 +25,12 @@ const LEAST_SHARED_BYTES: usize = 8 << 20;
 type Vertices = Vec<(Key, u32)>;
 
 pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query, batch_goal: usize) -> (Tree, Effort) {
-    let vertices = matrix.shape.vertices;
-    let is_small = vertices * matrix.shape.row_bytes < LEAST_SHARED_BYTES;
+    let Shape {
+        vertices,
+        stride,
+        row_bytes,
+    } = matrix.shape;
+    let is_small = vertices * row_bytes < LEAST_SHARED_BYTES;
     let cores = if is_small {
         1
     } else {
@@ -47,7 +53,7 @@ pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query, batch_goal: usize) -> (
     let work = |index: usize| {
         team.work(
             index,
-            Tile::new(index * width, width.min(vertices - index * width)),
+            Tile::new(index * width..stride.min((index + 1) * width), query.source),
         )
     };
     let tiles: Vec<Tile> = if count == 1 {
@@ -58,18 +64,8 @@ pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query, batch_goal: usize) -> (
         tiles.into_iter().flatten().collect()
     };
 
-    let distances = tiles
-        .iter()
-        .flat_map(|tile| &tile.distances)
-        .copied()
-        .collect();
-    let predecessors = tiles
-        .iter()
-        .flat_map(|tile| &tile.predecessors)
-        .copied()
-        .collect();
     (
-        Tree::new(query, distances, predecessors),
+        Tile::join(&tiles, query, vertices),
         team.effort.into_inner().unwrap(),
     )
 }
@@ -88,15 +84,16 @@ struct Team<'a, C> {
 
 impl<C: Cell> Team<'_, C> {
     fn work(&self, index: usize, mut tile: Tile) -> Tile {
-        if let Some(column) = tile.column_of(self.query.source) {
-            tile.distances[column] = 0;
-        }
         loop {
             match &self.batch.read().unwrap()[..] {
                 [] => return tile,
                 batch => step(&mut tile, self.matrix, batch),
             }
-            tile.nominate(self.batch_goal, &mut self.nominees[index].lock().unwrap());
+            nominate(
+                &tile,
+                self.batch_goal,
+                &mut self.nominees[index].lock().unwrap(),
+            );
             if let Some(column) = self.query.target.and_then(|target| tile.column_of(target)) {
                 *self.radius.lock().unwrap() = tile.distances[column];
             }
@@ -124,38 +121,11 @@ impl<C: Cell> Team<'_, C> {
     }
 }
 
-/// The labels of some columns.
-struct Tile {
-    first: usize,
-    distances: Vec<Key>,
-    predecessors: Vec<u32>,
-    /// The distance of each vertex whose row is yet to be read at that distance, or `UNREACHED`.
-    pending: Vec<Key>,
-}
-
-impl Tile {
-    fn new(first: usize, columns: usize) -> Self {
-        let unreached = || vec![UNREACHED; columns];
-        Self {
-            first,
-            distances: unreached(),
-            predecessors: vec![NO_VERTEX; columns],
-            pending: unreached(),
-        }
-    }
-
-    fn column_of(&self, vertex: u32) -> Option<usize> {
-        (vertex as usize)
-            .checked_sub(self.first)
-            .filter(|&column| column < self.distances.len())
-    }
-
-    fn nominate(&self, goal: usize, nominees: &mut Vertices) {
-        let labelled = self.pending.iter().copied().zip(self.first as u32..);
-        nominees.clear();
-        nominees.extend(labelled.filter(|&(distance, _)| distance != UNREACHED));
-        keep_nearest(nominees, goal);
-    }
+fn nominate(tile: &Tile, goal: usize, nominees: &mut Vertices) {
+    let labelled = tile.pending.iter().copied().zip(tile.first as u32..);
+    nominees.clear();
+    nominees.extend(labelled.filter(|&(distance, _)| distance != UNREACHED));
+    keep_nearest(nominees, goal);
 }
 
 fn keep_nearest(vertices: &mut Vertices, goal: usize) {
@@ -165,35 +135,18 @@ fn keep_nearest(vertices: &mut Vertices, goal: usize) {
     }
 }
 
-#[multiversion(targets = "simd")]
 fn step<C: Cell>(tile: &mut Tile, matrix: &Matrix<C>, batch: &[(Key, u32)]) {
     for &(_, vertex) in batch {
         if let Some(column) = tile.column_of(vertex) {
             tile.pending[column] = UNREACHED;
         }
     }
-    let Tile {
-        first,
-        distances,
-        predecessors,
-        pending,
-    } = tile;
-    let columns = *first..*first + distances.len();
-    let row = |(distance, vertex)| Row {
-        vertex,
-        distance,
-        cells: &matrix.row(vertex)[columns.clone()],
-    };
-    let mut bettered = |column: usize, distance, vertex| {
-        (pending[column], predecessors[column]) = (distance, vertex)
-    };
-
     // One stream of loads leaves most of a core's bandwidth idle.
     let (groups, rest) = batch.as_chunks::<4>();
-    for group in groups {
-        relax(group.map(row), distances, &mut bettered);
+    for &group in groups {
+        relax(tile, matrix, group);
     }
     for &single in rest {
-        relax([row(single)], distances, &mut bettered);
+        relax(tile, matrix, [single]);
     }
 }
