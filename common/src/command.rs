@@ -1,17 +1,17 @@
 //! The command that every workload offers: load, run on one backend, verify, report.
 
 use std::{
-    io::{self, BufWriter, Write},
+    io::{self, Write},
     num::NonZeroU32,
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::ExitCode,
 };
 
-use anyhow::{Context, Result};
-use tempfile::NamedTempFile;
+use anyhow::Result;
 
 use crate::{
     Backend, Contender, DeviceList, Devices, Error, Split, Variant, Workload, WorkloadArgs,
+    output::Output,
 };
 
 /// A workload's own flags, and those that all workloads share.
@@ -54,7 +54,8 @@ impl<A: WorkloadArgs> Command<A> {
     /// Runs the workload and prints what it found.
     pub fn run(&self) -> Result<()> {
         // Whatever can be refused at once is, before a large input is loaded.
-        let draft = self.output.as_deref().map(Draft::beside).transpose()?;
+        let check = |path| Output::check(path, self.workload.input_file());
+        let output = self.output.as_deref().map(check).transpose()?;
         let (backend, devices) = self.choose_backend()?;
         let workload = self.workload.load()?;
 
@@ -68,8 +69,8 @@ impl<A: WorkloadArgs> Command<A> {
             .zip(contender.answer())
             .expect("there was a run");
 
-        if let Some(draft) = draft {
-            draft.publish(|file| workload.write(answer, file))?;
+        if let Some(output) = output {
+            output.write(|file| workload.write(answer, file))?;
         }
         let report = if self.json {
             serde_json::to_string_pretty(&record)?
@@ -81,6 +82,9 @@ impl<A: WorkloadArgs> Command<A> {
 
     fn choose_backend(&self) -> Result<(Backend, Option<Devices>)> {
         if self.backend == Some(Backend::Cpu) {
+            if self.devices.is_some() || self.split.is_some() {
+                eprintln!("note: cpu uses neither --devices nor --split");
+            }
             return Ok((Backend::Cpu, None));
         }
         match Devices::open(&self.devices.clone().unwrap_or_default()) {
@@ -97,43 +101,6 @@ impl<A: WorkloadArgs> Command<A> {
             }
             Err(error) => Err(error.into()),
         }
-    }
-}
-
-/// A file that takes its name only once it is whole.
-struct Draft<'a> {
-    path: &'a Path,
-    file: NamedTempFile,
-}
-
-impl<'a> Draft<'a> {
-    fn beside(path: &'a Path) -> Result<Self> {
-        let create = || {
-            // Renaming onto a folder fails, and onto a device or a pipe would replace it.
-            anyhow::ensure!(
-                path.is_file() || !path.exists(),
-                "it is not an ordinary file"
-            );
-            let folder = path.parent().unwrap_or(path);
-            // `make_in` leaves the permissions those of any new file.
-            Ok(tempfile::Builder::new()
-                .make_in(folder, |draft| std::fs::File::create_new(draft))?)
-        };
-        Ok(Self {
-            path,
-            file: create().with_context(|| format!("cannot write {}", path.display()))?,
-        })
-    }
-
-    fn publish(self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        let finish = || -> Result<_> {
-            let mut buffered = BufWriter::new(self.file);
-            write(&mut buffered)?;
-            Ok(buffered.into_inner()?.persist(self.path)?)
-        };
-        finish()
-            .map(drop)
-            .with_context(|| format!("cannot write {}", self.path.display()))
     }
 }
 

@@ -27,6 +27,8 @@ struct State {
     /// Copies and launches so far, and how many of them a wait has seen finish.
     queued: u64,
     finished: u64,
+    /// Once queued work has failed, nothing that the device holds can be trusted again.
+    failure: Option<Fault>,
     /// By the address of the PTX and the entry's name, with what each took to load.
     functions: HashMap<(usize, &'static str), (Function, Duration)>,
 }
@@ -111,21 +113,26 @@ impl Gpu {
     }
 
     pub(crate) fn has_finished(&self, ticket: Ticket) -> bool {
-        self.state().finished >= ticket.0
+        let state = self.state();
+        state.finished >= ticket.0 && state.failure.is_none()
     }
 
     /// Returns once the device is idle. Arrays wait by themselves, so an algorithm never needs this.
+    /// If queued work has failed, so does this and every later wait.
     pub fn wait(&self) -> Result<()> {
         let mut state = self.state();
-        if state.finished == state.queued {
-            return Ok(());
+        if state.finished < state.queued {
+            state.traffic.waits += 1;
+            // A queue that fails is abandoned, so is as empty as one that finishes.
+            state.finished = state.queued;
+            if let Err(fault) = self.device().wait() {
+                state.failure.get_or_insert(fault);
+            }
         }
-        state.traffic.waits += 1;
-        // A failed queue is abandoned, so nothing in it runs any more either.
-        state.finished = state.queued;
-        self.device()
-            .wait()
-            .map_err(|fault| self.failure("queued work", fault))
+        state
+            .failure
+            .clone()
+            .map_or(Ok(()), |fault| Err(self.failure("queued work", fault)))
     }
 
     /// Loads a kernel, and returns what that took if it was loaded before.

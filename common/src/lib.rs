@@ -11,6 +11,7 @@ mod error;
 mod gpu;
 mod kernel;
 mod memory;
+mod output;
 mod split;
 mod traffic;
 mod trial;

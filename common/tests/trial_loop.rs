@@ -90,7 +90,7 @@ fn a_wrong_answer_fails_even_after_right_ones() {
         let failure = format!("{:#}", contender.run().unwrap_err());
         assert_eq!(
             failure,
-            format!("tuned cpu failed its check: {wrong} is wrong")
+            format!("the answer of tuned cpu cannot be certified: {wrong} is wrong")
         );
         assert!(contender.record().is_none());
     }

@@ -1,5 +1,7 @@
 //! The flags of `copycost dijkstra`.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use copycost_common::WorkloadArgs;
 use copycost_graph::GraphArgs;
@@ -48,6 +50,10 @@ impl WorkloadArgs for Args {
             true => Err(error),
             false => Err(error).context(graph.to_string()),
         })
+    }
+
+    fn input_file(&self) -> Option<&Path> {
+        self.graph.path()
     }
 
     fn resized(&self, vertices: u64) -> Result<Self> {

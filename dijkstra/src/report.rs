@@ -20,7 +20,7 @@ impl std::fmt::Display for Length {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             Self::Integer(length) => length.fmt(f),
-            Self::Real(length) => length.fmt(f),
+            Self::Real(length) => write!(f, "{length:?}"),
         }
     }
 }

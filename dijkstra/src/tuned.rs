@@ -2,7 +2,7 @@
 //!
 //! A vertex is pending while its row has not been read at its present distance. Each step reads
 //! the rows of about the ρ nearest pending vertices. A vertex bettered afterwards is read again,
-//! but the nearest rarely are, so nearly every row crosses the link once and no pass over the
+//! but the nearest seldom are, so most rows cross the link just once, and no pass over the
 //! matrix comes first. One device runs the whole search in one launch. Several take a step each
 //! on their own rows, then merge each other's labels.
 

@@ -47,12 +47,12 @@ impl Dijkstra {
         };
 
         // Other searches are other work, which one cost model does not cover.
-        let mut searches = if sources.len() > 1 {
-            format!(", {} sources", sources.len())
-        } else {
-            String::new()
+        let mut searches = match sources {
+            [] => String::new(),
+            [source] => format!(" from {source}"),
+            [first, others @ ..] => format!(" from {first} and {} more", others.len()),
         };
-        searches.extend(target.map(|target| format!(", target {target}")));
+        searches.extend(target.map(|target| format!(" to {target}")));
         let Shape {
             vertices,
             row_bytes,

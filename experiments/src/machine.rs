@@ -1,6 +1,6 @@
 //! The machine that trials are taken on.
 
-use std::{thread, time::Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 use copycost_common::{Devices, Gpu, Summary};
@@ -37,7 +37,7 @@ impl Machine {
                 .first()
                 .map(|cpu| cpu.brand().trim().to_owned())
                 .unwrap_or_default(),
-            threads: thread::available_parallelism()?.get(),
+            threads: rayon::current_num_threads(),
             host_bytes: system.total_memory(),
             launch_seconds: real_gpu.map(launch_seconds).transpose()?,
         })

@@ -91,16 +91,29 @@ impl GraphArgs {
         }
     }
 
-    /// What stays the same through a sweep of sizes: the generator's name, or the file's.
+    /// What stays the same through a sweep of sizes: all but the size and the seed.
     pub fn family(&self) -> String {
-        match self.origin() {
-            Origin::File(path) => path
-                .file_name()
-                .unwrap_or(path.as_os_str())
-                .display()
-                .to_string(),
+        let name = match self.origin() {
+            Origin::File(_) => return self.to_string(),
+            Origin::Generator(spec @ Spec::Random { vertices, arcs }) => {
+                format!(
+                    "{} of degree {:.1}",
+                    spec.family(),
+                    arcs as f64 / vertices as f64
+                )
+            }
             Origin::Generator(spec) => spec.family().to_owned(),
+        };
+        if self.undirected {
+            name + " undirected"
+        } else {
+            name
         }
+    }
+
+    /// The file that it names, if it names one.
+    pub fn path(&self) -> Option<&Path> {
+        self.graph.as_deref()
     }
 
     fn origin(&self) -> Origin<'_> {
@@ -115,7 +128,11 @@ impl GraphArgs {
 impl fmt::Display for GraphArgs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.origin() {
-            Origin::File(_) => write!(f, "{}", self.family())?,
+            Origin::File(path) => write!(
+                f,
+                "{}",
+                path.file_name().unwrap_or(path.as_os_str()).display()
+            )?,
             Origin::Generator(spec) if self.seed == DEFAULT_SEED => write!(f, "{spec}")?,
             Origin::Generator(spec) => write!(f, "{spec} seed {}", self.seed)?,
         }

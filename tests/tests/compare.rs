@@ -1,6 +1,6 @@
 //! `copycost compare` on a machine with no GPU.
 
-use std::fs;
+use std::{collections::BTreeSet, fs};
 
 use assert_cmd::Command;
 use copycost_tests::{assert_mentions, copycost, json_of, refusal_of, text_of};
@@ -53,15 +53,79 @@ fn with_no_arguments_it_simulates_every_backend_and_shows_no_time() {
     );
     assert!(!table.contains(" ms") && !table.contains("µs"), "{table}");
 
+    let rows = column(&folder, "backend")
+        .into_iter()
+        .zip(column(&folder, "seconds"));
+    let mut timed: Vec<_> = rows
+        .map(|(backend, seconds)| format!("{backend} {}", !seconds.is_empty()))
+        .collect();
+    timed.sort();
     assert_eq!(
-        column(&folder, "backend"),
+        timed,
+        [
+            "copy false",
+            "cpu true",
+            "pageable false",
+            "peer false",
+            "zero-copy false"
+        ]
+    );
+}
+
+#[test]
+fn backends_take_turns_in_changing_order() {
+    let folder = tempfile::tempdir().unwrap();
+    text_of(&mut compare(
+        &folder,
+        "dijkstra --generate grid:3 --devices sim --runs 10",
+    ));
+    let (backends, runs) = (column(&folder, "backend"), column(&folder, "run"));
+    // Five rounds of the three that can share a pinned input, ten of pageable, and five more rounds.
+    assert_eq!(backends[15..25], ["pageable"; 10]);
+    let rounds = |rows: &[String]| -> Vec<_> {
+        [&rows[..15], &rows[25..]]
+            .concat()
+            .chunks(3)
+            .map(<[_]>::to_vec)
+            .collect()
+    };
+    for ((round, backends), runs) in (1..).zip(rounds(&backends)).zip(rounds(&runs)) {
+        assert_eq!(
+            (BTreeSet::from_iter(backends).len(), runs),
+            (3, vec![format!("{round}"); 3])
+        );
+    }
+    assert!(BTreeSet::from_iter(rounds(&backends)).len() > 2);
+}
+
+#[test]
+fn backends_that_fit_only_one_at_a_time_all_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = compare(
+        &folder,
+        "dijkstra --generate complete:256 --devices sim,sim",
+    );
+    let report = json_of(command.env("COPYCOST_SIM", "device-bytes=200000"));
+    assert_eq!(
+        backends(&report["comparisons"][0]["records"]),
         ["zero-copy", "copy", "pageable", "peer", "cpu"]
     );
-    let timed: Vec<_> = column(&folder, "seconds")
-        .iter()
-        .map(|seconds| !seconds.is_empty())
-        .collect();
-    assert_eq!(timed, [false, false, false, false, true]);
+}
+
+#[test]
+fn the_cpu_alone_gets_the_usual_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    let (table, _) = text_of(&mut compare(
+        &folder,
+        "dijkstra --generate grid:3 --backend cpu",
+    ));
+    assert_mentions!(
+        table,
+        "20 verified runs each",
+        "median",
+        "95% interval",
+        "1.00×"
+    );
 }
 
 #[test]

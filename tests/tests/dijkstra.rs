@@ -134,6 +134,24 @@ fn a_failed_run_leaves_the_output_as_it_was() {
 }
 
 #[test]
+fn the_output_never_replaces_the_input() {
+    let folder = folder_with(DETOUR);
+    assert_mentions!(
+        refusal_of(&mut dijkstra(&folder, "--output ./roads.gr")),
+        "it is the input"
+    );
+    assert_mentions!(
+        refusal_of(&mut dijkstra(&folder, "--output new/")),
+        "not an ordinary file"
+    );
+    assert!(
+        fs::read_to_string(folder.path().join("roads.gr"))
+            .unwrap()
+            .starts_with("p sp")
+    );
+}
+
+#[test]
 fn a_sum_past_64_bits_is_exact_and_such_a_distance_is_refused() {
     let huge = 3u64 << 62;
     let star = folder_with(&format!("p sp 3 2 / a 1 2 {huge} / a 1 3 {huge}"));

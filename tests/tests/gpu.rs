@@ -56,7 +56,7 @@ fn gpu_and_simulator_agree_on_every_answer_and_count() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn gpu_comparison_interleaves_twenty_runs_and_keeps_them() {
+fn gpu_comparison_takes_twenty_runs_and_keeps_them() {
     let folder = tempfile::tempdir().unwrap();
     let report = json_of(copycost_on_gpu().current_dir(&folder).arg("compare"));
     let comparison = &report["comparisons"][0];

@@ -35,7 +35,7 @@ pub struct Card {
 }
 
 /// A failed call, with the CUDA driver's code for it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Fault {
     pub code: i32,
     pub detail: String,

@@ -64,7 +64,7 @@ impl Drop for Allocation {
         if self.window.extent.is_empty() {
             return;
         }
-        // Either fails only once the queue is dead, and that failure has been reported or no longer matters.
+        // Either fails only once the queue is dead, which the next wait reports again.
         let _ = self.gpu.wait();
         // SAFETY: this device is idle, and an array waits for other devices before dropping its allocations.
         let _ = unsafe { self.gpu.device().free(self.window.start_address) };

@@ -27,8 +27,7 @@ pub enum Backend {
 }
 
 impl Backend {
-    /// Whether it pins its input. Those that do cannot share one input with `pageable`.
-    pub fn pins(self) -> bool {
+    pub(super) fn pins(self) -> bool {
         matches!(self, Self::ZeroCopy | Self::Copy | Self::Peer)
     }
 

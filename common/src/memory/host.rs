@@ -86,7 +86,7 @@ pub(super) struct Pages {
     name: &'static str,
     map: MmapRaw,
     bytes: usize,
-    pin: Mutex<Weak<Pin>>,
+    hold: Mutex<Weak<Hold>>,
 }
 
 impl Pages {
@@ -105,7 +105,7 @@ impl Pages {
             name,
             map: map.into(),
             bytes,
-            pin: Mutex::default(),
+            hold: Mutex::default(),
         })
     }
 
@@ -141,54 +141,62 @@ impl Pages {
         ptr::slice_from_raw_parts_mut(self.pointer().wrapping_add(bytes.start), bytes.len())
     }
 
-    pub fn is_pinned(&self) -> bool {
-        self.pin.lock().unwrap().strong_count() > 0
+    /// Keeps the pages pinned by `pinner`, or keeps them pageable if there is none. Where they are
+    /// held so already, joins that hold and also returns what its pin had cost.
+    pub fn hold(self: &Arc<Self>, pinner: Option<&Gpu>) -> Result<(Arc<Hold>, Option<Duration>)> {
+        let mut present = self.hold.lock().unwrap();
+        let Some(hold) = present.upgrade() else {
+            let pin = pinner.map(|gpu| self.pin(gpu)).transpose()?;
+            let hold = Arc::new(Hold {
+                pages: self.clone(),
+                pin,
+            });
+            *present = Arc::downgrade(&hold);
+            return Ok((hold, None));
+        };
+        let conflict = match (&hold.pin, pinner) {
+            (None, None) => return Ok((hold, None)),
+            (Some(pin), Some(gpu)) if pin.gpu.is(gpu) => return Ok((hold.clone(), Some(pin.cost))),
+            (Some(_), Some(_)) => "is pinned for other devices",
+            _ => "cannot be pinned and pageable at once",
+        };
+        Err(Error::Unsupported(format!("the {} {conflict}", self.name)))
     }
 
-    /// Pins the pages or joins their present pin, in which case also returns what that had cost.
-    pub fn pin(self: &Arc<Self>, gpu: &Gpu) -> Result<(Arc<Pin>, Option<Duration>)> {
-        let mut present = self.pin.lock().unwrap();
-        if let Some(pin) = present.upgrade() {
-            if !pin.gpu.is(gpu) {
-                return Err(Error::Unsupported(format!(
-                    "the {} is pinned for other devices",
-                    self.name
-                )));
-            }
-            let cost = pin.cost;
-            return Ok((pin, Some(cost)));
-        }
+    fn pin(&self, gpu: &Gpu) -> Result<Pin> {
         let start = Instant::now();
-        // SAFETY: the pin keeps the pages until it has unpinned them.
-        unsafe { gpu.device().pin(self.pointer(), self.map.len()) }.map_err(|fault| {
-            Error::OutOfMemory {
-                array: self.name,
-                needed: self.bytes.into(),
-                memory: "pinned host memory".into(),
-                shortfall: format!("and the driver refused: {fault}"),
-            }
+        // SAFETY: the hold that takes this pin keeps the pages until it has unpinned them.
+        let pinned = unsafe { gpu.device().pin(self.pointer(), self.map.len()) };
+        pinned.map_err(|fault| Error::OutOfMemory {
+            array: self.name,
+            needed: self.bytes.into(),
+            memory: "pinned host memory".into(),
+            shortfall: format!("and the driver refused: {fault}"),
         })?;
-        let pin = Arc::new(Pin {
-            pages: self.clone(),
+        Ok(Pin {
             gpu: gpu.clone(),
             cost: start.elapsed(),
-        });
-        *present = Arc::downgrade(&pin);
-        Ok((pin, None))
+        })
     }
 }
 
-/// Keeps pages pinned.
-pub(super) struct Pin {
-    pages: Arc<Pages>,
+struct Pin {
     gpu: Gpu,
     cost: Duration,
 }
 
-impl Drop for Pin {
+/// Keeps pages as they are, pinned or pageable, for every array that shares it.
+pub(super) struct Hold {
+    pub pages: Arc<Pages>,
+    pin: Option<Pin>,
+}
+
+impl Drop for Hold {
     fn drop(&mut self) {
-        // SAFETY: each array that held this pin waited for its users before letting go.
-        // Only a lost context fails to unpin, and its pins are lost with it.
-        let _ = unsafe { self.gpu.device().unpin(self.pages.pointer()) };
+        if let Some(pin) = &self.pin {
+            // SAFETY: every array over these pages shared this hold, and waited for its users before
+            // letting go. Only a lost context fails to unpin, and its pins are lost with it.
+            let _ = unsafe { pin.gpu.device().unpin(self.pages.pointer()) };
+        }
     }
 }

@@ -25,7 +25,7 @@ pub use backend::Backend;
 pub use host::HostBuffer;
 pub use view::{View, ViewMut};
 
-use crate::{Devices, Error, Gpu, Kernel, Plain, Result, Traffic};
+use crate::{Devices, Gpu, Kernel, Plain, Result, Traffic};
 use allocation::Allocation;
 use host::Pages;
 use placed::Placed;
@@ -52,7 +52,7 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// Fails with [`Error::Unsupported`] and the reason if the backend cannot run on these devices.
+    /// Fails with [`Unsupported`](crate::Error::Unsupported) and the reason if the backend cannot run on these devices.
     pub fn new(backend: Backend, devices: &Devices) -> Result<Self> {
         backend.prepare(devices)?;
         Ok(Self {
@@ -156,28 +156,13 @@ impl Memory {
                     .collect::<Result<_>>()?,
             ),
         };
-        let pin = if self.backend.pins() {
-            let (pin, earlier_cost) = pages.pin(&gpus[0])?;
-            self.inherit(earlier_cost);
-            Some(pin)
-        } else if pages.is_pinned() {
-            let name = pages.name();
-            return Err(Error::Unsupported(format!(
-                "the {name} is pinned by another backend, so is not pageable"
-            )));
-        } else {
-            None
-        };
+        let (hold, earlier_cost) = pages.hold(self.backend.pins().then_some(&gpus[0]))?;
+        self.inherit(earlier_cost);
         let placed = match mirrors {
-            Some(mirrors) => Placed::mirrored(
-                pages,
-                pin,
-                gpus,
-                mirrors,
-                self.backend == Backend::Peer,
-                run,
-            ),
-            None => Placed::mapped(pages, pin, gpus, extents, run)?,
+            Some(mirrors) => {
+                Placed::mirrored(hold, gpus, mirrors, self.backend == Backend::Peer, run)
+            }
+            None => Placed::mapped(hold, gpus, extents, run)?,
         };
         let place = match self.backend {
             Backend::ZeroCopy => "mapped",

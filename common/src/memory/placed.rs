@@ -12,7 +12,7 @@ use super::{
     allocation::{Allocation, Window},
     hazards::{Access, Hazards},
     holders::{Holders, Place},
-    host::{Pages, Pin},
+    host::{Hold, Pages},
     view::Loan,
 };
 use crate::{Gpu, Result, device::Route};
@@ -35,8 +35,7 @@ pub(super) struct Placed {
     /// None where kernels use the host's pages in place.
     mirrors: Option<Vec<Allocation>>,
     copies_from_peers: bool,
-    _pin: Option<Arc<Pin>>,
-    pages: Arc<Pages>,
+    hold: Arc<Hold>,
     present_run: Arc<AtomicU64>,
     last_run: u64,
 }
@@ -44,14 +43,13 @@ pub(super) struct Placed {
 impl Placed {
     /// Pages that kernels use in place.
     pub fn mapped(
-        pages: &Arc<Pages>,
-        pin: Option<Arc<Pin>>,
+        hold: Arc<Hold>,
         gpus: &[Gpu],
         extents: Vec<Range<usize>>,
         run: Arc<AtomicU64>,
     ) -> Result<Self> {
         let window = |(gpu, extent): (&Gpu, Range<usize>)| {
-            let address = gpu.device().mapped_address(pages.pointer());
+            let address = gpu.device().mapped_address(hold.pages.pointer());
             let address = address.map_err(|fault| gpu.failure("mapping host memory", fault))?;
             Ok(Window {
                 start_address: address + extent.start as u64,
@@ -63,13 +61,12 @@ impl Placed {
             .zip(extents)
             .map(window)
             .collect::<Result<_>>()?;
-        Ok(Self::new(pages, pin, gpus, windows, run))
+        Ok(Self::new(hold, gpus, windows, run))
     }
 
     /// Pages with a mirror on each device.
     pub fn mirrored(
-        pages: &Arc<Pages>,
-        pin: Option<Arc<Pin>>,
+        hold: Arc<Hold>,
         gpus: &[Gpu],
         mirrors: Vec<Allocation>,
         copies_from_peers: bool,
@@ -79,33 +76,31 @@ impl Placed {
         Self {
             mirrors: Some(mirrors),
             copies_from_peers,
-            ..Self::new(pages, pin, gpus, windows, run)
+            ..Self::new(hold, gpus, windows, run)
         }
     }
 
     fn new(
-        pages: &Arc<Pages>,
-        pin: Option<Arc<Pin>>,
+        hold: Arc<Hold>,
         gpus: &[Gpu],
         windows: Vec<Window>,
         present_run: Arc<AtomicU64>,
     ) -> Self {
         Self {
             hazards: Hazards::default(),
-            holders: Holders::on_host(pages.bytes()),
+            holders: Holders::on_host(hold.pages.bytes()),
             gpus: gpus.to_vec(),
             windows,
             mirrors: None,
             copies_from_peers: false,
-            _pin: pin,
-            pages: pages.clone(),
+            hold,
             last_run: present_run.load(Ordering::Relaxed),
             present_run,
         }
     }
 
     pub fn bytes(&self) -> usize {
-        self.pages.bytes()
+        self.hold.pages.bytes()
     }
 
     pub fn is_mapped(&self) -> bool {
@@ -138,7 +133,7 @@ impl Placed {
     /// Readies a range for the host. No queued work then conflicts with `intent`.
     pub fn lend_to_host(&mut self, range: Range<usize>, intent: Intent) -> Result<&Pages> {
         self.prepare(None, Place::Host, range, intent)?;
-        Ok(&self.pages)
+        Ok(&self.hold.pages)
     }
 
     fn prepare(
@@ -184,7 +179,7 @@ impl Placed {
     }
 
     fn copy(&mut self, from: Place, to: Place, range: Range<usize>) -> Result<()> {
-        let host = self.pages.pointer().wrapping_add(range.start);
+        let host = self.hold.pages.pointer().wrapping_add(range.start);
         let on = |device: usize| self.windows[device].address_of(&range);
         let (carrier, route) = match (from, to) {
             (Place::Host, Place::Device(to)) => (

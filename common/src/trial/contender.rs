@@ -153,6 +153,11 @@ impl<'a, W: Workload> Contender<'a, W> {
         let kernel_seconds = |samples: &[Sample]| {
             Summary::of(samples.iter().filter_map(|sample| sample.kernel_seconds))
         };
+        let (kernel_seconds, kernel_seconds_from) =
+            [(&self.samples, "timed-runs"), (&self.warm_ups, "warm-up")]
+                .into_iter()
+                .find_map(|(samples, origin)| Some((kernel_seconds(samples)?, origin)))
+                .unzip();
         let devices = self.devices.as_ref();
         let same_card = devices.is_some_and(Devices::share_a_card);
         Some(Record {
@@ -173,8 +178,8 @@ impl<'a, W: Workload> Contender<'a, W> {
             verified: self.verified.is_some(),
             runs: self.samples.len(),
             seconds: Summary::of(self.samples.iter().filter_map(|sample| sample.seconds)),
-            kernel_seconds: kernel_seconds(&self.samples)
-                .or_else(|| kernel_seconds(&self.warm_ups)),
+            kernel_seconds,
+            kernel_seconds_from,
             setup_seconds: self.setup_seconds(),
             traffic: last.traffic,
             effort: last.effort,
@@ -222,9 +227,12 @@ impl<'a, W: Workload> Contender<'a, W> {
         idle?;
         if self.verified.as_ref() != Some(&answer) {
             self.verified = None;
-            self.workload
-                .verify(&answer)
-                .with_context(|| format!("{} {} failed its check", self.variant, self.backend))?;
+            self.workload.verify(&answer).with_context(|| {
+                format!(
+                    "the answer of {} {} cannot be certified",
+                    self.variant, self.backend
+                )
+            })?;
             self.verified = Some(answer);
         }
         Ok(Sample {

@@ -26,6 +26,7 @@ pub struct Record {
     pub runs: usize,
     pub seconds: Option<Summary>,
     pub kernel_seconds: Option<Summary>,
+    pub kernel_seconds_from: Option<&'static str>,
     pub setup_seconds: Option<f64>,
     pub traffic: Traffic,
     pub effort: Effort,
@@ -35,6 +36,11 @@ pub struct Record {
 
 impl Record {
     pub(super) const VERSION: u32 = 1;
+
+    /// What zero-copy's kernels moved over the link, by the algorithm's own count. No copy shows it.
+    pub fn bytes_in_place(&self) -> Option<u64> {
+        (self.backend == Backend::ZeroCopy).then_some(self.effort.bytes_touched)
+    }
 }
 
 /// What ran where, how long it took and what it moved.
@@ -63,9 +69,14 @@ impl fmt::Display for Record {
             )?,
         }
         if let (Some(kernels), Some(setup)) = (&self.kernel_seconds, self.setup_seconds) {
+            let when = if self.kernel_seconds_from == Some("warm-up") {
+                " (in the warm-up)"
+            } else {
+                ""
+            };
             write!(
                 f,
-                ", {} of it in kernels; set-up {}",
+                "; kernels {}{when}; set-up {}",
                 Seconds(kernels.median),
                 Seconds(setup)
             )?;
@@ -86,6 +97,12 @@ impl fmt::Display for Record {
             (traffic.bytes_within_device, "within a device"),
             (by_kernels.host_read, "read in place"),
             (by_kernels.host_written, "written in place"),
+            (
+                self.bytes_in_place()
+                    .filter(|_| !self.simulated)
+                    .unwrap_or(0),
+                "used in place",
+            ),
         ];
         for (bytes, way) in moved.into_iter().filter(|&(bytes, _)| bytes > 0) {
             write!(f, "; {} {way}", Bytes::from(bytes))?;

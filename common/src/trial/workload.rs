@@ -1,6 +1,6 @@
 //! What a workload provides in order to be run, compared and fitted.
 
-use std::{fmt, io};
+use std::{fmt, io, path::Path};
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -82,6 +82,8 @@ impl std::ops::AddAssign for Effort {
 }
 
 /// One whole run, from input in host memory to answer in host memory. This is what is timed.
+///
+/// Each run starts with nothing on the devices, and with what its arrays hold undefined.
 pub type Solver<'a, Answer> = Box<dyn FnMut() -> Result<(Answer, Effort)> + 'a>;
 
 /// An algorithm with its input loaded.
@@ -121,6 +123,11 @@ pub trait WorkloadArgs: clap::Args + Sized {
 
     /// Reads or generates the input.
     fn load(&self) -> Result<Self::Workload>;
+
+    /// The file that they read, which `--output` must not replace.
+    fn input_file(&self) -> Option<&Path> {
+        None
+    }
 
     /// The same flags at about another size, for a sweep.
     fn resized(&self, size: u64) -> Result<Self>;

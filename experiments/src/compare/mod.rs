@@ -3,9 +3,11 @@
 mod race;
 mod report;
 mod sizes;
+mod track;
 mod verdict;
 
 use std::{
+    collections::BTreeSet,
     io::{self, Write},
     num::NonZeroUsize,
     path::PathBuf,
@@ -13,13 +15,15 @@ use std::{
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
-use copycost_common::{Backend, DeviceList, Split, Variant, WorkloadArgs};
+use copycost_common::{Backend, DeviceList, Split, Variant, Workload, WorkloadArgs};
 use serde_json::json;
 
 use crate::{trials::TrialFile, workloads::Compared};
-use race::{Race, Track};
+use race::Race;
 use report::Comparison;
 use sizes::Sizes;
+use track::Track;
+pub use verdict::LEAST_LEAD;
 
 /// Seconds on a GPU or on the simulator.
 const QUICK_RUN: [&str; 4] = ["compare", "dijkstra", "--generate", "complete:2048"];
@@ -108,10 +112,14 @@ impl Options {
         let mut trials = TrialFile::open(&self.output)?;
         let track = Track::open(self.devices.as_ref(), self.split.as_ref())?;
 
-        let mut comparisons = Vec::new();
+        let (mut comparisons, mut seen) = (Vec::new(), BTreeSet::new());
         let outcome = inputs.iter().try_for_each(|input| {
             let workload = input.load()?;
-            for &variant in &self.variants {
+            // Two sizes can round to one input.
+            if !seen.insert(workload.problem().input) {
+                return Ok(());
+            }
+            for &variant in BTreeSet::from_iter(&self.variants) {
                 let race = Race::new(&workload, variant, &track, &mut trials);
                 let comparison = race.run(&self.backends(), self.runs.map(NonZeroUsize::get))?;
                 if !self.json {

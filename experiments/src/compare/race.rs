@@ -5,19 +5,19 @@
 //! `pageable` needs the input unpinned and the others need it pinned, so it forms a
 //! group of its own, and the groups take turns heat by heat.
 
+use std::collections::VecDeque;
+
 use anyhow::{Result, bail};
-use copycost_common::{
-    Backend, Bytes, Contender, DeviceList, Devices, Error, Sample, Split, Variant, Workload,
-};
+use copycost_common::{Backend, Bytes, Contender, Error, Sample, Variant, Workload};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 
-use super::report::{Comparison, Skipped};
-use crate::{
-    machine::Machine,
-    trials::{self, Trial, TrialFile},
+use super::{
+    report::{Comparison, Skipped},
+    track::Track,
 };
+use crate::trials::{self, Trial, TrialFile};
 
 pub const USUAL_RUNS: usize = 20;
 const FEWEST_RUNS: usize = 3;
@@ -28,41 +28,6 @@ const ROUNDS_IN_A_HEAT: usize = 5;
 const SLOW_SETUP_SECONDS: f64 = 1.0;
 /// A larger input is simulated only on request, since it would take minutes.
 const STAND_IN_LIMIT_BYTES: u64 = 64 << 20;
-
-/// The devices that races are run on.
-pub struct Track {
-    devices: Devices,
-    /// With no GPU, one simulated card stands in, and these two for `peer`.
-    stand_in_peers: Option<Devices>,
-    pub machine: Machine,
-}
-
-impl Track {
-    pub fn open(list: Option<&DeviceList>, split: Option<&Split>) -> Result<Self> {
-        let (devices, stand_in_peers) = match Devices::open(&list.cloned().unwrap_or_default()) {
-            Err(why @ Error::NoGpu(_)) if list.is_none() => {
-                eprintln!("note: {why}; simulating one");
-                (
-                    Devices::open(&"sim".parse()?)?,
-                    Some(Devices::open(&"sim,sim".parse()?)?.with_split(split)?),
-                )
-            }
-            opened => (opened?.with_split(split)?, None),
-        };
-        Ok(Self {
-            machine: Machine::describe(&devices)?,
-            devices,
-            stand_in_peers,
-        })
-    }
-
-    fn devices_for(&self, backend: Backend) -> &Devices {
-        self.stand_in_peers
-            .as_ref()
-            .filter(|_| backend == Backend::Peer)
-            .unwrap_or(&self.devices)
-    }
-}
 
 /// One comparison in progress.
 pub struct Race<'a, W: Workload> {
@@ -101,28 +66,22 @@ impl<'a, W: Workload> Race<'a, W> {
 
     /// `runs` of each backend; by default as many as suit their length.
     pub fn run(mut self, backends: &[Backend], runs: Option<usize>) -> Result<Comparison> {
-        let (mut groups, mut round_seconds) = (Vec::<Group<W>>::new(), 0.0);
-        for members in self.groups(backends) {
-            groups.iter_mut().flatten().for_each(Contender::stand_down);
-            let mut group = self.enter(&members)?;
-            round_seconds += self.warm_up(&mut group)?;
-            groups.push(group);
-        }
-        let entered = groups.iter().map(Vec::len).sum::<usize>();
-        if entered == 0 {
+        let (mut groups, round_seconds) = self.enter(backends)?;
+        if groups.is_empty() {
             let reasons: Vec<_> = self.skipped.iter().map(Skipped::to_string).collect();
             bail!("no backend can run: {}", reasons.join("; "));
         }
-
-        let runs = runs.unwrap_or_else(|| {
-            if self.is_simulated() {
-                1
-            } else {
-                affordable_runs(round_seconds)
-            }
+        let keeps_time = groups
+            .iter()
+            .flatten()
+            .all(|contender| contender.setup_seconds().is_some());
+        let runs = runs.unwrap_or(if keeps_time {
+            affordable_runs(round_seconds)
+        } else {
+            1
         });
-        self.progress.set_length((runs * entered) as u64);
-        groups.retain(|group| !group.is_empty());
+        self.progress
+            .set_length((runs * groups.iter().flatten().count()) as u64);
         let slow = groups
             .iter()
             .flatten()
@@ -157,34 +116,38 @@ impl<'a, W: Workload> Race<'a, W> {
         ))
     }
 
-    fn is_simulated(&self) -> bool {
-        self.track.devices.are_simulated()
-    }
+    /// Sets up and warms those of `backends` that can run here, and notes why the others cannot.
+    /// Returns them in groups, of which only the last is still set up, and how long a round of all takes.
+    fn enter(&mut self, backends: &[Backend]) -> Result<(Vec<Group<'a, W>>, f64)> {
+        // Stand-in peers are a machine of their own, so cannot share a pin either.
+        let apart = |&backend: &Backend| {
+            backend == Backend::Pageable || (backend == Backend::Peer && self.track.is_stand_in())
+        };
+        let (apart, together): (Vec<_>, Vec<_>) = backends.iter().copied().partition(apart);
+        let mut waiting: VecDeque<_> = apart
+            .into_iter()
+            .map(|backend| vec![backend])
+            .chain([together])
+            .collect();
 
-    /// Last to run first, since the last to be set up stays so.
-    fn groups(&self, backends: &[Backend]) -> Vec<Vec<Backend>> {
-        if self.is_simulated() {
-            // No time is kept, so turns would gain nothing.
-            return backends
-                .iter()
-                .rev()
-                .map(|&backend| vec![backend])
-                .collect();
-        }
-        let (pageable, others) = backends
-            .iter()
-            .partition(|&&backend| backend == Backend::Pageable);
-        vec![pageable, others]
-    }
-
-    /// Sets up those of `backends` that can run here, and notes why the others cannot.
-    fn enter(&mut self, backends: &[Backend]) -> Result<Group<'a, W>> {
-        let mut group = Vec::new();
-        for &backend in backends {
-            self.progress.set_message(format!("setting up {backend}"));
-            match self.set_up(backend) {
-                Ok(contender) => group.push(contender),
-                Err(error) => match error.downcast_ref() {
+        let (mut groups, mut round_seconds) = (Vec::<Group<W>>::new(), 0.0);
+        while let Some(members) = waiting.pop_front() {
+            groups.iter_mut().flatten().for_each(Contender::stand_down);
+            let mut group = Vec::new();
+            for backend in members {
+                self.progress.set_message(format!("setting up {backend}"));
+                let error = match self.set_up(backend) {
+                    Ok(contender) => {
+                        group.push(contender);
+                        continue;
+                    }
+                    Err(error) => error,
+                };
+                match error.downcast_ref() {
+                    // It may fit once the others have stood down.
+                    Some(Error::OutOfMemory { .. }) if !group.is_empty() => {
+                        waiting.push_back(vec![backend])
+                    }
                     Some(Error::Unsupported(_) | Error::OutOfMemory { .. }) => {
                         self.skipped.push(Skipped {
                             backend,
@@ -192,14 +155,17 @@ impl<'a, W: Workload> Race<'a, W> {
                         });
                     }
                     _ => return Err(error),
-                },
+                }
             }
+            round_seconds += self.warm_up(&mut group)?;
+            groups.push(group);
         }
-        Ok(group)
+        groups.retain(|group| !group.is_empty());
+        Ok((groups, round_seconds))
     }
 
     fn set_up(&self, backend: Backend) -> Result<Contender<'a, W>> {
-        let stands_in = self.track.stand_in_peers.is_some() && backend != Backend::Cpu;
+        let stands_in = self.track.is_stand_in() && backend != Backend::Cpu;
         if stands_in && self.workload.problem().bytes > STAND_IN_LIMIT_BYTES {
             let limit = Bytes::from(STAND_IN_LIMIT_BYTES);
             bail!(Error::Unsupported(format!(

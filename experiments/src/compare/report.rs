@@ -82,6 +82,7 @@ impl Comparison {
                 ),
             ];
             row.extend(copies(record));
+            row.push(size(record.bytes_in_place().unwrap_or(0)));
             row
         };
         let header = [
@@ -94,6 +95,7 @@ impl Comparison {
                 "set-up",
             ][..],
             &COPIES,
+            &["in place"],
         ]
         .concat();
         table(
@@ -103,6 +105,23 @@ impl Comparison {
                 .filter_map(|record| Some((record, record.seconds.as_ref()?)))
                 .map(row),
         )
+    }
+
+    /// The backend that is quickest for one run with its set-up, if that is clearly not the quickest without.
+    fn quickest_once(&self) -> Option<(Backend, f64)> {
+        let times = |record: &Record| {
+            let run = record
+                .seconds
+                .as_ref()
+                .filter(|_| !record.same_card)?
+                .median;
+            Some((record.backend, run, run + record.setup_seconds?))
+        };
+        let times: Vec<_> = self.records.iter().filter_map(times).collect();
+        let (_, _, usual_winner_once) = times.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
+        let &(backend, _, once) = times.iter().min_by(|a, b| a.2.total_cmp(&b.2))?;
+        // Set-up is measured once, so only a wide gap counts.
+        (1.25 * once < *usual_winner_once).then_some((backend, once))
     }
 
     fn traffic(&self) -> String {
@@ -192,6 +211,13 @@ impl fmt::Display for Comparison {
         }
         for skipped in &self.skipped {
             writeln!(f, "Skipped {skipped}")?;
+        }
+        if let Some((backend, seconds)) = self.quickest_once() {
+            writeln!(
+                f,
+                "Counting set-up, a single run is quickest on {backend}: {}.",
+                Seconds(seconds)
+            )?;
         }
         write!(f, "Verdict: {}", self.verdict)
     }

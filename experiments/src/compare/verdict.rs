@@ -7,7 +7,7 @@ use statrs::{
 };
 
 /// A smaller lead does not outlast the process that measured it, however steady its samples.
-const LEAST_LEAD: f64 = 1.02;
+pub const LEAST_LEAD: f64 = 1.02;
 
 pub struct Verdict {
     pub winner: Option<Backend>,
@@ -34,6 +34,15 @@ impl<'a> Timed<'a> {
             })
     }
 
+    fn against(&self, other: &Self) -> String {
+        let (ours, theirs) = (self.backend, other.backend);
+        match (self.lead_over(other), other.lead_over(self)) {
+            (Some(lead), _) => format!("{ours} is {lead:.2}× as fast as {theirs}"),
+            (_, Some(lead)) => format!("{theirs} is {lead:.2}× as fast as {ours}"),
+            _ => format!("{ours} and {theirs} are level"),
+        }
+    }
+
     /// How many times as fast as `other`, by their medians, if that is beyond doubt.
     fn lead_over(&self, other: &Self) -> Option<f64> {
         let lead = other.seconds.median / self.seconds.median;
@@ -55,22 +64,34 @@ pub fn judge(timed: Vec<Timed>) -> Verdict {
         };
     };
 
+    if first.seconds.interval.is_none() {
+        return Verdict {
+            winner: None,
+            sentence: "none, as one run cannot tell.".into(),
+        };
+    }
+
     let (best, next) = (first.backend, second.backend);
     let lead = first.lead_over(second);
     let outcome = match lead {
         Some(lead) => format!("{best} wins, {lead:.2}× as fast as {next}"),
         None => format!("too close to call between {best} and {next}"),
     };
-    let against_cpu = cpu
-        .first()
-        .map(|cpu| match (first.lead_over(cpu), cpu.lead_over(first)) {
-            (Some(lead), _) => format!("; {best} is {lead:.2}× as fast as the CPU"),
-            (_, Some(lead)) => format!("; the CPU is {lead:.2}× as fast as {best}"),
-            _ => format!("; {best} and the CPU are level"),
-        });
+    // Zero-copy or copy is the question asked, whoever leads.
+    let asked = [Backend::ZeroCopy, Backend::Copy];
+    let pair: Vec<_> = ranked
+        .iter()
+        .filter(|timed| asked.contains(&timed.backend))
+        .collect();
+    let left_out = !(asked.contains(&best) && asked.contains(&next));
+    let mut clauses = vec![outcome];
+    if let ([ours, theirs], true) = (&pair[..], left_out) {
+        clauses.push(ours.against(theirs));
+    }
+    clauses.extend(cpu.first().map(|cpu| first.against(cpu)));
     Verdict {
         winner: lead.map(|_| best),
-        sentence: format!("{outcome}{}.", against_cpu.unwrap_or_default()),
+        sentence: clauses.join("; ") + ".",
     }
 }
 
@@ -89,7 +110,7 @@ fn is_shorter(ours: &[f64], theirs: &[f64]) -> bool {
         (moments(ours), moments(theirs));
     let variance = our_variance + their_variance;
     let freedom = variance.powi(2) / (our_share + their_share);
-    // One sample has no spread, which leaves no distribution and so no lead.
+
     StudentsT::new(0.0, 1.0, freedom)
         .is_ok_and(|student| student.cdf((their_mean - our_mean) / variance.sqrt()) > 0.975)
 }
@@ -121,16 +142,15 @@ mod tests {
         assert_eq!(winner, Some(Copy));
         assert_eq!(
             sentence,
-            "copy wins, 2.00× as fast as zero-copy; the CPU is 2.00× as fast as copy."
+            "copy wins, 2.00× as fast as zero-copy; cpu is 2.00× as fast as copy."
         );
     }
 
     #[test]
-    fn noise_a_tiny_lead_and_one_sample_are_each_too_close_to_call() {
-        let cases: [[&[f64]; 2]; 3] = [
+    fn noise_and_a_tiny_lead_are_each_too_close_to_call() {
+        let cases: [[&[f64]; 2]; 2] = [
             [&[1.0, 2.0, 3.0], &[1.5, 2.5, 3.0]],
             [&[1.0, 1.0001, 1.0002], &[1.01, 1.0101, 1.0102]],
-            [&[1.0], &[9.0]],
         ];
         for [ours, theirs] in cases {
             let expected = (
@@ -139,6 +159,27 @@ mod tests {
             );
             assert_eq!(verdict(&[(ZeroCopy, ours), (Copy, theirs)]), expected);
         }
+    }
+
+    #[test]
+    fn zero_copy_is_set_against_copy_whoever_leads() {
+        let (_, sentence) = verdict(&[
+            (ZeroCopy, &[8.0, 8.1, 7.9]),
+            (Copy, &[2.0, 2.1, 1.9]),
+            (Peer, &[1.0, 1.1, 0.9]),
+        ]);
+        assert_eq!(
+            sentence,
+            "peer wins, 2.00× as fast as copy; copy is 4.00× as fast as zero-copy."
+        );
+    }
+
+    #[test]
+    fn one_run_cannot_tell() {
+        assert_eq!(
+            verdict(&[(ZeroCopy, &[1.0]), (Copy, &[9.0])]),
+            (None, "none, as one run cannot tell.".into())
+        );
     }
 
     #[test]

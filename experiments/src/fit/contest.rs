@@ -6,6 +6,7 @@ use copycost_common::Backend;
 use serde::Serialize;
 
 use super::curve::{Curve, Knot, Line};
+use crate::compare::LEAST_LEAD;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -47,6 +48,10 @@ pub struct Contest {
     pub fitted_winner: String,
     pub fitted_changes: Vec<Change>,
     pub disagreements: Vec<Disagreement>,
+    /// Sizes at which the fitted or the measured lead is too small to mean anything.
+    pub too_close: Vec<u64>,
+    /// Whether the fit and the medians agree on a clear winner at any size.
+    pub decided: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -101,17 +106,28 @@ impl Contest {
         let backends = first.backends();
         let mut entrants = curves.to_vec();
         entrants.retain(|curve| backends.contains(&curve.backend));
-        let sizes = spans.iter().map(|span| span.sizes[0]);
+        let (mut disagreements, mut too_close, mut decided) = (Vec::new(), Vec::new(), false);
+        for size in spans
+            .iter()
+            .map(|span| span.sizes[0])
+            .chain([last.sizes[1]])
+        {
+            match Agreement::at(size, question, &entrants) {
+                Some(Agreement::Clear) => decided = true,
+                Some(Agreement::TooClose) => too_close.push(size),
+                Some(Agreement::Split(disagreement)) => disagreements.push(disagreement),
+                None => {}
+            }
+        }
         Some(Self {
             question,
             backends,
             sizes: [first.sizes[0], last.sizes[1]],
             fitted_winner: winners.next()?.winner,
             fitted_changes: winners.collect(),
-            disagreements: sizes
-                .chain([last.sizes[1]])
-                .filter_map(|size| Disagreement::at(size, question, &entrants))
-                .collect(),
+            disagreements,
+            too_close,
+            decided,
         })
     }
 }
@@ -146,20 +162,35 @@ impl Span {
     }
 }
 
-impl Disagreement {
+/// How the fitted times and the measured medians compare at one size.
+enum Agreement {
+    Clear,
+    TooClose,
+    Split(Disagreement),
+}
+
+impl Agreement {
     fn at(size: u64, question: Question, curves: &[&Curve]) -> Option<Self> {
         let judge = |time: fn(&Knot) -> f64| {
             let timed = |curve: &&Curve| Some((curve.backend, time(curve.knot(size)?)));
             question.judge(curves.iter().filter_map(timed))
         };
-        let (fitted_winner, _) = judge(|knot| knot.fitted_seconds)?;
+        let (fitted_winner, fitted_lead) = judge(|knot| knot.fitted_seconds)?;
         let (measured_winner, measured_lead) = judge(|knot| knot.measured_seconds)?;
-        (fitted_winner != measured_winner).then_some(Self {
-            size,
-            fitted_winner,
-            measured_winner,
-            measured_lead,
-        })
+        Some(
+            if fitted_winner != measured_winner && measured_lead >= LEAST_LEAD {
+                Self::Split(Disagreement {
+                    size,
+                    fitted_winner,
+                    measured_winner,
+                    measured_lead,
+                })
+            } else if fitted_lead.min(measured_lead) < LEAST_LEAD {
+                Self::TooClose
+            } else {
+                Self::Clear
+            },
+        )
     }
 }
 
@@ -204,6 +235,20 @@ mod tests {
             ["1 zero-copy 30 pageable 100 copy 1000"]
         );
         assert_eq!(outline(GpuOrCpu, &curves), ["1 cpu 7 gpu 1000"]);
+    }
+
+    #[test]
+    fn a_lead_under_two_per_cent_decides_nothing() {
+        let against = |seconds| {
+            let curves = [
+                curve(ZeroCopy, &[10, 100], |n| n),
+                curve(Copy, &[10, 100], seconds),
+            ];
+            let contest = Contest::all(AmongGpuBackends, &curves).remove(0);
+            (contest.decided, contest.too_close)
+        };
+        assert_eq!(against(|n| 1.01 * n), (false, vec![10, 100]));
+        assert_eq!(against(|n| n + 1.0), (true, vec![100]));
     }
 
     #[test]

@@ -174,7 +174,11 @@ impl fmt::Display for Contest {
             Question::GpuOrCpu => "the best GPU backend and the CPU".into(),
         };
         let ([from, to], first) = (self.sizes, &self.fitted_winner);
-        write!(f, "Fitted winner of {field}, N = {from} to {to}: {first}")?;
+        write!(f, "Fitted winner of {field}, N = {from} to {to}: ")?;
+        if !self.decided {
+            return writeln!(f, "too close to call.");
+        }
+        write!(f, "{first}")?;
         if self.fitted_changes.is_empty() {
             write!(f, "; it never changes")?;
         }
@@ -182,6 +186,10 @@ impl fmt::Display for Contest {
             write!(f, ", then {winner} from N ≈ {size:.0}")?;
         }
         writeln!(f, ".")?;
+        if !self.too_close.is_empty() {
+            let sizes: Vec<_> = self.too_close.iter().map(u64::to_string).collect();
+            writeln!(f, "  Too close to call at N = {}.", sizes.join(", "))?;
+        }
         (self.disagreements.iter()).try_for_each(|at| writeln!(f, "  {at}"))
     }
 }

@@ -61,7 +61,11 @@ fn a_bad_spec_is_refused_with_its_cause() {
 fn a_generator_is_resized_within_its_family() {
     for (spec, family, resized) in [
         ("complete:8", "complete", "complete:1000 seed 7"),
-        ("random:10:45", "random", "random:1000:4500 seed 7"),
+        (
+            "random:10:45",
+            "random of degree 4.5",
+            "random:1000:4500 seed 7",
+        ),
         ("rmat:3", "rmat", "rmat:10 seed 7"),
         ("grid:2", "grid", "grid:32 seed 7"),
     ] {

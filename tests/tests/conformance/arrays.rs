@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use copycost_common::{Backend, HostBuffer, Memory};
+use copycost_common::{Backend, Devices, HostBuffer, Memory};
 use proptest::prelude::*;
 
 use crate::{
@@ -173,7 +173,7 @@ fn memory_outlives_the_kernels_that_use_it() {
 }
 
 #[test]
-fn an_input_that_another_backend_has_pinned_is_not_pageable() {
+fn an_input_is_never_pinned_and_pageable_at_once() {
     Setup::alone(Backend::Copy).with_devices(0, |devices| {
         let buffer = HostBuffer::<u32>::new("input", LENGTH, |_| {}).unwrap();
         let lend = |backend| {
@@ -184,6 +184,22 @@ fn an_input_that_another_backend_has_pinned_is_not_pageable() {
         let pinned = [Backend::Copy, Backend::ZeroCopy].map(|backend| lend(backend).unwrap());
         assert!(lend(Backend::Pageable).is_err());
         drop(pinned);
-        assert!(lend(Backend::Pageable).is_ok());
+        let _pageable = lend(Backend::Pageable).unwrap();
+        assert!(lend(Backend::Copy).is_err());
     });
+}
+
+#[test]
+fn a_failure_that_a_drop_waited_for_is_still_reported() {
+    for backend in [Backend::ZeroCopy, Backend::Copy] {
+        let memory =
+            Memory::new(backend, &Devices::simulated(1, "failing-launch=0").unwrap()).unwrap();
+        let (gpu, mut array) = (
+            &memory.gpus()[0],
+            memory.array::<u32>("array", LENGTH).unwrap(),
+        );
+        fill(gpu, array.write(gpu, ..).unwrap(), 7);
+        drop(memory.scratch::<u32>("scratch", gpu, 1));
+        assert!(array.host(..).is_err() && gpu.wait().is_err(), "{backend}");
+    }
 }
