@@ -56,7 +56,8 @@ impl<A: WorkloadArgs> Command<A> {
         // Whatever can be refused at once is, before a large input is loaded.
         let check = |path| Output::check(path, self.workload.input_file());
         let output = self.output.as_deref().map(check).transpose()?;
-        let (backend, devices) = self.choose_backend()?;
+        let split = self.workload.split()?.or(self.split.clone());
+        let (backend, devices) = self.choose_backend(split.as_ref())?;
         let workload = self.workload.load()?;
 
         let mut contender = Contender::set_up(&workload, self.variant, backend, devices.as_ref())?;
@@ -80,9 +81,9 @@ impl<A: WorkloadArgs> Command<A> {
         Ok(writeln!(io::stdout(), "{report}")?)
     }
 
-    fn choose_backend(&self) -> Result<(Backend, Option<Devices>)> {
+    fn choose_backend(&self, split: Option<&Split>) -> Result<(Backend, Option<Devices>)> {
         if self.backend == Some(Backend::Cpu) {
-            if self.devices.is_some() || self.split.is_some() {
+            if self.devices.is_some() || split.is_some() {
                 eprintln!("note: cpu uses neither --devices nor --split");
             }
             return Ok((Backend::Cpu, None));
@@ -90,7 +91,7 @@ impl<A: WorkloadArgs> Command<A> {
         match Devices::open(&self.devices.clone().unwrap_or_default()) {
             Ok(devices) => Ok((
                 self.backend.unwrap_or(Backend::Copy),
-                Some(devices.with_split(self.split.as_ref())?),
+                Some(devices.with_split(split)?),
             )),
             Err(why @ Error::NoGpu(_)) if self.backend.is_none() && self.devices.is_none() => {
                 eprintln!("note: {why}; running on cpu");

@@ -99,7 +99,7 @@ impl Gpu {
             traffic.copies += 1;
             *match route {
                 Route::Upload { .. } => &mut traffic.bytes_to_device,
-                Route::Download { .. } => &mut traffic.bytes_to_host,
+                Route::Download { .. } | Route::DownloadAside { .. } => &mut traffic.bytes_to_host,
                 Route::Within { .. } => &mut traffic.bytes_within_device,
                 Route::FromPeer { .. } => &mut traffic.bytes_peer,
             } += bytes as u64;

@@ -46,7 +46,7 @@ impl Workload for Scripted {
 
     fn on_cpu(&self, _: Variant) -> Solver<'_, f64> {
         let mut script = self.script();
-        Box::new(move || Ok(script.next().unwrap()))
+        Solver::new(move || Ok(script.next().unwrap()))
     }
 
     fn on_devices(&self, _: Variant, memory: &Memory) -> Result<Solver<'_, f64>> {
@@ -55,7 +55,7 @@ impl Workload for Scripted {
             memory.gpus()[0].clone(),
         );
         let mut script = self.script();
-        Ok(Box::new(move || {
+        Ok(Solver::new(move || {
             input.read(&gpu, ..)?;
             Ok(script.next().unwrap())
         }))

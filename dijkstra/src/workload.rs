@@ -70,7 +70,7 @@ impl Dijkstra {
 
     /// One run: every search, with the matrix wherever the first left it.
     fn solver<'a>(&'a self, mut search: Search<'a>) -> Solver<'a, Vec<Tree>> {
-        Box::new(move || {
+        Solver::new(move || {
             let (mut trees, mut total) = (Vec::new(), Effort::default());
             for &query in &self.queries {
                 let (tree, effort) = search(query)?;

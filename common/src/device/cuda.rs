@@ -10,14 +10,18 @@ use std::{
 use cust::{
     CudaApiVersion,
     device::DeviceAttribute,
-    event::{Event, EventFlags},
     stream::{Stream, StreamFlags},
     sys::{
         CU_MEMHOSTREGISTER_DEVICEMAP, CU_MEMHOSTREGISTER_PORTABLE, CUcontext, CUfunction, CUmodule,
     },
 };
 
-use super::{Card, Device, Fault, Function, Outcome, Route, driver::*, sibling};
+use super::{
+    Card, Device, Fault, Function, Outcome, Route,
+    driver::*,
+    sibling,
+    streams::{Aside, KernelClock},
+};
 use crate::{Error, Grid, Kernel, Result};
 
 /// Every card that the driver shows.
@@ -89,40 +93,6 @@ impl Drop for Context {
     }
 }
 
-/// A pair of events around each launch, read and reused at the next wait.
-#[derive(Default)]
-struct KernelClock {
-    seconds: Option<f64>,
-    events: Vec<[Event; 2]>,
-    in_use: usize,
-}
-
-impl KernelClock {
-    fn time(&mut self, stream: &Stream, launch: impl FnOnce() -> Outcome) -> Outcome {
-        if self.seconds.is_none() {
-            return launch();
-        }
-        if self.in_use == self.events.len() {
-            let event = || check(Event::new(EventFlags::DEFAULT));
-            self.events.push([event()?, event()?]);
-        }
-        let [start, end] = &self.events[self.in_use];
-        check(start.record(stream))?;
-        launch()?;
-        check(end.record(stream))?;
-        self.in_use += 1;
-        Ok(())
-    }
-
-    fn collect(&mut self) -> Outcome {
-        for [start, end] in &self.events[..std::mem::take(&mut self.in_use)] {
-            let elapsed = f64::from(check(end.elapsed_time_f32(start))?) / 1e3;
-            self.seconds = self.seconds.map(|seconds| seconds + elapsed);
-        }
-        Ok(())
-    }
-}
-
 #[derive(Default)]
 struct Code {
     /// By the address of their text.
@@ -135,6 +105,7 @@ pub(crate) struct Cuda {
     code: Mutex<Code>,
     clock: Mutex<KernelClock>,
     stream: Stream,
+    aside: Aside,
     // Last, so that it outlives the stream and the events.
     context: Context,
 }
@@ -150,6 +121,7 @@ impl Cuda {
         let stream = check(Stream::new(StreamFlags::DEFAULT, None))?;
         Ok(Self {
             card,
+            aside: Aside::new()?,
             code: Mutex::default(),
             clock: Mutex::default(),
             stream,
@@ -216,6 +188,12 @@ impl Device for Cuda {
                 Route::Download { from, to } => {
                     cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, stream)
                 }
+                Route::DownloadAside { from, to } => cuMemcpyDtoHAsync_v2(
+                    to.cast(),
+                    from,
+                    bytes,
+                    self.aside.following(&self.stream)?,
+                ),
                 Route::Within { from, to } => cuMemcpyDtoDAsync_v2(to, from, bytes, stream),
                 Route::FromPeer { peer, from, to } => {
                     let theirs = sibling::<Self>(peer).context.raw();
@@ -296,7 +274,8 @@ impl Device for Cuda {
 
     fn wait(&self) -> Outcome {
         self.context.enter()?;
-        check(self.stream.synchronize())?;
+        let aside = self.aside.wait();
+        check(self.stream.synchronize()).and(aside)?;
         self.clock.lock().unwrap().collect()
     }
 

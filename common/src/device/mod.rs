@@ -3,6 +3,7 @@
 pub(crate) mod cuda;
 mod driver;
 pub(crate) mod simulated;
+mod streams;
 
 use std::{any::Any, fmt};
 
@@ -73,6 +74,11 @@ pub(crate) enum Route<'a> {
         from: u64,
         to: *mut u8,
     },
+    /// A download that follows what is queued, but holds up nothing queued later.
+    DownloadAside {
+        from: u64,
+        to: *mut u8,
+    },
     Within {
         from: u64,
         to: u64,
@@ -109,7 +115,7 @@ pub(crate) trait Device: Any + Send + Sync {
 
     /// # Safety
     /// Both ends hold `bytes`. Until the next wait they stay allocated, and nothing outside this
-    /// queue writes either or reads the destination.
+    /// queue writes either or reads the destination. Nor, for a download aside, does the queue itself.
     unsafe fn copy(&self, route: Route, bytes: usize) -> Outcome;
 
     fn load(&self, kernel: &Kernel) -> Outcome<Function>;

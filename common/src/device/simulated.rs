@@ -137,7 +137,9 @@ impl Device for Simulated {
         Ok(unsafe {
             match route {
                 Route::Upload { from, to } => machine.copy_to_device(card, to, from, bytes),
-                Route::Download { from, to } => machine.copy_to_host(card, to, from, bytes),
+                Route::Download { from, to } | Route::DownloadAside { from, to } => {
+                    machine.copy_to_host(card, to, from, bytes)
+                }
                 Route::Within { from, to } | Route::FromPeer { from, to, .. } => {
                     machine.copy_between(card, to, from, bytes)
                 }

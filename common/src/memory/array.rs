@@ -127,6 +127,11 @@ impl<T: Plain> Array<T> {
         }))
     }
 
+    /// Says that the host needs these items next. They travel while later kernels run.
+    pub fn send_to_host(&mut self, items: impl RangeBounds<usize>) -> Result<()> {
+        self.0.send_to_host(bytes_in::<T>(&self.0, items))
+    }
+
     /// For the host to read, once the work that writes it has finished.
     pub fn host(&mut self, items: impl RangeBounds<usize>) -> Result<&[T]> {
         let bytes = bytes_in::<T>(&self.0, items);

@@ -6,11 +6,13 @@ use super::holders::{Place, overlap};
 use crate::{Gpu, Result, gpu::Ticket};
 
 /// Reading or writing some of an array's bytes in one place.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Access {
     pub place: Place,
     pub range: Range<usize>,
     pub writes: bool,
+    /// Beside its device's queue, so not in order even with that.
+    pub aside: bool,
 }
 
 impl Access {
@@ -29,9 +31,7 @@ impl Hazards {
     pub fn note(&mut self, gpu: &Gpu, access: Access) {
         // A loop of launches with no wait would otherwise add an entry each time round.
         self.0.retain(|(user, ticket, earlier)| {
-            let repeated = user.is(gpu)
-                && (earlier.place, &earlier.range, earlier.writes)
-                    == (access.place, &access.range, access.writes);
+            let repeated = user.is(gpu) && *earlier == access;
             !repeated && !user.has_finished(*ticket)
         });
         self.0.push((gpu.clone(), gpu.ticket(), access));
@@ -40,7 +40,7 @@ impl Hazards {
     /// Waits until `access` is safe for a device, whose own queue keeps order, or for the host (`None`).
     pub fn clear_for(&self, user: Option<&Gpu>, access: &Access) -> Result<()> {
         for (gpu, ticket, earlier) in &self.0 {
-            let in_order = user.is_some_and(|user| user.is(gpu));
+            let in_order = !earlier.aside && user.is_some_and(|user| user.is(gpu));
             if !in_order && earlier.conflicts_with(access) && !gpu.has_finished(*ticket) {
                 gpu.wait()?;
             }

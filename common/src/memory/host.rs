@@ -191,6 +191,12 @@ pub(super) struct Hold {
     pin: Option<Pin>,
 }
 
+impl Hold {
+    pub fn is_pinned(&self) -> bool {
+        self.pin.is_some()
+    }
+}
+
 impl Drop for Hold {
     fn drop(&mut self) {
         if let Some(pin) = &self.pin {

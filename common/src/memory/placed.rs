@@ -136,6 +136,29 @@ impl Placed {
         Ok(&self.hold.pages)
     }
 
+    /// Starts the downloads that the host will need for `range`, beside the kernels queued next.
+    pub fn send_to_host(&mut self, range: Range<usize>) -> Result<()> {
+        self.forget_earlier_runs();
+        // A copy to pageable memory would stop the host, and with it every device's next launch.
+        if !self.hold.is_pinned() {
+            return Ok(());
+        }
+        for (part, holders) in self.holders.missing(Place::Host, &range) {
+            let holder = holders
+                .first_device()
+                .expect("what the host lacks, a device holds");
+            self.copy(Place::Device(holder), Place::Host, part, true)?;
+        }
+        Ok(())
+    }
+
+    fn forget_earlier_runs(&mut self) {
+        let run = self.present_run.load(Ordering::Relaxed);
+        if std::mem::replace(&mut self.last_run, run) != run {
+            self.holders = Holders::on_host(self.bytes());
+        }
+    }
+
     fn prepare(
         &mut self,
         user: Option<&Gpu>,
@@ -143,10 +166,7 @@ impl Placed {
         range: Range<usize>,
         intent: Intent,
     ) -> Result<Access> {
-        let run = self.present_run.load(Ordering::Relaxed);
-        if std::mem::replace(&mut self.last_run, run) != run {
-            self.holders = Holders::on_host(self.bytes());
-        }
+        self.forget_earlier_runs();
         if intent != Intent::Overwrite {
             self.bring(place, &range)?;
         }
@@ -154,6 +174,7 @@ impl Placed {
             place,
             range,
             writes: intent != Intent::Read,
+            aside: false,
         };
         self.hazards.clear_for(user, &access)?;
         if access.writes {
@@ -167,18 +188,18 @@ impl Placed {
         for (part, holders) in self.holders.missing(place, range) {
             match holders.first_device() {
                 Some(holder) if place == Place::Host || self.copies_from_peers => {
-                    self.copy(Place::Device(holder), place, part)?;
+                    self.copy(Place::Device(holder), place, part, false)?;
                 }
                 _ => {
                     self.bring(Place::Host, &part)?;
-                    self.copy(Place::Host, place, part)?;
+                    self.copy(Place::Host, place, part, false)?;
                 }
             }
         }
         Ok(())
     }
 
-    fn copy(&mut self, from: Place, to: Place, range: Range<usize>) -> Result<()> {
+    fn copy(&mut self, from: Place, to: Place, range: Range<usize>, aside: bool) -> Result<()> {
         let host = self.hold.pages.pointer().wrapping_add(range.start);
         let on = |device: usize| self.windows[device].address_of(&range);
         let (carrier, route) = match (from, to) {
@@ -187,6 +208,13 @@ impl Placed {
                 Route::Upload {
                     from: host,
                     to: on(to),
+                },
+            ),
+            (Place::Device(from), Place::Host) if aside => (
+                from,
+                Route::DownloadAside {
+                    from: on(from),
+                    to: host,
                 },
             ),
             (Place::Device(from), Place::Host) => (
@@ -211,6 +239,7 @@ impl Placed {
             place,
             range: range.clone(),
             writes,
+            aside,
         });
         for end in &ends {
             self.hazards.clear_for(Some(carrier), end)?;

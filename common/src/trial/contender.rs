@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::{Effort, Record, Solver, Summary, Variant, Workload};
 use crate::{Backend, Devices, Error, Memory, Placement, Traffic};
@@ -213,7 +213,7 @@ impl<'a, W: Workload> Contender<'a, W> {
         let before = traffic();
 
         let start = Instant::now();
-        let outcome = solver();
+        let outcome = solver.0.run();
         // Work that a solver leaves queued is still its own.
         let idle = gpus.iter().try_for_each(|gpu| gpu.wait());
         let seconds = start.elapsed().as_secs_f64();
@@ -222,9 +222,15 @@ impl<'a, W: Workload> Contender<'a, W> {
             .iter()
             .filter_map(|gpu| gpu.device().stop_kernel_clock())
             .reduce(f64::max);
-        let traffic = traffic().since(before);
-        let (answer, effort) = outcome?;
+        let after = traffic();
+        let effort = outcome?;
         idle?;
+        let answer = solver.0.take_answer()?;
+        ensure!(
+            traffic() == after,
+            "the answer was not in host memory when the clock stopped"
+        );
+        let traffic = after.since(before);
         if self.verified.as_ref() != Some(&answer) {
             self.verified = None;
             self.workload.verify(&answer).with_context(|| {

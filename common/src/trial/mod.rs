@@ -2,10 +2,12 @@
 
 mod contender;
 mod record;
+mod solver;
 mod summary;
 mod workload;
 
 pub use contender::{Contender, Sample};
 pub use record::Record;
+pub use solver::Solver;
 pub use summary::Summary;
-pub use workload::{Effort, Problem, Solver, Variant, Workload, WorkloadArgs};
+pub use workload::{Effort, Problem, Variant, Workload, WorkloadArgs};

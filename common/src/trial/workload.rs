@@ -6,7 +6,8 @@ use anyhow::Result;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use crate::Memory;
+use super::Solver;
+use crate::{Memory, Split};
 
 /// Which form of an algorithm runs.
 #[derive(
@@ -81,11 +82,6 @@ impl std::ops::AddAssign for Effort {
     }
 }
 
-/// One whole run, from input in host memory to answer in host memory. This is what is timed.
-///
-/// Each run starts with nothing on the devices, and with what its arrays hold undefined.
-pub type Solver<'a, Answer> = Box<dyn FnMut() -> Result<(Answer, Effort)> + 'a>;
-
 /// An algorithm with its input loaded.
 pub trait Workload {
     /// The subcommand, and `workload` in records.
@@ -127,6 +123,11 @@ pub trait WorkloadArgs: clap::Args + Sized {
     /// The file that they read, which `--output` must not replace.
     fn input_file(&self) -> Option<&Path> {
         None
+    }
+
+    /// Shares that they give in place of `--split`.
+    fn split(&self) -> Result<Option<Split>> {
+        Ok(None)
     }
 
     /// The same flags at about another size, for a sweep.

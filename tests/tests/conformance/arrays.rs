@@ -16,6 +16,7 @@ const LENGTH: usize = 70;
 enum Action {
     AddOtherArray { device: usize },
     Fill { device: usize, value: u32 },
+    SendToHost,
     HostRead,
     HostIncrement,
     HostFill(u32),
@@ -26,6 +27,7 @@ fn step() -> impl Strategy<Value = (Action, bool, Range<usize>)> {
     let action = prop_oneof![
         4 => (0..6usize).prop_map(|device| Action::AddOtherArray { device }),
         1 => (0..6usize, any::<u32>()).prop_map(|(device, value)| Action::Fill { device, value }),
+        2 => Just(Action::SendToHost),
         1 => Just(Action::HostRead),
         1 => Just(Action::HostIncrement),
         1 => any::<u32>().prop_map(Action::HostFill),
@@ -67,6 +69,7 @@ fn follow(steps: &[(Action, bool, Range<usize>)], memory: &Memory) {
                 );
                 model.fill(value);
             }
+            Action::SendToHost => array.send_to_host(range()).unwrap(),
             Action::HostRead => assert_eq!(array.host(range()).unwrap(), model),
             Action::HostIncrement => {
                 let items = array.host_mut(range()).unwrap().iter_mut().chain(model);
@@ -105,7 +108,7 @@ fn only_stale_ranges_move_and_each_by_its_backends_route() {
     for (backend, moved) in expected {
         Setup {
             backend,
-            split: "1,1",
+            split: "50,50",
         }
         .with_devices(0, |devices| {
             let memory = Memory::new(backend, devices).unwrap();

@@ -251,7 +251,7 @@ fn tuned_uploads_the_matrix_once_for_all_sources_and_nothing_else() {
 
     let spread = Setup {
         backend: Backend::Peer,
-        split: "1,1,1",
+        split: "34,33,33",
     }
     .run(&workload, Variant::Tuned, 0)
     .0
@@ -270,7 +270,7 @@ fn a_near_target_stops_the_search_early() {
         Setup::alone(Backend::ZeroCopy),
         Setup {
             backend: Backend::Copy,
-            split: "1,1",
+            split: "50,50",
         },
         Setup::alone(Backend::Cpu),
     ] {
@@ -316,7 +316,7 @@ fn shared_graphs_give_their_expected_distances() {
                 == if setup.backend == Backend::Peer {
                     "70,30"
                 } else {
-                    "1"
+                    "100"
                 }
         };
         for setup in gpu_setups()

@@ -9,7 +9,7 @@ use copycost_common::{Backend, Contender, Devices, Record, Variant, Workload};
 use proptest::test_runner::{Config, RngSeed};
 
 /// Even, uneven, and with a device that gets nothing.
-const SPLITS: [&str; 4] = ["1", "70,30", "1,1,1", "0,1,4"];
+const SPLITS: [&str; 4] = ["100", "70,30", "34,33,33", "0,20,80"];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Setup {
@@ -66,7 +66,7 @@ impl Setup {
     pub fn alone(backend: Backend) -> Self {
         Self {
             backend,
-            split: "1",
+            split: "100",
         }
     }
 
