@@ -38,4 +38,6 @@ macro_rules! workloads {
 workloads! {
     /// Shortest paths from one or more sources
     Dijkstra(copycost_dijkstra::Args),
+    /// The most even split of some numbers, by trying every case
+    Subsets(copycost_subsets::Args),
 }

@@ -6,3 +6,4 @@ mod arrays;
 mod dijkstra;
 mod kernels;
 mod setups;
+mod subsets;

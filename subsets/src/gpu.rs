@@ -1,0 +1,36 @@
+//! The search on devices, written once for every backend. Each device takes a run of the blocks.
+
+use copycost_common::{Effort, HostBuffer, Memory, Result, Solver, Variant};
+
+use crate::{
+    case::{Candidate, best_near},
+    kernels::Search,
+};
+
+pub fn solver<'a>(
+    numbers: &'a HostBuffer<u64>,
+    variant: Variant,
+    memory: &Memory,
+) -> Result<Solver<'a, u64>> {
+    // Set-up, which is timed apart.
+    let search = Search::load(variant, numbers, memory)?;
+    let gpus = memory.gpus().to_vec();
+    let mut shares: Vec<_> = gpus.into_iter().zip(memory.shares(search.blocks)).collect();
+    let mut input = memory.input(numbers, &vec![0..numbers.len(); shares.len()])?;
+    let reports = search.reports_of(&(0..search.blocks)).len();
+    let mut candidates = memory.array::<Candidate>("candidates", reports)?;
+    shares.retain(|(_, blocks)| !blocks.is_empty());
+
+    let bytes = search.blocks * size_of_val(&numbers[..]) + reports * size_of::<Candidate>();
+    let effort = Effort::new(1 << numbers.len(), bytes as u64);
+
+    // One run. Nothing waits until the host asks for the candidates, so the devices work together.
+    Ok(Solver::new(move || {
+        for (gpu, blocks) in &shares {
+            let found = candidates.overwrite(gpu, search.reports_of(blocks))?;
+            search.launch(gpu, blocks, input.read(gpu, ..)?, found)?;
+        }
+        let best = candidates.host(..)?.iter().min().expect("there is a block");
+        Ok((best_near(numbers, best.case), effort))
+    }))
+}
