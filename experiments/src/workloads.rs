@@ -40,4 +40,6 @@ workloads! {
     Dijkstra(copycost_dijkstra::Args),
     /// The most even split of some numbers, by trying every case
     Subsets(copycost_subsets::Args),
+    /// The Mandelbrot set, in shades of grey
+    Fractal(copycost_fractal::Args),
 }

@@ -4,6 +4,7 @@
 
 mod arrays;
 mod dijkstra;
+mod fractal;
 mod kernels;
 mod setups;
 mod subsets;

@@ -1,0 +1,62 @@
+//! The definition of a pixel. kernels/orbit.cuh repeats it, rounding for rounding.
+//!
+//! The orbit of c is z₁ = c, zₖ₊₁ = zₖ² + c. Its escape time is the first k with |zₖ| > 2, or the
+//! depth if that comes sooner.
+
+use crate::plane::Real;
+
+/// A complex number.
+#[derive(Clone, Copy)]
+pub struct Point<R> {
+    pub x: R,
+    pub y: R,
+}
+
+impl<R: Real> Point<R> {
+    /// z² + c, in three fused multiply-adds and an addition.
+    #[inline(always)]
+    pub fn step(self, c: Self) -> Self {
+        let Self { x, y } = self;
+        Self {
+            x: x.mul_add(x, y.mul_add(-y, c.x)),
+            y: (x + x).mul_add(y, c.y),
+        }
+    }
+
+    /// Whether |z| ≤ 2, which an orbit that has overflowed is not.
+    #[inline(always)]
+    pub fn is_near(self) -> bool {
+        self.norm() <= R::of(4.0)
+    }
+
+    /// Whether this c's orbit, once past 2, stays there despite rounding: |z² + c| > 4 − √3.9 > 2.02.
+    /// Such an orbit can leap many steps between tests.
+    #[inline(always)]
+    pub fn may_leap(self) -> bool {
+        self.norm() <= R::of(3.9)
+    }
+
+    #[inline(always)]
+    fn norm(self) -> R {
+        self.x.mul_add(self.x, self.y * self.y)
+    }
+}
+
+#[inline(always)]
+pub fn escape_time<R: Real>(c: Point<R>, depth: u32) -> u32 {
+    let (mut z, mut time) = (c, 1);
+    while time < depth && z.is_near() {
+        (z, time) = (z.step(c), time + 1);
+    }
+    time
+}
+
+/// Black at the depth. Otherwise white at time 1 and darker with each step, starting again after 255.
+#[inline(always)]
+pub fn shade(time: u32, depth: u32) -> u8 {
+    if time < depth {
+        255 - ((time - 1) % 255) as u8
+    } else {
+        0
+    }
+}
