@@ -29,11 +29,11 @@ pub struct Command<A: WorkloadArgs> {
     #[arg(long, ignore_case = true, default_value_t)]
     variant: Variant,
 
-    /// Cards by number (0,1) or simulated ones (sim,sim) [default: 0]
+    /// Cards (0,1), slices by SM count (0:88,0:44) or simulated cards (sim,sim) [default: 0]
     #[arg(long, value_name = "LIST")]
     devices: Option<DeviceList>,
 
-    /// Each device's share of the work (60,40) [default: even]
+    /// Each device's share of the work in per cent (60,40), or auto [default: even]
     #[arg(long, value_name = "SHARES")]
     split: Option<Split>,
 
@@ -88,11 +88,8 @@ impl<A: WorkloadArgs> Command<A> {
             }
             return Ok((Backend::Cpu, None));
         }
-        match Devices::open(&self.devices.clone().unwrap_or_default()) {
-            Ok(devices) => Ok((
-                self.backend.unwrap_or(Backend::Copy),
-                Some(devices.with_split(split)?),
-            )),
+        match Devices::choose(self.devices.as_ref(), split) {
+            Ok(devices) => Ok((self.backend.unwrap_or(Backend::Copy), Some(devices))),
             Err(why @ Error::NoGpu(_)) if self.backend.is_none() && self.devices.is_none() => {
                 eprintln!("note: {why}; running on cpu");
                 Ok((Backend::Cpu, None))

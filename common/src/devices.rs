@@ -1,57 +1,19 @@
 //! Finding, naming and opening devices.
 
-use std::{any::Any, fmt, str::FromStr};
+use std::{any::Any, collections::BTreeMap, fmt};
 
 use serde::Serialize;
 
 use crate::{
-    Card, Error, Gpu, Result, Split,
+    Card, DeviceList, Error, Gpu, Result, Split,
     device::{
+        Slice,
         cuda::{self, Cuda},
         simulated::{self, Simulated},
     },
+    device_list::{Kind, MOST_DEVICES, Part},
+    split::Shares,
 };
-
-/// One bit of a word tracks each device's copy of an array, and one the host's.
-const MOST_DEVICES: usize = 63;
-
-/// The devices named by `--devices`: `0,1` or `sim,sim`. A card named twice gets two contexts.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DeviceList(Kind);
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Kind {
-    Cards(Vec<u32>),
-    Simulated(usize),
-}
-
-impl Default for DeviceList {
-    fn default() -> Self {
-        Self(Kind::Cards(vec![0]))
-    }
-}
-
-impl FromStr for DeviceList {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let words: Vec<_> = text.split(',').map(str::trim).collect();
-        if words.len() > MOST_DEVICES {
-            return Err(Error::Setting(format!(
-                "at most {MOST_DEVICES} devices can be used at once"
-            )));
-        }
-        if words.iter().all(|word| word.eq_ignore_ascii_case("sim")) {
-            return Ok(Self(Kind::Simulated(words.len())));
-        }
-        let ordinals: Result<_, _> = words.iter().map(|word| word.parse()).collect();
-        let expected =
-            "expected card numbers, such as 0,1, or simulated cards, such as sim,sim, but not both";
-        ordinals
-            .map(|cards| Self(Kind::Cards(cards)))
-            .map_err(|_| Error::Setting(expected.into()))
-    }
-}
 
 /// The cards of this machine.
 #[derive(Clone, Debug, Serialize)]
@@ -89,18 +51,36 @@ impl Survey {
 #[derive(Clone)]
 pub struct Devices {
     gpus: Vec<Gpu>,
-    split: Split,
+    pub(crate) shares: Shares,
+    /// Whether the shares are only a first guess, to be bettered by trying.
+    pub(crate) seeks_balance: bool,
 }
 
 impl Devices {
     /// Opens the devices, with even shares. The variable `COPYCOST_SIM` adjusts simulated ones.
     pub fn open(list: &DeviceList) -> Result<Self> {
         match &list.0 {
-            Kind::Cards(ordinals) => Self::real(ordinals),
+            Kind::Real(parts) => Self::real(parts),
             Kind::Simulated(cards) => {
                 Self::simulated(*cards, &std::env::var("COPYCOST_SIM").unwrap_or_default())
             }
         }
+    }
+
+    /// Opens what `--devices` and `--split` ask for. With no list, that is the first card; or for a
+    /// split, the machine's cards in turn, with further contexts on them once they run out.
+    pub fn choose(list: Option<&DeviceList>, split: Option<&Split>) -> Result<Self> {
+        if let Some(list) = list {
+            return Self::open(list)?.with_split(split);
+        }
+        let cards = Survey::take()?.cards;
+        let count = split.map_or(1, |split| split.devices().unwrap_or(cards.len()));
+        let parts = cards
+            .iter()
+            .cycle()
+            .take(count.min(MOST_DEVICES))
+            .map(|card| Part::whole(card.ordinal));
+        Self::real(&parts.collect::<Vec<_>>())?.with_split(split)
     }
 
     /// The cards of a new simulated machine, adjusted by settings such as `seed=7,peer-access=false`.
@@ -119,48 +99,74 @@ impl Devices {
         ))
     }
 
-    fn real(ordinals: &[u32]) -> Result<Self> {
+    fn real(parts: &[Part]) -> Result<Self> {
         let cards = Survey::take()?.cards;
-        let open = |(index, &ordinal): (usize, &u32)| {
-            let card = cards.get(ordinal as usize).ok_or_else(|| {
-                let last = cards.len() - 1;
-                Error::Setting(format!("there is no device {ordinal}: the last is {last}"))
-            })?;
-            let device = Cuda::open(card.clone()).map_err(|fault| {
+        let card = |ordinal: u32| {
+            let missing = || {
+                Error::Setting(format!(
+                    "there is no device {ordinal}: the last is {}",
+                    cards.len() - 1
+                ))
+            };
+            cards.get(ordinal as usize).ok_or_else(missing)
+        };
+        let mut sizes = BTreeMap::<u32, Vec<u32>>::new();
+        for part in parts {
+            sizes.entry(part.ordinal).or_default().extend(part.slice);
+        }
+        let mut slices = BTreeMap::new();
+        for (ordinal, sizes) in sizes {
+            slices.insert(ordinal, exact_slices(card(ordinal)?, &sizes)?.into_iter());
+        }
+
+        let open = |(index, part): (usize, &Part)| {
+            let card = card(part.ordinal)?;
+            let slice = part
+                .slice
+                .and_then(|_| slices.get_mut(&part.ordinal)?.next());
+            let failure = |fault| {
                 Error::Device(format!(
-                    "device {ordinal} ({}) did not open: {fault}",
+                    "device {part} ({}) did not open: {fault}",
                     card.name
                 ))
-            })?;
-            Ok(Gpu::new(index, device))
+            };
+            Ok(Gpu::new(
+                index,
+                Cuda::open(card.clone(), slice).map_err(failure)?,
+            ))
         };
         Ok(Self::even(
-            ordinals
-                .iter()
-                .enumerate()
-                .map(open)
-                .collect::<Result<_>>()?,
+            parts.iter().enumerate().map(open).collect::<Result<_>>()?,
         ))
     }
 
     fn even(gpus: Vec<Gpu>) -> Self {
         Self {
-            split: Split::even(gpus.len()),
+            shares: Shares::in_proportion(vec![1.0; gpus.len()]),
+            seeks_balance: false,
             gpus,
         }
     }
 
-    /// The same devices with other shares; `None` keeps those they have.
+    /// The same devices with another split; `None` keeps the one they have.
     pub fn with_split(self, split: Option<&Split>) -> Result<Self> {
         let Some(split) = split else { return Ok(self) };
-        let (shares, devices) = (split.devices(), self.gpus.len());
-        if shares != devices {
+        let devices = self.gpus.len();
+        if let Some(shares) = split.devices().filter(|&shares| shares != devices) {
             return Err(Error::Setting(format!(
                 "the split {split} needs {shares} device(s), and --devices names {devices}"
             )));
         }
+        let by_size = || {
+            Shares::in_proportion(
+                self.gpus
+                    .iter()
+                    .map(|gpu| gpu.card().multiprocessors.into()),
+            )
+        };
         Ok(Self {
-            split: split.clone(),
+            shares: split.0.clone().unwrap_or_else(by_size),
+            seeks_balance: split.0.is_none(),
             ..self
         })
     }
@@ -170,9 +176,9 @@ impl Devices {
         &self.gpus
     }
 
-    /// Each device's share of the work.
-    pub fn split(&self) -> &Split {
-        &self.split
+    /// The split that was asked for.
+    pub fn split(&self) -> Split {
+        Split((!self.seeks_balance).then(|| self.shares.clone()))
     }
 
     /// Whether they are simulated.
@@ -207,22 +213,53 @@ impl Devices {
             if card.simulated {
                 "sim".into()
             } else {
-                card.ordinal.to_string()
+                Part {
+                    ordinal: card.ordinal,
+                    slice: card.is_slice.then_some(card.multiprocessors),
+                }
+                .to_string()
             }
         };
         self.gpus.iter().map(|gpu| name(gpu.card())).collect()
     }
 }
 
+/// Slices of exactly these sizes, or the reason why the card has none.
+fn exact_slices(card: &Card, sizes: &[u32]) -> Result<Vec<Slice>> {
+    if sizes.is_empty() {
+        return Ok(Vec::new());
+    }
+    let Card {
+        ordinal,
+        name,
+        multiprocessors,
+        ..
+    } = card;
+    let refusal = |why: String| {
+        Error::Setting(format!(
+            "device {ordinal} ({name}, {multiprocessors} SMs) cannot be cut into slices of {sizes:?} SMs: {why}"
+        ))
+    };
+    if sizes.iter().map(|&size| u64::from(size)).sum::<u64>() > u64::from(*multiprocessors) {
+        return Err(refusal("that is more than it has".into()));
+    }
+    let slices = cuda::slice(card, sizes).map_err(|fault| refusal(fault.to_string()))?;
+    let given: Vec<_> = slices.iter().map(|slice| slice.multiprocessors).collect();
+    if given != sizes {
+        return Err(refusal(format!("the driver rounds them to {given:?}")));
+    }
+    Ok(slices)
+}
+
 /// The cards' names, such as `2 × NVIDIA H200 (same-card)`.
 impl fmt::Display for Devices {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let names: Vec<_> = self
-            .gpus
-            .iter()
-            .map(|gpu| gpu.card().name.as_str())
-            .collect();
-        let group = |alike: &[&str]| match alike {
+        let name = |card: &Card| match card.is_slice {
+            true => format!("{} SMs of {}", card.multiprocessors, card.name),
+            false => card.name.clone(),
+        };
+        let names: Vec<_> = self.gpus.iter().map(|gpu| name(gpu.card())).collect();
+        let group = |alike: &[String]| match alike {
             [name] => name.to_string(),
             _ => format!("{} × {}", alike.len(), alike[0]),
         };
@@ -239,16 +276,6 @@ impl fmt::Display for Devices {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn lists_name_cards_or_simulations_but_not_both() {
-        let parse = |text: &str| text.parse::<DeviceList>().ok().map(|list| list.0);
-        assert_eq!(parse("1, 0"), Some(Kind::Cards(vec![1, 0])));
-        assert_eq!(parse("sim,SIM"), Some(Kind::Simulated(2)));
-        for text in ["", "0,sim", "-1", "0,", &["sim"; 64].join(",")] {
-            assert_eq!(parse(text), None, "{text}");
-        }
-    }
 
     #[test]
     fn a_split_needs_a_share_for_each_device() {

@@ -6,6 +6,7 @@
 
 mod command;
 mod device;
+mod device_list;
 mod devices;
 mod error;
 mod gpu;
@@ -19,7 +20,8 @@ mod units;
 
 pub use command::{Command, exit_status};
 pub use device::Card;
-pub use devices::{DeviceList, Devices, Survey};
+pub use device_list::DeviceList;
+pub use devices::{Devices, Survey};
 pub use error::{Error, Result};
 pub use gpu::Gpu;
 pub use kernel::{Argument, Arguments, Grid, Kernel, Plain};

@@ -4,21 +4,74 @@ use std::{fmt, ops::Range, str::FromStr};
 
 use crate::{Error, Result};
 
-/// Each device's share of the work, in per cent: `60,40`.
+/// What `--split` asks for: each device's share in per cent (`60,40`), or `auto`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Split(Vec<f64>);
+pub struct Split(pub(crate) Option<Shares>);
 
 impl Split {
-    pub(crate) fn even(devices: usize) -> Self {
-        Self(vec![100.0 / devices as f64; devices])
+    /// How many devices it is for; `None` for `auto`, which suits any number.
+    pub fn devices(&self) -> Option<usize> {
+        self.0.as_ref().map(|shares| shares.0.len())
+    }
+}
+
+impl FromStr for Split {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if text.eq_ignore_ascii_case("auto") {
+            return Ok(Self(None));
+        }
+        let share = |word: &str| word.trim().parse().ok().filter(|&share: &f64| share >= 0.0);
+        let shares: Option<Vec<f64>> = text.split(',').map(share).collect();
+        let expected = "expected a share for each device, such as 60,40, or auto";
+        let shares = shares.ok_or_else(|| Error::Setting(expected.into()))?;
+        let total: f64 = shares.iter().sum();
+        // Thirds cannot be written exactly.
+        if (total - 100.0).abs() > 0.11 {
+            return Err(Error::Setting(format!(
+                "the shares must sum to 100, not {total}"
+            )));
+        }
+        Ok(Self(Some(Shares(shares))))
+    }
+}
+
+impl fmt::Display for Split {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Some(shares) = &self.0 else {
+            return f.pad("auto");
+        };
+        let shares: Vec<_> = shares.rounded().iter().map(f64::to_string).collect();
+        f.pad(&shares.join(","))
+    }
+}
+
+/// Per cent of the work for each device.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Shares(pub Vec<f64>);
+
+impl Shares {
+    pub fn in_proportion(weights: impl IntoIterator<Item = f64>) -> Self {
+        let weights: Vec<_> = weights.into_iter().collect();
+        let total: f64 = weights.iter().sum();
+        Self(
+            weights
+                .iter()
+                .map(|weight| 100.0 * weight / total)
+                .collect(),
+        )
     }
 
-    pub(crate) fn devices(&self) -> usize {
-        self.0.len()
+    pub fn rounded(&self) -> Vec<f64> {
+        self.0
+            .iter()
+            .map(|share| (share * 100.0).round() / 100.0)
+            .collect()
     }
 
     /// Cuts `0..count` into one run for each share. A run may be empty.
-    pub(crate) fn ranges(&self, count: usize) -> Vec<Range<usize>> {
+    pub fn ranges(&self, count: usize) -> Vec<Range<usize>> {
         let total: f64 = self.0.iter().sum();
         let (mut through, mut start) = (0.0, 0);
         let next = |share: &f64| {
@@ -30,44 +83,13 @@ impl Split {
     }
 }
 
-impl FromStr for Split {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let share = |word: &str| word.trim().parse().ok().filter(|&share: &f64| share >= 0.0);
-        let shares: Option<Vec<f64>> = text.split(',').map(share).collect();
-        let shares = shares.ok_or_else(|| {
-            Error::Setting("expected a share for each device, such as 60,40".into())
-        })?;
-        let total: f64 = shares.iter().sum();
-        // Thirds cannot be written exactly.
-        if (total - 100.0).abs() > 0.11 {
-            return Err(Error::Setting(format!(
-                "the shares must sum to 100, not {total}"
-            )));
-        }
-        Ok(Self(shares))
-    }
-}
-
-impl fmt::Display for Split {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let shares: Vec<_> = self
-            .0
-            .iter()
-            .map(|share| ((share * 100.0).round() / 100.0).to_string())
-            .collect();
-        f.pad(&shares.join(","))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn ranges_follow_the_shares_and_leave_no_gap() {
-        let ranges = |text: &str, count| text.parse::<Split>().unwrap().ranges(count);
+        let ranges = |text: &str, count| text.parse::<Split>().unwrap().0.unwrap().ranges(count);
         assert_eq!(ranges("60,40", 10), [0..6, 6..10]);
         assert_eq!(ranges("33.3,33.3,33.3", 100), [0..33, 33..67, 67..100]);
         assert_eq!(ranges("50,0,50", 1), [0..1, 1..1, 1..1]);

@@ -9,7 +9,7 @@ use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
 use crate::kernels;
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Machine {
     pub gpu: String,
     pub cuda: Option<String>,

@@ -227,3 +227,24 @@ fn a_failed_launch_ends_a_sweep_and_keeps_earlier_results() {
         "complete:16"
     );
 }
+
+#[test]
+fn a_sweep_of_splits_runs_from_all_on_one_device_to_all_on_the_other() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags = "dijkstra --generate grid:4 --backend peer --split-step 40 --split auto";
+    let (table, _) = text_of(&mut compare(&folder, flags));
+    assert_eq!(
+        column(&folder, "split"),
+        ["100,0", "60,40", "20,80", "0,100", "auto"]
+    );
+    let between_devices: Vec<_> = column(&folder, "bytes_peer")
+        .iter()
+        .map(|bytes| bytes != "0")
+        .collect();
+    assert_eq!(between_devices, [false, true, true, false, true]);
+    assert_mentions!(table, "SIMULATED", "60,40", "auto");
+    assert_mentions!(
+        refusal_of(&mut compare(&folder, &format!("{flags} --devices sim"))),
+        "2 device(s)"
+    );
+}

@@ -107,3 +107,37 @@ fn gpu_is_listed_and_a_missing_one_is_named() {
         refusal_of(copycost_on_gpu().args("dijkstra --generate grid:9 --devices 99".split(' ')));
     assert_mentions!(refusal, "no device 99");
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_slices_are_cut_as_named_and_each_reports_its_busy_time() {
+    let all = json_of(copycost_on_gpu().arg("devices"))["cards"][0]["multiprocessors"]
+        .as_u64()
+        .unwrap();
+    let on = |devices: &str| {
+        let mut command = copycost_on_gpu();
+        command
+            .args(
+                "dijkstra --generate complete:300 --backend peer --split auto --devices".split(' '),
+            )
+            .arg(devices);
+        command
+    };
+    for slices in [vec![all - 8, 8], vec![8, 16, all - 24]] {
+        let names: Vec<_> = slices.iter().map(|count| format!("0:{count}")).collect();
+        let record = json_of(&mut on(&names.join(",")));
+        assert_eq!(record["devices"], Value::from(names));
+        let busy = record["busy_seconds"].as_array().unwrap();
+        assert_eq!(
+            busy.iter()
+                .filter(|seconds| seconds.as_f64() > Some(0.0))
+                .count(),
+            slices.len()
+        );
+    }
+    assert_mentions!(
+        refusal_of(&mut on(&format!("0:{all},0:8"))),
+        "more than it has"
+    );
+    assert_mentions!(refusal_of(&mut on("0:1,0:1")), "rounds them");
+}

@@ -1,6 +1,7 @@
 //! The device seam over a real card.
 
 use std::{
+    cmp::Reverse,
     collections::{HashMap, hash_map::Entry},
     ffi::{CString, c_void},
     ptr,
@@ -11,13 +12,12 @@ use cust::{
     CudaApiVersion,
     device::DeviceAttribute,
     stream::{Stream, StreamFlags},
-    sys::{
-        CU_MEMHOSTREGISTER_DEVICEMAP, CU_MEMHOSTREGISTER_PORTABLE, CUcontext, CUfunction, CUmodule,
-    },
+    sys::{CU_MEMHOSTREGISTER_DEVICEMAP, CU_MEMHOSTREGISTER_PORTABLE, CUfunction, CUmodule},
 };
 
 use super::{
     Card, Device, Fault, Function, Outcome, Route,
+    context::{Context, Handle, Slice},
     driver::*,
     sibling,
     streams::{Aside, KernelClock},
@@ -40,6 +40,7 @@ fn describe(ordinal: u32) -> Outcome<Card> {
         ordinal,
         name: check(device.name())?,
         simulated: false,
+        is_slice: false,
         memory_bytes: check(device.total_memory())? as u64,
         multiprocessors: attribute(DeviceAttribute::MultiprocessorCount)?,
         compute_capability: (
@@ -63,34 +64,24 @@ pub(crate) fn can_reach(card: &Card, peer: &Card) -> Outcome<bool> {
     fetch(0, |can| unsafe { cuDeviceCanAccessPeer(can, device, peer) }).map(|can| can != 0)
 }
 
-/// A handle that the driver gave out.
-#[derive(Clone, Copy)]
-struct Handle<P>(P);
-
-// SAFETY: the driver's handles may be used from any thread.
-unsafe impl<T> Send for Handle<*mut T> {}
-// SAFETY: the driver locks what they point to.
-unsafe impl<T> Sync for Handle<*mut T> {}
-
-/// A context of our own. `cust` has only primary ones, and a card has but one of those.
-struct Context(Handle<CUcontext>);
-
-impl Context {
-    fn raw(&self) -> CUcontext {
-        self.0.0
+/// Cuts a card into slices of these sizes, in order. The driver may round a size up.
+pub(crate) fn slice(card: &Card, sizes: &[u32]) -> Outcome<Vec<Slice>> {
+    let device = handle(card)?;
+    let (mut rest, mut slices) = (Slice::of_all(device)?, Vec::new());
+    // The driver cuts off only multiples of its granule, so a size that is none must be what is left.
+    let mut order: Vec<_> = (0..sizes.len()).collect();
+    order.sort_by_key(|&index| Reverse(sizes[index].trailing_zeros()));
+    for (turn, &index) in order.iter().enumerate() {
+        let slice;
+        (slice, rest) = match turn {
+            _ if sizes[index] >= rest.multiprocessors => (rest, Slice::BLANK),
+            0 => rest.cut(sizes[index])?,
+            _ => rest.renewed(device)?.cut(sizes[index])?,
+        };
+        slices.push((index, slice));
     }
-
-    fn enter(&self) -> Outcome {
-        // SAFETY: the context lives as long as `self`.
-        call(unsafe { cuCtxSetCurrent(self.raw()) })
-    }
-}
-
-impl Drop for Context {
-    fn drop(&mut self) {
-        // SAFETY: whatever was made in this context holds its device, so is gone by now.
-        unsafe { cuCtxDestroy_v2(self.raw()) };
-    }
+    slices.sort_by_key(|&(index, _)| index);
+    Ok(slices.into_iter().map(|(_, slice)| slice).collect())
 }
 
 #[derive(Default)]
@@ -111,13 +102,16 @@ pub(crate) struct Cuda {
 }
 
 impl Cuda {
-    pub(crate) fn open(card: Card) -> Outcome<Self> {
+    pub(crate) fn open(mut card: Card, slice: Option<Slice>) -> Outcome<Self> {
         let device = handle(&card)?;
-        // SAFETY: the driver only writes the handle.
-        let context = fetch(ptr::null_mut(), |context| unsafe {
-            cuCtxCreate_v2(context, 0, device)
-        })?;
-        let context = Context(Handle(context));
+        let context = match slice {
+            Some(slice) => {
+                (card.multiprocessors, card.is_slice) = (slice.multiprocessors, true);
+                Context::slice(device, slice)?
+            }
+            None => Context::whole(device)?,
+        };
+        context.enter()?;
         let stream = check(Stream::new(StreamFlags::DEFAULT, None))?;
         Ok(Self {
             card,

@@ -14,7 +14,7 @@ use std::{
 use cust::{error::CudaResult, sys::*};
 use libloading::Library;
 
-use super::{Fault, Outcome};
+use super::{Fault, Outcome, context::Slice};
 
 const LIBRARY_NAME: &str = if cfg!(windows) {
     "nvcuda.dll"
@@ -75,6 +75,16 @@ forward! {
     fn cuCtxDestroy_v2(context: CUcontext);
     fn cuCtxSetCurrent(context: CUcontext);
     fn cuCtxEnablePeerAccess(peer: CUcontext, flags: c_uint);
+    fn cuDeviceGetDevResource(device: CUdevice, slice: *mut Slice, kind: c_uint);
+    fn cuDevSmResourceSplitByCount(
+        groups: *mut Slice, group_count: *mut c_uint, whole: *const Slice, rest: *mut Slice,
+        flags: c_uint, least: c_uint
+    );
+    fn cuDevResourceGenerateDesc(plan: *mut *mut c_void, slices: *mut Slice, count: c_uint);
+    fn cuGreenCtxCreate(green: *mut *mut c_void, plan: *mut c_void, device: CUdevice, flags: c_uint);
+    fn cuGreenCtxGetDevResource(green: *mut c_void, slice: *mut Slice, kind: c_uint);
+    fn cuGreenCtxDestroy(green: *mut c_void);
+    fn cuCtxFromGreenCtx(context: *mut CUcontext, green: *mut c_void);
     fn cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize);
     fn cuMemFree_v2(address: CUdeviceptr);
     fn cuMemHostRegister_v2(host: *mut c_void, bytes: usize, flags: c_uint);

@@ -1,5 +1,6 @@
 //! The device seam: allocate, copy, launch, wait. Nothing above it knows a real card from a simulated one.
 
+mod context;
 pub(crate) mod cuda;
 mod driver;
 pub(crate) mod simulated;
@@ -8,6 +9,8 @@ mod streams;
 use std::{any::Any, fmt};
 
 use serde::Serialize;
+
+pub(crate) use context::Slice;
 
 use crate::{Grid, Kernel, KernelTraffic};
 
@@ -23,8 +26,11 @@ pub struct Card {
     pub simulated: bool,
     /// All of its memory.
     pub memory_bytes: u64,
-    /// Its streaming multiprocessors (SMs).
+    /// Its streaming multiprocessors (SMs); for a slice, only the slice's.
     pub multiprocessors: u32,
+    /// Whether this is only some of a card's multiprocessors.
+    #[serde(skip)]
+    pub is_slice: bool,
     /// Major and minor.
     pub compute_capability: (u32, u32),
     /// The newest CUDA release that its driver supports: major and minor.

@@ -71,7 +71,7 @@ impl Memory {
 
     /// Each device's run of `count` items. A run may be empty.
     pub fn shares(&self, count: usize) -> Vec<Range<usize>> {
-        self.devices.split().ranges(count)
+        self.devices.shares.ranges(count)
     }
 
     /// Loads a kernel on every device now, so that its first launch need not.

@@ -4,8 +4,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Effort, Record, Solver, Summary, Variant, Workload};
-use crate::{Backend, Devices, Error, Memory, Placement, Traffic};
+use super::{
+    Effort, Record, Solver, Summary, Variant, Workload,
+    balance::{Try, balance},
+};
+use crate::{Backend, Devices, Error, Memory, Placement, Traffic, split::Shares};
 
 /// Warming up lasts this long or this many runs, whichever ends first, and at least one run.
 const WARM_UP: (Duration, usize) = (Duration::from_millis(100), 10);
@@ -40,6 +43,8 @@ pub struct Contender<'a, W: Workload> {
     clocks_kernels: bool,
     warm_ups: Vec<Sample>,
     samples: Vec<Sample>,
+    /// Each device's time in kernels, in the last run that took it.
+    busy_seconds: Option<Vec<f64>>,
     verified: Option<W::Answer>,
 }
 
@@ -83,7 +88,7 @@ impl<'a, W: Workload> Contender<'a, W> {
         let start = Instant::now();
         let stage = Stage::new(workload, variant, backend, devices)?;
         let memory = stage.memory.as_ref();
-        Ok(Self {
+        let mut contender = Self {
             workload,
             variant,
             backend,
@@ -95,8 +100,53 @@ impl<'a, W: Workload> Contender<'a, W> {
             clocks_kernels: true,
             warm_ups: Vec::new(),
             samples: Vec::new(),
+            busy_seconds: None,
             verified: None,
-        })
+        };
+        contender.balance()?;
+        Ok(contender)
+    }
+
+    /// Finds the shares for `--split auto`, as a part of setting up. The simulator keeps no time to go by.
+    fn balance(&mut self) -> Result<()> {
+        let seeks = |devices: &Devices| {
+            devices.seeks_balance && devices.gpus().len() > 1 && !devices.are_simulated()
+        };
+        let Some(devices) = self.devices.clone().filter(seeks) else {
+            return Ok(());
+        };
+        let found = balance(devices.shares.clone(), |shares| {
+            self.restage(&devices, shares)?;
+            // The first run on new arrays is cold.
+            let [cold, warm] =
+                [self.measure()?, self.measure()?].map(|run| run.seconds.unwrap_or_default());
+            self.setup += Duration::from_secs_f64(cold + warm);
+            Ok(Try {
+                seconds: warm,
+                busy_seconds: self.busy_seconds.clone().unwrap_or_default(),
+            })
+        })?;
+        self.restage(&devices, &found)
+    }
+
+    fn restage(&mut self, devices: &Devices, shares: &Shares) -> Result<()> {
+        let start = Instant::now();
+        self.stand_down();
+        let devices = self.devices.insert(devices.clone());
+        devices.shares = shares.clone();
+        let stage = self.stage.insert(Stage::new(
+            self.workload,
+            self.variant,
+            self.backend,
+            Some(devices),
+        )?);
+        self.placement = stage
+            .memory
+            .as_ref()
+            .map(Memory::placements)
+            .unwrap_or_default();
+        self.setup += start.elapsed();
+        Ok(())
     }
 
     /// Frees its memory and pins for others, and keeps its samples. The next run sets up again, off the clock.
@@ -168,6 +218,8 @@ impl<'a, W: Workload> Contender<'a, W> {
             backend: self.backend,
             devices: devices.map(Devices::names).unwrap_or_default(),
             hardware: devices.map(Devices::to_string),
+            split: devices.map(|devices| devices.shares.rounded()),
+            split_is_auto: devices.is_some_and(|devices| devices.seeks_balance),
             simulated: self.is_simulated(),
             same_card,
             peer_route: (self.backend == Backend::Peer).then_some(if same_card {
@@ -180,6 +232,7 @@ impl<'a, W: Workload> Contender<'a, W> {
             seconds: Summary::of(self.samples.iter().filter_map(|sample| sample.seconds)),
             kernel_seconds,
             kernel_seconds_from,
+            busy_seconds: self.busy_seconds.clone(),
             setup_seconds: self.setup_seconds(),
             traffic: last.traffic,
             effort: last.effort,
@@ -218,10 +271,14 @@ impl<'a, W: Workload> Contender<'a, W> {
         let idle = gpus.iter().try_for_each(|gpu| gpu.wait());
         let seconds = start.elapsed().as_secs_f64();
 
-        let kernel_seconds = gpus
+        let busy: Vec<_> = gpus
             .iter()
             .filter_map(|gpu| gpu.device().stop_kernel_clock())
-            .reduce(f64::max);
+            .collect();
+        let kernel_seconds = busy.iter().copied().reduce(f64::max);
+        if kernel_seconds.is_some() {
+            self.busy_seconds = Some(busy);
+        }
         let after = traffic();
         let effort = outcome?;
         idle?;

@@ -1,5 +1,6 @@
 //! The one trial loop: set up, warm up, time, verify, record.
 
+mod balance;
 mod contender;
 mod record;
 mod solver;

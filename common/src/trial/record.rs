@@ -19,6 +19,8 @@ pub struct Record {
     pub backend: Backend,
     pub devices: Vec<String>,
     pub hardware: Option<String>,
+    pub split: Option<Vec<f64>>,
+    pub split_is_auto: bool,
     pub simulated: bool,
     pub same_card: bool,
     pub peer_route: Option<&'static str>,
@@ -27,6 +29,7 @@ pub struct Record {
     pub seconds: Option<Summary>,
     pub kernel_seconds: Option<Summary>,
     pub kernel_seconds_from: Option<&'static str>,
+    pub busy_seconds: Option<Vec<f64>>,
     pub setup_seconds: Option<f64>,
     pub traffic: Traffic,
     pub effort: Effort,
@@ -36,6 +39,34 @@ pub struct Record {
 
 impl Record {
     pub(super) const VERSION: u32 = 1;
+
+    /// The shares as people read them, if there are several devices.
+    pub fn shares(&self) -> Option<String> {
+        let shares: Vec<_> = self
+            .split
+            .as_ref()
+            .filter(|shares| shares.len() > 1)?
+            .iter()
+            .map(f64::to_string)
+            .collect();
+        Some(format!(
+            "{}{}",
+            shares.join(","),
+            if self.split_is_auto { " (auto)" } else { "" }
+        ))
+    }
+
+    /// The shares and how long each device was busy, if there are several devices.
+    pub fn balance(&self) -> Option<String> {
+        let busy = self.busy_seconds.as_ref().map(|busy| {
+            let busy: Vec<_> = busy
+                .iter()
+                .map(|&seconds| Seconds(seconds).to_string())
+                .collect();
+            format!("; busy {}", busy.join(", "))
+        });
+        Some(self.shares()? + &busy.unwrap_or_default())
+    }
 
     /// What zero-copy's kernels moved over the link, by the algorithm's own count. No copy shows it.
     pub fn bytes_in_place(&self) -> Option<u64> {
@@ -80,6 +111,9 @@ impl fmt::Display for Record {
                 Seconds(kernels.median),
                 Seconds(setup)
             )?;
+        }
+        if let Some(balance) = self.balance() {
+            write!(f, "\nsplit    {balance}")?;
         }
         if self.hardware.is_none() {
             return Ok(());

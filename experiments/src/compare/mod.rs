@@ -3,6 +3,7 @@
 mod race;
 mod report;
 mod sizes;
+mod splits;
 mod track;
 mod verdict;
 
@@ -64,13 +65,17 @@ pub struct Options {
     )]
     variants: Vec<Variant>,
 
-    /// Cards by number (0,1) or simulated ones (sim,sim) [default: 0, or simulated if there is no GPU]
+    /// Cards (0,1), slices by SM count (0:88,0:44) or simulated cards (sim,sim) [default: 0, or simulated if there is no GPU]
     #[arg(long, global = true, value_name = "LIST")]
     devices: Option<DeviceList>,
 
-    /// Each device's share of the work (60,40) [default: even]
+    /// Each device's share of the work in per cent (60,40), or auto [default: even]
     #[arg(long, global = true, value_name = "SHARES")]
     split: Option<Split>,
+
+    /// Sweep two devices' shares from 100,0 to 0,100, in steps of this many per cent; --split adds one more
+    #[arg(long, global = true, value_name = "STEP", value_parser = clap::value_parser!(u8).range(1..=100))]
+    split_step: Option<u8>,
 
     /// Timed runs of each backend [default: 20, or fewer where runs are long]
     #[arg(long, global = true)]
@@ -110,7 +115,20 @@ impl Options {
         let resized = self.sizes.as_ref().map(resize).transpose()?;
         let inputs = resized.as_deref().unwrap_or(std::slice::from_ref(args));
         let mut trials = TrialFile::open(&self.output)?;
-        let track = Track::open(self.devices.as_ref(), self.split.as_ref())?;
+        let mut splits = self
+            .split_step
+            .map(splits::sweep)
+            .transpose()?
+            .unwrap_or_default();
+        splits.extend(args.split()?.or(self.split.clone()));
+        let track = Track::open(self.devices.as_ref(), splits.first())?;
+        let mut tracks: Vec<_> = splits
+            .iter()
+            .map(|split| track.with_split(split))
+            .collect::<Result<_>>()?;
+        if tracks.is_empty() {
+            tracks.push(track.clone());
+        }
 
         let (mut comparisons, mut seen) = (Vec::new(), BTreeSet::new());
         let outcome = inputs.iter().try_for_each(|input| {
@@ -120,13 +138,22 @@ impl Options {
                 return Ok(());
             }
             for &variant in BTreeSet::from_iter(&self.variants) {
-                let race = Race::new(&workload, variant, &track, &mut trials);
-                let comparison = race.run(&self.backends(), self.runs.map(NonZeroUsize::get))?;
-                if !self.json {
-                    let gap = if comparisons.is_empty() { "" } else { "\n" };
-                    writeln!(io::stdout(), "{gap}{comparison}")?;
+                let first = comparisons.len();
+                for track in &tracks {
+                    let race = Race::new(&workload, variant, track, &mut trials);
+                    comparisons.push(race.run(&self.backends(), self.runs.map(NonZeroUsize::get))?);
                 }
-                comparisons.push(comparison);
+                let report = match &comparisons[first..] {
+                    [one] => one.to_string(),
+                    swept => splits::summary(&splits, swept),
+                };
+                if !self.json {
+                    writeln!(
+                        io::stdout(),
+                        "{}{report}",
+                        if first == 0 { "" } else { "\n" }
+                    )?;
+                }
             }
             Ok(())
         });
@@ -135,8 +162,15 @@ impl Options {
     }
 
     fn backends(&self) -> Vec<Backend> {
-        let wanted =
-            |backend: &Backend| self.backends.is_empty() || self.backends.contains(backend);
+        // No split changes the CPU's time.
+        let usual = |backend| backend != Backend::Cpu || self.split_step.is_none();
+        let wanted = |&backend: &Backend| {
+            if self.backends.is_empty() {
+                usual(backend)
+            } else {
+                self.backends.contains(&backend)
+            }
+        };
         Backend::value_variants()
             .iter()
             .copied()

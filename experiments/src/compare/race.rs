@@ -120,9 +120,8 @@ impl<'a, W: Workload> Race<'a, W> {
     /// Returns them in groups, of which only the last is still set up, and how long a round of all takes.
     fn enter(&mut self, backends: &[Backend]) -> Result<(Vec<Group<'a, W>>, f64)> {
         // Stand-in peers are a machine of their own, so cannot share a pin either.
-        let apart = |&backend: &Backend| {
-            backend == Backend::Pageable || (backend == Backend::Peer && self.track.is_stand_in())
-        };
+        let apart =
+            |&backend: &Backend| backend == Backend::Pageable || self.track.sets_apart(backend);
         let (apart, together): (Vec<_>, Vec<_>) = backends.iter().copied().partition(apart);
         let mut waiting: VecDeque<_> = apart
             .into_iter()
@@ -165,7 +164,7 @@ impl<'a, W: Workload> Race<'a, W> {
     }
 
     fn set_up(&self, backend: Backend) -> Result<Contender<'a, W>> {
-        let stands_in = self.track.is_stand_in() && backend != Backend::Cpu;
+        let stands_in = self.track.is_stand_in && backend != Backend::Cpu;
         if stands_in && self.workload.problem().bytes > STAND_IN_LIMIT_BYTES {
             let limit = Bytes::from(STAND_IN_LIMIT_BYTES);
             bail!(Error::Unsupported(format!(

@@ -31,7 +31,7 @@ pub struct Comparison {
     winner: Option<Backend>,
     verdict: String,
     /// Never empty.
-    records: Vec<Record>,
+    pub records: Vec<Record>,
     skipped: Vec<Skipped>,
 }
 
@@ -56,6 +56,27 @@ impl Comparison {
             records,
             skipped,
         }
+    }
+
+    pub fn title(&self) -> String {
+        let Record {
+            workload,
+            variant,
+            hardware,
+            runs,
+            ..
+        } = &self.records[0];
+        let how = match runs {
+            _ if self.simulated => "SIMULATED, every answer verified".into(),
+            1 => format!("1 verified run each (not the usual {USUAL_RUNS})"),
+            ..USUAL_RUNS => format!("{runs} verified runs each (not the usual {USUAL_RUNS})"),
+            _ => format!("{runs} verified runs each"),
+        };
+        format!(
+            "{workload} {}, {variant}, on {}: {how}",
+            self.input,
+            hardware.as_deref().unwrap_or("the CPU")
+        )
     }
 
     fn times(&self) -> String {
@@ -177,37 +198,16 @@ fn size(bytes: u64) -> String {
 
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Record {
-            workload,
-            variant,
-            hardware,
-            runs,
-            ..
-        } = &self.records[0];
-        write!(
-            f,
-            "{workload} {}, {variant}, on {}: ",
-            self.input,
-            hardware.as_deref().unwrap_or("the CPU")
-        )?;
-        if self.simulated {
-            writeln!(
-                f,
-                "SIMULATED, every answer verified\n\n{}\n",
-                self.traffic()
-            )?;
+        let table = if self.simulated {
+            self.traffic()
         } else {
-            let plural = if *runs == 1 { "" } else { "s" };
-            let fewer = if *runs < USUAL_RUNS {
-                format!(" (not the usual {USUAL_RUNS})")
-            } else {
-                String::new()
-            };
-            writeln!(
-                f,
-                "{runs} verified run{plural} each{fewer}\n\n{}\n",
-                self.times()
-            )?;
+            self.times()
+        };
+        writeln!(f, "{}\n\n{table}\n", self.title())?;
+        for record in self.records.iter().filter(|record| !record.simulated) {
+            if let Some(balance) = record.balance() {
+                writeln!(f, "Split under {}: {balance}", record.backend)?;
+            }
         }
         for skipped in &self.skipped {
             writeln!(f, "Skipped {skipped}")?;

@@ -5,35 +5,48 @@ use copycost_common::{Backend, DeviceList, Devices, Error, Split};
 
 use crate::machine::Machine;
 
+#[derive(Clone)]
 pub struct Track {
+    /// Whether the devices are simulated only because there is no GPU.
+    pub is_stand_in: bool,
     devices: Devices,
-    /// With no GPU, one simulated card stands in, and these two for `peer`.
+    /// Where one simulated card stands in, these two do for `peer`.
     stand_in_peers: Option<Devices>,
     pub machine: Machine,
 }
 
 impl Track {
     pub fn open(list: Option<&DeviceList>, split: Option<&Split>) -> Result<Self> {
-        let (devices, stand_in_peers) = match Devices::open(&list.cloned().unwrap_or_default()) {
+        let (devices, stand_in_peers) = match Devices::choose(list, split) {
             Err(why @ Error::NoGpu(_)) if list.is_none() => {
                 eprintln!("note: {why}; simulating one");
+                let cards = split.and_then(Split::devices).unwrap_or(1);
+                let simulate = |cards| Devices::open(&vec!["sim"; cards].join(",").parse()?);
                 (
-                    Devices::open(&"sim".parse()?)?,
-                    Some(Devices::open(&"sim,sim".parse()?)?.with_split(split)?),
+                    simulate(cards)?.with_split(split)?,
+                    Some(simulate(2)?).filter(|_| cards == 1),
                 )
             }
-            opened => (opened?.with_split(split)?, None),
+            opened => (opened?, None),
         };
         Ok(Self {
+            is_stand_in: list.is_none() && devices.are_simulated(),
             machine: Machine::describe(&devices)?,
             devices,
             stand_in_peers,
         })
     }
 
-    /// Whether the devices are simulated only because there is no GPU.
-    pub fn is_stand_in(&self) -> bool {
-        self.stand_in_peers.is_some()
+    pub fn with_split(&self, split: &Split) -> Result<Self> {
+        Ok(Self {
+            devices: self.devices.clone().with_split(Some(split))?,
+            ..self.clone()
+        })
+    }
+
+    /// Whether `backend` runs on other devices than the rest do.
+    pub fn sets_apart(&self, backend: Backend) -> bool {
+        backend == Backend::Peer && self.stand_in_peers.is_some()
     }
 
     pub fn devices_for(&self, backend: Backend) -> &Devices {

@@ -1,0 +1,111 @@
+//! What `--devices` names.
+
+use std::{fmt, str::FromStr};
+
+use crate::{Error, Result};
+
+/// One bit of a word tracks each device's copy of an array, and one the host's.
+pub(crate) const MOST_DEVICES: usize = 63;
+
+/// Cards (`0,1`), slices of cards by SM count (`0:88,0:44`) or simulated cards (`sim,sim`).
+/// A card named twice gets two contexts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DeviceList(pub(crate) Kind);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Real(Vec<Part>),
+    Simulated(usize),
+}
+
+/// A card, or some of its multiprocessors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Part {
+    pub ordinal: u32,
+    pub slice: Option<u32>,
+}
+
+impl Part {
+    pub fn whole(ordinal: u32) -> Self {
+        Self {
+            ordinal,
+            slice: None,
+        }
+    }
+
+    fn parse(word: &str) -> Option<Self> {
+        let Some((ordinal, count)) = word.split_once(':') else {
+            return word.parse().ok().map(Self::whole);
+        };
+        Some(Self {
+            ordinal: ordinal.parse().ok()?,
+            slice: Some(count.parse().ok().filter(|&count| count > 0)?),
+        })
+    }
+}
+
+impl fmt::Display for Part {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.ordinal)?;
+        self.slice.map_or(Ok(()), |count| write!(f, ":{count}"))
+    }
+}
+
+impl Default for DeviceList {
+    fn default() -> Self {
+        Self(Kind::Real(vec![Part::whole(0)]))
+    }
+}
+
+impl FromStr for DeviceList {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let words: Vec<_> = text.split(',').map(str::trim).collect();
+        if words.len() > MOST_DEVICES {
+            return Err(Error::Setting(format!(
+                "at most {MOST_DEVICES} devices can be used at once"
+            )));
+        }
+        if words.iter().all(|word| word.eq_ignore_ascii_case("sim")) {
+            return Ok(Self(Kind::Simulated(words.len())));
+        }
+        let parts: Option<_> = words.into_iter().map(Part::parse).collect();
+        let expected =
+            "expected cards (0,1) and slices of them (0:88,0:44), or simulated cards (sim,sim)";
+        parts
+            .map(|parts| Self(Kind::Real(parts)))
+            .ok_or_else(|| Error::Setting(expected.into()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_name_real_devices_or_simulated_ones_but_not_both() {
+        let parse = |text: &str| text.parse::<DeviceList>().ok().map(|list| list.0);
+        let slice = Part {
+            ordinal: 0,
+            slice: Some(88),
+        };
+        assert_eq!(
+            parse("1, 0:88"),
+            Some(Kind::Real(vec![Part::whole(1), slice]))
+        );
+        assert_eq!(parse("sim,SIM"), Some(Kind::Simulated(2)));
+        for text in [
+            "",
+            "0,sim",
+            "-1",
+            "0,",
+            "0:",
+            "0:0",
+            "sim:2",
+            &["sim"; 64].join(","),
+        ] {
+            assert_eq!(parse(text), None, "{text}");
+        }
+    }
+}
