@@ -17,7 +17,7 @@ const REGIONS: [([f64; 2], f64); 3] = [
     ([-0.75, 0.0], 3.0),
     ([-0.747, 0.116], 0.006),
 ];
-/// Three fused multiply-adds and an addition. Tests, and steps past an escape, count for nothing.
+/// Three fused multiply-adds and a product. Tests, and steps past an escape, count for nothing.
 const OPERATIONS_PER_STEP: f64 = 7.0;
 
 static PTX: &str = include_str!("kernels/peak.ptx");

@@ -13,13 +13,13 @@ pub struct Point<R> {
 }
 
 impl<R: Real> Point<R> {
-    /// z² + c, in three fused multiply-adds and an addition.
+    /// z² + c, in three fused multiply-adds and a product.
     #[inline(always)]
     pub fn step(self, c: Self) -> Self {
         let Self { x, y } = self;
         Self {
             x: x.mul_add(x, y.mul_add(-y, c.x)),
-            y: (x + x).mul_add(y, c.y),
+            y: (x * y).mul_add(R::of(2.0), c.y),
         }
     }
 

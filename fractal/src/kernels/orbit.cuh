@@ -6,14 +6,13 @@ using u32 = unsigned;
 
 __device__ inline float product(float a, float b) { return __fmul_rn(a, b); }
 __device__ inline double product(double a, double b) { return __dmul_rn(a, b); }
-__device__ inline float twice(float a) { return __fadd_rn(a, a); }
-__device__ inline double twice(double a) { return __dadd_rn(a, a); }
 
 template <class Real>
 struct Point {
     Real x, y;
 
-    __device__ Point step(Point c) const { return {fma(x, x, fma(y, -y, c.x)), fma(twice(x), y, c.y)}; }
+    // No instruction reads three registers, as fma(x + x, y, c.y) would, at some cost in speed.
+    __device__ Point step(Point c) const { return {fma(x, x, fma(y, -y, c.x)), fma(product(x, y), Real(2), c.y)}; }
     __device__ Real norm() const { return fma(x, x, product(y, y)); }
     __device__ bool is_near() const { return norm() <= Real(4); }
     __device__ bool may_leap() const { return norm() <= Real(3.9); }

@@ -4,7 +4,7 @@
 constexpr u32 THREADS = 128, WARP = 32;
 constexpr u32 TILE_WIDTH = 128, TILE_HEIGHT = THREADS / WARP;
 constexpr u32 PATCH_WIDTH = WARP / TILE_HEIGHT;
-constexpr u32 LEAP = 16;
+constexpr u32 LEAP = 8;
 
 // A thread for each pixel, which tests its orbit at every step.
 template <class Real>

@@ -38,7 +38,7 @@ macro_rules! plain_pixel {
         let (mut x, mut y): ($real, $real) = (0.0, 0.0);
         let mut shades = (1..=255u8).rev().cycle().take(depth as usize - 1);
         let escapes = |_: &u8| {
-            (x, y) = (x.mul_add(x, (-y).mul_add(y, a)), (2.0 * x).mul_add(y, b));
+            (x, y) = (x.mul_add(x, (-y).mul_add(y, a)), 2.0 * (x * y) + b);
             x.mul_add(x, y * y) > 4.0
         };
         shades.find(escapes).unwrap_or(0)
