@@ -15,7 +15,7 @@ __device__ void textbook(u8* shades, u32 stride, u32 first_row, u32 rows, Plane<
     shades[pixel] = shade(escape_time(c, plane.depth), plane.depth);
 }
 
-// The test is half of a step's instructions, so this tests once a leap. The leap's points stay in
+// Testing and counting cost as much as the step, so this tests once a leap. The leap's points stay in
 // registers, and only the last leap's are looked at. The time may pass the depth.
 template <class Real>
 __device__ u32 escape_time_by_leaps(Point<Real> c, u32 depth) {
