@@ -44,12 +44,7 @@ impl WorkloadArgs for Args {
             target,
             layout: Layout::Dense,
         } = self;
-        let load = || Dijkstra::load(graph, sources, *target);
-        // The graph's own errors name it already.
-        load().or_else(|error| match error.is::<copycost_graph::Error>() {
-            true => Err(error),
-            false => Err(error).context(graph.to_string()),
-        })
+        naming_the_graph(graph, Dijkstra::load(graph, sources, *target))
     }
 
     fn input_file(&self) -> Option<&Path> {
@@ -62,4 +57,12 @@ impl WorkloadArgs for Args {
             ..self.clone()
         })
     }
+}
+
+/// Puts the graph's name before an error, unless it is one of the graph's own, which have it already.
+pub fn naming_the_graph<T>(graph: &GraphArgs, outcome: Result<T>) -> Result<T> {
+    outcome.or_else(|error| match error.is::<copycost_graph::Error>() {
+        true => Err(error),
+        false => Err(error).context(graph.to_string()),
+    })
 }

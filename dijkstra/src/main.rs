@@ -3,14 +3,14 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use copycost_common::{Command, exit_status};
+use copycost_common::exit_status;
 
 /// Shortest paths from one or more sources
 #[derive(Parser)]
 #[command(version)]
 struct Cli {
     #[command(flatten)]
-    command: Command<copycost_dijkstra::Args>,
+    command: copycost_dijkstra::Commands,
 }
 
 fn main() -> ExitCode {

@@ -11,7 +11,7 @@ use crate::{cell::Key, tree::Tree};
 /// The length of a path, or a sum of them.
 #[derive(Clone, Copy, Serialize)]
 #[serde(untagged)]
-enum Length {
+pub enum Length {
     Integer(u128),
     Real(f64),
 }
@@ -36,10 +36,21 @@ struct Findings {
 }
 
 #[derive(Serialize)]
-struct Route {
-    target: u64,
-    distance: Option<Length>,
-    path: Option<Vec<u64>>,
+pub struct Route {
+    pub target: u64,
+    pub distance: Option<Length>,
+    pub path: Option<Vec<u64>>,
+}
+
+impl std::fmt::Display for Route {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "target   {}: ", self.target)?;
+        let Some((distance, path)) = self.distance.zip(self.path.as_ref()) else {
+            return write!(f, "no path");
+        };
+        let path: Vec<_> = path.iter().map(u64::to_string).collect();
+        write!(f, "distance {distance}, path {}", path.join(" "))
+    }
 }
 
 pub struct Report<'a> {
@@ -93,22 +104,7 @@ impl<'a> Report<'a> {
             lines.push(format!(
                 "source   {source}: reached {reached}, farthest {max_distance}, sum {distance_sum}"
             ));
-            lines.extend(route.map(
-                |Route {
-                     target,
-                     distance,
-                     path,
-                 }| match distance.zip(path) {
-                    Some((distance, path)) => {
-                        let path: Vec<_> = path.iter().map(u64::to_string).collect();
-                        format!(
-                            "target   {target}: distance {distance}, path {}",
-                            path.join(" ")
-                        )
-                    }
-                    None => format!("target   {target}: no path"),
-                },
-            ));
+            lines.extend(route.map(|route| route.to_string()));
         }
         lines.join("\n")
     }

@@ -31,11 +31,7 @@ impl Dijkstra {
             Matrix::<u32>::check_room(vertices)?;
         }
         let graph = input.load()?;
-        if let Some((from, to, weight)) = graph.first_negative() {
-            bail!(
-                "the arc from {from} to {to} has the negative weight {weight}, which shortest paths refuse"
-            );
-        }
+        refuse_negative_weights(&graph)?;
         let queries = queries(&graph, sources, target)?;
         // The narrowest cells that hold every weight exactly.
         let matrix: Box<dyn Searchable> = match graph.heaviest() {
@@ -82,14 +78,25 @@ impl Dijkstra {
     }
 }
 
+pub fn refuse_negative_weights(graph: &Graph) -> Result<()> {
+    if let Some((from, to, weight)) = graph.first_negative() {
+        bail!(
+            "the arc from {from} to {to} has the negative weight {weight}, which shortest paths refuse"
+        );
+    }
+    Ok(())
+}
+
+/// The index of the vertex that the user named for a `role`.
+pub fn index_of(graph: &Graph, role: &str, id: u64) -> Result<u32> {
+    let (first, last) = (graph.id_of(0), graph.id_of(graph.vertices() - 1));
+    graph
+        .index_of(id)
+        .with_context(|| format!("the {role} {id} is not a vertex: ids run from {first} to {last}"))
+}
+
 fn queries(graph: &Graph, sources: &[u64], target: Option<u64>) -> Result<Vec<Query>> {
-    let index_of = |role: &str, id: u64| {
-        let (first, last) = (graph.id_of(0), graph.id_of(graph.vertices() - 1));
-        graph.index_of(id).with_context(|| {
-            format!("the {role} {id} is not a vertex: ids run from {first} to {last}")
-        })
-    };
-    let target = target.map(|id| index_of("target", id)).transpose()?;
+    let target = target.map(|id| index_of(graph, "target", id)).transpose()?;
     if sources.is_empty() {
         return Ok(vec![Query {
             source: graph.default_source(),
@@ -100,7 +107,7 @@ fn queries(graph: &Graph, sources: &[u64], target: Option<u64>) -> Result<Vec<Qu
         .iter()
         .map(|&id| {
             Ok(Query {
-                source: index_of("source", id)?,
+                source: index_of(graph, "source", id)?,
                 target,
             })
         })

@@ -1,34 +1,79 @@
 //! The workloads. An entry here gives one its subcommand and its place in `compare`.
 
 use anyhow::Result;
-use copycost_common::Command;
+use copycost_common::{Command, WorkloadArgs};
+use copycost_dijkstra::{Family, Relative, all_pairs, min_plus};
 
 use crate::compare;
+
+/// One crate's command line. Any workload's flags are one.
+pub trait Entry {
+    /// As a command of its own.
+    type Run: clap::Args;
+    /// Under `compare`.
+    type Compared: clap::Args;
+
+    fn run(command: &Self::Run) -> Result<()>;
+    fn compare(args: &Self::Compared, options: &compare::Options) -> Result<()>;
+}
+
+impl<A: WorkloadArgs> Entry for A {
+    type Run = Command<A>;
+    type Compared = A;
+
+    fn run(command: &Command<A>) -> Result<()> {
+        command.run()
+    }
+
+    fn compare(args: &A, options: &compare::Options) -> Result<()> {
+        options.sweep(args)
+    }
+}
+
+/// `dijkstra`, which has two more workloads as its subcommands.
+pub struct ShortestPaths;
+
+impl Entry for ShortestPaths {
+    type Run = copycost_dijkstra::Commands;
+    type Compared = Family<copycost_dijkstra::Args, min_plus::Args, all_pairs::Args>;
+
+    fn run(commands: &Self::Run) -> Result<()> {
+        commands.run()
+    }
+
+    fn compare(family: &Self::Compared, options: &compare::Options) -> Result<()> {
+        match &family.relative {
+            None => options.sweep(&family.own),
+            Some(Relative::MinPlus(args)) => options.sweep(args),
+            Some(Relative::AllPairs(args)) => options.sweep(args),
+        }
+    }
+}
 
 macro_rules! workloads {
     ($($(#[$summary:meta])* $name:ident($args:ty),)*) => {
         #[derive(clap::Subcommand)]
         pub enum Run {
-            $($(#[$summary])* $name(Command<$args>),)*
+            $($(#[$summary])* $name(Box<<$args as Entry>::Run>),)*
         }
 
         impl Run {
             pub fn run(&self) -> Result<()> {
                 match self {
-                    $(Self::$name(command) => command.run(),)*
+                    $(Self::$name(command) => <$args as Entry>::run(command),)*
                 }
             }
         }
 
         #[derive(clap::Parser)]
         pub enum Compared {
-            $($(#[$summary])* $name($args),)*
+            $($(#[$summary])* $name(<$args as Entry>::Compared),)*
         }
 
         impl Compared {
             pub fn compare(&self, options: &compare::Options) -> Result<()> {
                 match self {
-                    $(Self::$name(args) => options.sweep(args),)*
+                    $(Self::$name(args) => <$args as Entry>::compare(args, options),)*
                 }
             }
         }
@@ -37,7 +82,7 @@ macro_rules! workloads {
 
 workloads! {
     /// Shortest paths from one or more sources
-    Dijkstra(copycost_dijkstra::Args),
+    Dijkstra(ShortestPaths),
     /// The most even split of some numbers, by trying every case
     Subsets(copycost_subsets::Args),
     /// The Mandelbrot set, in shades of grey

@@ -4,6 +4,7 @@
 
 mod arrays;
 mod dijkstra;
+mod every_pair;
 mod fractal;
 mod kernels;
 mod setups;

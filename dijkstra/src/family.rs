@@ -1,0 +1,49 @@
+//! `dijkstra` and the two workloads that are its subcommands, as one command line.
+
+use anyhow::Result;
+use copycost_common::Command;
+
+use crate::{Args, all_pairs, min_plus};
+
+/// The flags of one of the three workloads, each in whatever form a program takes them.
+#[derive(clap::Args, Debug)]
+#[command(
+    about = None,
+    long_about = None,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    disable_help_subcommand = true
+)]
+pub struct Family<Own: clap::Args, MinPlus: clap::Args, AllPairs: clap::Args> {
+    /// The subcommand, if one was named.
+    #[command(subcommand)]
+    pub relative: Option<Relative<MinPlus, AllPairs>>,
+
+    /// What counts if none was.
+    #[command(flatten)]
+    pub own: Own,
+}
+
+/// The subcommands of `dijkstra`.
+#[derive(clap::Subcommand, Debug)]
+#[command(about = None, long_about = None)]
+pub enum Relative<MinPlus: clap::Args, AllPairs: clap::Args> {
+    /// The cheapest path of at most two arcs between every pair of vertices
+    MinPlus(MinPlus),
+    /// Shortest paths between all pairs of vertices
+    AllPairs(AllPairs),
+}
+
+/// The family as commands that run on one backend.
+pub type Commands = Family<Command<Args>, Command<min_plus::Args>, Command<all_pairs::Args>>;
+
+impl Commands {
+    /// Runs the workload that was named, and prints what it found.
+    pub fn run(&self) -> Result<()> {
+        match &self.relative {
+            None => self.own.run(),
+            Some(Relative::MinPlus(command)) => command.run(),
+            Some(Relative::AllPairs(command)) => command.run(),
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The GPU's ladder. Each device computes a run of the result's rows, and needs the whole matrix for it.
+
+use std::ops::Range;
+
+use copycost_common::{Array, Effort, Gpu, Input, Memory, Result, Scratch};
+
+use super::{
+    cell::Cell,
+    kernels::{
+        arrange, direct,
+        tiled::{self, Factor, Product, SLAB},
+    },
+    square::{Shape, Square, TILE},
+};
+
+#[derive(Clone, Copy)]
+pub enum Rung {
+    Naive,
+    Coalesced,
+    Registers,
+    SharedMemory,
+}
+
+pub struct Ladder<C> {
+    shape: Shape,
+    matrix: Input<C>,
+    shards: Vec<Shard<C>>,
+    pub result: Array<C>,
+}
+
+struct Shard<C> {
+    gpu: Gpu,
+    rows: Range<usize>,
+    method: Method<C>,
+}
+
+enum Method<C> {
+    /// Reads the matrix where the backend has it.
+    Direct(direct::Order),
+    /// Reads it once, into a copy and a transpose of the shard's rows that stay on the device.
+    Tiled {
+        product: Product,
+        copy: Scratch<C>,
+        transpose: Scratch<C>,
+    },
+}
+
+impl<C: Cell> Ladder<C> {
+    pub fn new(square: &Square<C>, rung: Rung, memory: &Memory) -> Result<Self> {
+        let (shape, shares) = (square.shape, memory.shares(square.shape.vertices));
+        let needed = |rows: &Range<usize>| match rows.is_empty() {
+            true => 0..0,
+            false => shape.cells_of(&(0..vias(shape))),
+        };
+        let needed: Vec<_> = shares.iter().map(needed).collect();
+        let shares = memory.gpus().iter().zip(shares);
+        Ok(Self {
+            shape,
+            matrix: memory.input(&square.cells, &needed)?,
+            shards: shares
+                .filter(|(_, rows)| !rows.is_empty())
+                .map(|(gpu, rows)| Shard::new(memory, gpu, shape, rows, rung))
+                .collect::<Result<_>>()?,
+            result: memory.array("result", shape.vertices * shape.side)?,
+        })
+    }
+
+    pub fn run(&mut self) -> Result<Effort> {
+        let (shape, mut touched) = (self.shape, 0);
+        for Shard { gpu, rows, method } in &mut self.shards {
+            let matrix = self.matrix.read(gpu, shape.cells_of(&(0..vias(shape))))?;
+            let result = self.result.overwrite(gpu, shape.cells_of(rows))?;
+            touched += result.len();
+            match method {
+                Method::Direct(order) => {
+                    touched += result.len() * 2 * shape.vertices;
+                    direct::square(gpu, *order, matrix, result, shape, rows.start)?;
+                }
+                Method::Tiled {
+                    product,
+                    copy,
+                    transpose,
+                } => {
+                    touched += matrix.len();
+                    arrange::copy(gpu, matrix, copy.write())?;
+                    let own_rows = Factor::new(copy.read(), rows.start * shape.side, shape.side);
+                    arrange::transpose(gpu, own_rows, rows.len(), shape.side, transpose.write())?;
+                    let to_via = Factor::new(transpose.read(), 0, padded(rows));
+                    let from_via = Factor::new(copy.read(), 0, shape.side);
+                    tiled::multiply(gpu, *product, to_via, from_via, vias(shape), result)?;
+                }
+            }
+        }
+        self.result.send_to_host(..)?;
+        self.result.host(..)?;
+        Ok(Effort::new(1, (touched * size_of::<C>()) as u64))
+    }
+}
+
+impl<C: Cell> Shard<C> {
+    fn new(
+        memory: &Memory,
+        gpu: &Gpu,
+        shape: Shape,
+        rows: Range<usize>,
+        rung: Rung,
+    ) -> Result<Self> {
+        let direct = |order| direct::load::<C>(memory, order).map(|()| Method::Direct(order));
+        let tiled = |product| {
+            arrange::load::<C>(memory)?;
+            tiled::load::<C>(memory, product)?;
+            Ok(Method::Tiled {
+                product,
+                copy: memory.scratch("matrix's copy", gpu, vias(shape) * shape.side)?,
+                transpose: memory.scratch("transposed rows", gpu, shape.side * padded(&rows))?,
+            })
+        };
+        let method = match rung {
+            Rung::Naive => direct(direct::Order::DownColumns),
+            Rung::Coalesced => direct(direct::Order::AlongRows),
+            Rung::Registers => tiled(Product::InRegisters),
+            Rung::SharedMemory => tiled(Product::InSharedMemory),
+        }?;
+        Ok(Self {
+            gpu: gpu.clone(),
+            rows,
+            method,
+        })
+    }
+}
+
+/// The vertices that a path may pass through, in whole slabs.
+fn vias(shape: Shape) -> usize {
+    shape.vertices.next_multiple_of(SLAB)
+}
+
+fn padded(rows: &Range<usize>) -> usize {
+    rows.len().next_multiple_of(TILE)
+}

@@ -1,0 +1,164 @@
+//! `copycost dijkstra min-plus`: its flags, and the workload that they load.
+
+use std::{io, path::Path};
+
+use anyhow::{Result, ensure};
+use copycost_common::{Effort, Memory, Problem, Solver, Variant, Workload, WorkloadArgs};
+use copycost_graph::{GraphArgs, Weight};
+use serde_json::{Value, json};
+
+use super::{
+    Rung,
+    cell::{Cell, Cells},
+    check::check,
+    cpu, gpu,
+    rung::{ON_CPU, ON_GPU},
+    square::{Loaded, Square},
+    table::{Table, length_in},
+};
+use crate::args::naming_the_graph;
+
+/// The cheapest path of at most two arcs between every pair of vertices
+#[derive(clap::Args, Clone, Debug)]
+pub struct Args {
+    #[command(flatten)]
+    graph: GraphArgs,
+
+    /// Which optimisations apply [default: none for textbook, all for tuned]
+    #[arg(long, ignore_case = true)]
+    rung: Option<Rung>,
+}
+
+impl WorkloadArgs for Args {
+    type Workload = MinPlus;
+
+    fn load(&self) -> Result<MinPlus> {
+        naming_the_graph(&self.graph, MinPlus::load(&self.graph, self.rung))
+    }
+
+    fn input_file(&self) -> Option<&Path> {
+        self.graph.path()
+    }
+
+    fn resized(&self, vertices: u64) -> Result<Self> {
+        Ok(Self {
+            graph: self.graph.resized(vertices)?,
+            ..self.clone()
+        })
+    }
+}
+
+/// A graph's matrix, to be squared.
+pub struct MinPlus {
+    input: Loaded,
+    rung: Option<Rung>,
+    problem: Problem,
+}
+
+/// The square, and the rung that computed it.
+#[derive(PartialEq)]
+pub struct TwoHops {
+    table: Table,
+    rung: Rung,
+}
+
+impl MinPlus {
+    /// With no rung, `textbook` runs the lowest and `tuned` the highest.
+    pub fn load(graph: &GraphArgs, rung: Option<Rung>) -> Result<Self> {
+        let input = Loaded::new(graph, Some(2))?;
+        match input.graph.heaviest() {
+            Weight::Integer(weight) => ensure!(
+                weight < f64::EXACT_BELOW / 2,
+                "the weight {weight} is too heavy: sums are exact only for weights below 2^52"
+            ),
+            Weight::Real(weight) => ensure!(
+                (2.0 * weight).is_finite(),
+                "the weight {weight:e} is too heavy: two of it overflow a double"
+            ),
+        }
+        let settings = rung.map(|rung| format!(" rung {rung}")).unwrap_or_default();
+        Ok(Self {
+            problem: input.problem(graph, &settings),
+            input,
+            rung,
+        })
+    }
+}
+
+fn on_cpu<C: Cell>(square: &Square<C>, (rung, own): (Rung, cpu::Rung)) -> Solver<'_, TwoHops> {
+    let run = |ladder: &mut cpu::Ladder<C>| {
+        ladder.run();
+        Ok(Effort::new(1, 0))
+    };
+    Solver::in_place(cpu::Ladder::new(square, own), run, move |ladder| {
+        let table = Table::new(&ladder.result, square.shape);
+        Ok(TwoHops { table, rung })
+    })
+}
+
+fn on_devices<'a, C: Cell>(
+    square: &Square<C>,
+    (rung, own): (Rung, gpu::Rung),
+    memory: &Memory,
+) -> Result<Solver<'a, TwoHops>> {
+    let (ladder, shape) = (gpu::Ladder::new(square, own, memory)?, square.shape);
+    let run = |ladder: &mut gpu::Ladder<C>| Ok(ladder.run()?);
+    Ok(Solver::in_place(ladder, run, move |ladder| {
+        let table = Table::new(ladder.result.host(..)?, shape);
+        Ok(TwoHops { table, rung })
+    }))
+}
+
+impl Workload for MinPlus {
+    const NAME: &'static str = "min-plus";
+
+    type Answer = TwoHops;
+
+    fn problem(&self) -> Problem {
+        self.problem.clone()
+    }
+
+    fn on_cpu(&self, variant: Variant) -> Solver<'_, TwoHops> {
+        match (ON_CPU.choose(self.rung, variant), &self.input.square) {
+            (Ok(rung), Cells::Narrow(square)) => on_cpu(square, rung),
+            (Ok(rung), Cells::Wide(square)) => on_cpu(square, rung),
+            (Err(why), _) => Solver::new(move || anyhow::bail!("{why}")),
+        }
+    }
+
+    fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, TwoHops>> {
+        let rung = ON_GPU.choose(self.rung, variant)?;
+        match &self.input.square {
+            Cells::Narrow(square) => on_devices(square, rung, memory),
+            Cells::Wide(square) => on_devices(square, rung, memory),
+        }
+    }
+
+    fn verify(&self, answer: &TwoHops) -> Result<()> {
+        check(&self.input.graph, &answer.table)
+    }
+
+    fn result(&self, answer: &TwoHops) -> Value {
+        let mut result = json!(answer.table.totals(&self.input.graph));
+        result["rung"] = answer.rung.to_string().into();
+        result
+    }
+
+    fn describe(&self, answer: &TwoHops) -> String {
+        let totals = answer.table.totals(&self.input.graph);
+        format!("{totals}\nrung     {}", answer.rung)
+    }
+
+    /// A row for each pair that has a path.
+    fn write(&self, answer: &TwoHops, file: &mut dyn io::Write) -> Result<()> {
+        let (graph, mut csv) = (&self.input.graph, csv::Writer::from_writer(file));
+        csv.write_record(["from", "to", "distance"])?;
+        for from in 0..graph.vertices() {
+            let lengths = (0..).zip(answer.table.row(from as usize));
+            for (to, length) in lengths.filter(|(_, length)| length.is_finite()) {
+                csv.serialize((graph.id_of(from), graph.id_of(to), length_in(graph, length)))?;
+            }
+        }
+        Ok(csv.flush()?)
+    }
+}
