@@ -56,7 +56,7 @@ impl<A: WorkloadArgs> Command<A> {
         // Whatever can be refused at once is, before a large input is loaded.
         let check = |path| Output::check(path, self.workload.input_file());
         let output = self.output.as_deref().map(check).transpose()?;
-        let split = self.workload.split()?.or(self.split.clone());
+        let split = Split::either(self.workload.split()?, self.split.as_ref())?;
         let (backend, devices) = self.choose_backend(split.as_ref())?;
         let workload = self.workload.load()?;
 

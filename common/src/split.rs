@@ -13,6 +13,16 @@ impl Split {
     pub fn devices(&self) -> Option<usize> {
         self.0.as_ref().map(|shares| shares.0.len())
     }
+
+    /// The split from a workload's own arguments or from `--split`, which may not both give one.
+    pub fn either(own: Option<Self>, flag: Option<&Self>) -> Result<Option<Self>> {
+        match (own, flag) {
+            (Some(own), Some(flag)) => Err(Error::Setting(format!(
+                "give the shares {own} or --split {flag}, not both"
+            ))),
+            (own, flag) => Ok(own.or(flag.cloned())),
+        }
+    }
 }
 
 impl FromStr for Split {

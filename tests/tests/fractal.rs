@@ -98,3 +98,17 @@ fn a_sweep_keeps_the_shape() {
     let (output, _) = text_of(copycost().current_dir(&folder).args(flags.split(' ')));
     assert_mentions!(output, "16x8 depth 20", "64x32 depth 20");
 }
+
+#[test]
+fn trailing_shares_and_a_split_are_not_both_taken() {
+    for command in [
+        "fractal 8 8 50 50 --split 60,40",
+        "compare fractal 8 8 50 50 --split 60,40",
+    ] {
+        assert_mentions!(
+            refusal_of(copycost().args(command.split(' '))),
+            "50,50",
+            "not both"
+        );
+    }
+}

@@ -120,7 +120,7 @@ impl Options {
             .map(splits::sweep)
             .transpose()?
             .unwrap_or_default();
-        splits.extend(args.split()?.or(self.split.clone()));
+        splits.extend(Split::either(args.split()?, self.split.as_ref())?);
         let track = Track::open(self.devices.as_ref(), splits.first())?;
         let mut tracks: Vec<_> = splits
             .iter()

@@ -14,7 +14,7 @@ use super::{
 const FEWEST_SIZES: usize = 3;
 
 pub const HOW_TO_SWEEP: &str =
-    "take more with `copycost compare dijkstra --generate complete:256 --sizes 256..4096`";
+    "take more by adding a sweep such as `--sizes 256..4096` to `copycost compare`";
 
 #[derive(Debug, Serialize)]
 pub struct Model {
