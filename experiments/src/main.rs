@@ -19,7 +19,7 @@ use copycost_common::exit_status;
 #[command(version)]
 enum Cli {
     /// Run a workload on every backend, side by side
-    Compare(compare::Args),
+    Compare(Box<compare::Args>),
     /// Fit the cost model to the trials that `compare` saved
     Fit(fit::Args),
     /// List this machine's GPUs, or say why there is none
