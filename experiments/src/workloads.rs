@@ -87,4 +87,6 @@ workloads! {
     Subsets(copycost_subsets::Args),
     /// The Mandelbrot set, in shades of grey
     Fractal(copycost_fractal::Args),
+    /// Gravity between all pairs of bodies
+    Nbody(copycost_nbody::Args),
 }

@@ -7,5 +7,6 @@ mod dijkstra;
 mod every_pair;
 mod fractal;
 mod kernels;
+mod nbody;
 mod setups;
 mod subsets;

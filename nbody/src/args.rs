@@ -1,0 +1,76 @@
+//! The flags of `copycost nbody`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use copycost_common::{Problem, WorkloadArgs};
+
+use crate::{NBody, body::MOST_BODIES, file, leapfrog::Settings, plummer};
+
+/// Gravity between all pairs of bodies
+#[derive(clap::Args, Clone, Debug)]
+pub struct Args {
+    /// A CSV file with the columns mass,x,y,z,vx,vy,vz [default: a Plummer model]
+    #[arg(conflicts_with_all = ["bodies", "seed"])]
+    file: Option<PathBuf>,
+
+    /// Bodies in the Plummer model
+    #[arg(long, default_value_t = 10_000)]
+    bodies: u64,
+
+    /// Equal seeds give equal models
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+
+    #[command(flatten)]
+    settings: Settings,
+
+    /// Leave out the energy, which takes the CPU a pass over all pairs
+    #[arg(long)]
+    no_energy: bool,
+}
+
+impl WorkloadArgs for Args {
+    type Workload = NBody;
+
+    fn load(&self) -> Result<NBody> {
+        let settings = self.settings;
+        settings.check()?;
+        let (bodies, name, family) = match &self.file {
+            Some(path) => {
+                let name = path.display().to_string();
+                (file::read(path).context(name.clone())?, name.clone(), name)
+            }
+            None => {
+                let count = self.bodies;
+                ensure!(
+                    (1..=MOST_BODIES as u64).contains(&count),
+                    "--bodies must be from 1 to {MOST_BODIES}, not {count}"
+                );
+                let bodies = plummer::model(count as usize, self.seed);
+                (bodies, format!("plummer:{count}"), "plummer".into())
+            }
+        };
+        // Other steps or another precision are other work, which one cost model does not cover.
+        let work = format!(" {} x{}", settings.precision, settings.steps);
+        let size = bodies.len() as u64;
+        let bytes = size * settings.precision.bytes_per_body();
+        let problem = Problem::new(name + &work, family + &work, size, bytes);
+        NBody::new(&bodies, settings, !self.no_energy, problem)
+    }
+
+    fn input_file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    fn resized(&self, bodies: u64) -> Result<Self> {
+        ensure!(
+            self.file.is_none(),
+            "a file has one size: leave it out to sweep Plummer models"
+        );
+        Ok(Self {
+            bodies,
+            ..self.clone()
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! The same steps in plain Rust, with the targets shared among the cores.
+
+mod lanes;
+mod plain;
+
+use copycost_common::Variant;
+use rayon::prelude::*;
+
+use crate::{
+    real::{Quad, Real, plus},
+    system::{Outcome, System},
+};
+use lanes::LANES;
+
+/// Less work than this is not worth another thread's waking.
+const PAIRS_PER_TASK: usize = 1 << 16;
+
+pub struct State<R> {
+    positions: Vec<Quad<R>>,
+    velocities: Vec<Quad<R>>,
+    log: Vec<Quad<R>>,
+}
+
+impl<R: Real> State<R> {
+    pub fn outcome(&self) -> Outcome {
+        Outcome::new(&self.positions, &self.velocities, &self.log)
+    }
+}
+
+pub fn simulate<R: Real>(system: &System<R>, variant: Variant) -> State<R> {
+    let (leapfrog, witnesses) = (system.leapfrog, system.witnesses);
+    let sum_pulls = match variant {
+        Variant::Textbook => plain::pulls,
+        _ => lanes::pulls,
+    };
+    let mut velocities = system.velocities.to_vec();
+    let start = |(&position, &velocity)| plus(position, leapfrog.half_drift, velocity);
+    let mut positions: Vec<_> = system
+        .positions
+        .iter()
+        .zip(&velocities)
+        .map(start)
+        .collect();
+    let mut pulls = vec![[R::zero(); 4]; system.count()];
+    let mut log = vec![[R::zero(); 4]; system.log_length()];
+
+    for step in 0..leapfrog.steps {
+        let groups = positions.par_chunks(LANES).zip(pulls.par_chunks_mut(LANES));
+        groups
+            .with_min_len(PAIRS_PER_TASK / (LANES * system.count()))
+            .for_each(|(targets, pulls)| {
+                sum_pulls(targets, &positions, leapfrog.softening_squared, pulls)
+            });
+        for (witness, row) in log.chunks_mut(leapfrog.steps).enumerate() {
+            row[step] = pulls[witnesses.body(witness)];
+        }
+        for ((position, velocity), &pull) in positions.iter_mut().zip(&mut velocities).zip(&pulls) {
+            *velocity = plus(*velocity, leapfrog.kick, pull);
+            *position = plus(*position, leapfrog.drift_after(step), *velocity);
+        }
+    }
+    State {
+        positions,
+        velocities,
+        log,
+    }
+}
+
+/// The sum over all pairs of mass × mass / softened distance.
+pub fn binding<R: Real>(positions: &[Quad<R>], softening_squared: R) -> f64 {
+    let with_earlier_bodies = |(group, targets): (usize, &[Quad<R>])| {
+        let before = &positions[..group * LANES];
+        lanes::binding(targets, before, softening_squared)
+            + plain::binding(targets, softening_squared)
+    };
+    // Collected first, so that the order of the sum does not depend on the threads. The last groups
+    // have the most pairs, so no thread may be left with a long run of them.
+    let groups = positions.par_chunks(LANES).enumerate().with_max_len(8);
+    let sums: Vec<_> = groups.map(with_earlier_bodies).collect();
+    sums.iter().sum()
+}

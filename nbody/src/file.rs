@@ -1,0 +1,173 @@
+//! Bodies as CSV: a header that names the columns, then a body to each row.
+
+use std::{
+    fs::File,
+    io::{self, Read, Write},
+    path::Path,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use csv::ByteRecord;
+use encoding_rs_io::DecodeReaderBytes;
+
+use crate::{
+    body::{Body, MOST_BODIES},
+    real::Precision,
+};
+
+/// A file with no header in its first so many bytes is refused without reading the rest.
+const HEADER_WITHIN_BYTES: u64 = 1 << 16;
+
+/// Mass and position come first among [`Body::COLUMNS`]. Bodies with no velocity start at rest.
+const REQUIRED_COLUMNS: usize = 4;
+
+/// Each number has the fewest digits that read back as the same number.
+pub fn write(bodies: &[Body], precision: Precision, file: &mut dyn Write) -> io::Result<()> {
+    let text = |number: f64| match precision {
+        Precision::F32 => format!("{:?}", number as f32),
+        Precision::F64 => format!("{number:?}"),
+    };
+    writeln!(file, "{}", Body::COLUMNS.join(","))?;
+    bodies
+        .iter()
+        .try_for_each(|body| writeln!(file, "{}", body.numbers().map(text).join(",")))
+}
+
+pub fn read(path: &Path) -> Result<Vec<Body>> {
+    let mut file = DecodeReaderBytes::new(File::open(path)?);
+    let mut text = Vec::new();
+    (&mut file)
+        .take(HEADER_WITHIN_BYTES)
+        .read_to_end(&mut text)?;
+    let has_header = |&delimiter: &u8| records(&text, delimiter).any(|row| is_header(&row));
+    let delimiter =
+        b",;\t|".iter().copied().find(has_header).context(
+            "no line is a CSV header that names the columns, such as mass,x,y,z,vx,vy,vz",
+        )?;
+    file.read_to_end(&mut text)?;
+
+    let place = |row: &ByteRecord| format!("line {}", line_of(row, &text));
+    let mut rows = records(&text, delimiter).skip_while(|row| !is_header(row));
+    let header = rows.next().context("the header is cut off")?;
+    let mut layout = Layout::new(&header, delimiter).with_context(|| place(&header))?;
+    let mut bodies = Vec::new();
+    for row in rows.filter(|row| !is_remark(row) && row != &header) {
+        ensure!(bodies.len() < MOST_BODIES, "more than {MOST_BODIES} bodies");
+        bodies.push(layout.body(&row).with_context(|| place(&row))?);
+    }
+    ensure!(!bodies.is_empty(), "no bodies follow the header");
+    Ok(bodies)
+}
+
+fn records(text: &[u8], delimiter: u8) -> impl Iterator<Item = ByteRecord> {
+    let mut format = csv::ReaderBuilder::new();
+    format.delimiter(delimiter).trim(csv::Trim::All);
+    let reader = format.has_headers(false).flexible(true).from_reader(text);
+    // Flexible records of bytes in memory cannot fail.
+    reader.into_byte_records().flatten()
+}
+
+/// A record's own position is that of the empty lines before it.
+fn line_of(row: &ByteRecord, text: &[u8]) -> usize {
+    let (before, rest) = text.split_at(row.position().map_or(0, |at| at.byte() as usize));
+    let blank = rest.iter().take_while(|byte| b"\r\n".contains(byte));
+    let count = |end| {
+        before
+            .iter()
+            .chain(blank.clone())
+            .filter(|&&byte| byte == end)
+            .count()
+    };
+    1 + count(b'\n').max(count(b'\r'))
+}
+
+fn is_header(row: &ByteRecord) -> bool {
+    let names: Vec<_> = row.iter().map(column_name).collect();
+    ["x", "y"]
+        .iter()
+        .all(|axis| names.iter().any(|name| name == axis))
+}
+
+/// An empty row, or a comment. A spreadsheet's `#N/A` in the first column is not one.
+fn is_remark(row: &ByteRecord) -> bool {
+    let is_number = |field| String::from_utf8_lossy(field).parse::<f64>().is_ok();
+    row.as_slice().is_empty() || (row[0].starts_with(b"#") && !row.iter().any(is_number))
+}
+
+/// `V_x (km/s)` is `vx`, and `m` is `mass`.
+fn column_name(field: &[u8]) -> String {
+    let before_unit = field.iter().take_while(|byte| !b"([".contains(byte));
+    let letters = before_unit.filter(|byte| byte.is_ascii_alphanumeric());
+    let name: String = letters
+        .map(|byte| byte.to_ascii_lowercase() as char)
+        .collect();
+    if name == "m" { "mass".into() } else { name }
+}
+
+struct Layout {
+    /// Where each of [`Body::COLUMNS`] is.
+    columns: Vec<usize>,
+    width: usize,
+    /// Between semicolons it is whichever comes first, of a point and a comma.
+    decimal_mark: Option<char>,
+}
+
+impl Layout {
+    fn new(header: &ByteRecord, delimiter: u8) -> Result<Self> {
+        let names: Vec<_> = header.iter().map(column_name).collect();
+        let (required, velocity) = Body::COLUMNS.split_at(REQUIRED_COLUMNS);
+        // Velocities under other names must not pass for bodies at rest.
+        let hints_at_velocity = |name: &String| {
+            name.contains("vel") || (name.contains('v') && name.contains(['x', 'y', 'z']))
+        };
+        let moves = names.iter().any(hints_at_velocity);
+        let wanted = required.iter().chain(velocity.iter().filter(|_| moves));
+        let column = |&wanted: &&str| {
+            let mut found = (0..names.len()).filter(|&column| names[column] == wanted);
+            match (found.next(), found.next()) {
+                (Some(column), None) => Ok(column),
+                (None, _) => bail!("the header has no column `{wanted}`"),
+                _ => bail!("the header has two columns `{wanted}`"),
+            }
+        };
+        Ok(Self {
+            columns: wanted.map(column).collect::<Result<_>>()?,
+            width: header.len(),
+            decimal_mark: (delimiter != b';').then_some('.'),
+        })
+    }
+
+    fn body(&mut self, row: &ByteRecord) -> Result<Body> {
+        ensure!(
+            row.iter().skip(self.width).all(<[u8]>::is_empty),
+            "the row has {} fields, and the header {}",
+            row.len(),
+            self.width
+        );
+        let mut numbers = [0.0; 7];
+        for ((number, name), &column) in numbers.iter_mut().zip(Body::COLUMNS).zip(&self.columns) {
+            let field = String::from_utf8_lossy(row.get(column).unwrap_or_default());
+            *number = parse(field.trim(), &mut self.decimal_mark).context(name)?;
+        }
+        let body = Body::from_numbers(numbers);
+        ensure!(body.mass >= 0.0, "the mass {} is negative", body.mass);
+        Ok(body)
+    }
+}
+
+fn parse(field: &str, decimal_mark: &mut Option<char>) -> Result<f64> {
+    ensure!(!field.is_empty(), "the value is missing");
+    let shown = || field.chars().take(40).collect::<String>();
+    for found in field.chars().filter(|&mark| mark == '.' || mark == ',') {
+        let mark = *decimal_mark.get_or_insert(found);
+        ensure!(
+            found == mark,
+            "{:?} has a `{found}` where the decimal mark is `{mark}`",
+            shown()
+        );
+    }
+    let number = field.replace(',', ".").replace('−', "-").parse().ok();
+    number
+        .filter(|number: &f64| number.is_finite())
+        .with_context(|| format!("{:?} is not a finite number", shown()))
+}

@@ -1,0 +1,59 @@
+// What both variants do to a device's own bodies, a thread to each. In `positions` these start at `first`.
+#include "quad.cuh"
+
+// Which of a device's bodies have their pulls logged, and where. The log has a row of `steps` for each.
+struct Logging {
+    u32 first_witness, stride, step, steps;
+};
+
+__device__ u32 thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
+
+// Takes bodies from the input, and drifts them to the first kick.
+template <class Real>
+__device__ void start(const Quad<Real>* given_positions, const Quad<Real>* given_velocities, Quad<Real>* positions,
+                      Quad<Real>* velocities, u32 first, u32 count, Real drift) {
+    u32 body = thread_index();
+    if (body >= count) return;
+
+    Quad<Real> position = given_positions[body], velocity = given_velocities[body];
+    positions[first + body] = position.plus(drift, velocity);
+    velocities[body] = velocity;
+}
+
+// Adds up the rows of `pulls` in their order, kicks and drifts.
+template <class Real>
+__device__ void advance(const Quad<Real>* pulls, Quad<Real>* positions, Quad<Real>* velocities, Quad<Real>* log,
+                        u32 rows, u32 first, u32 count, Logging logging, Real kick, Real drift) {
+    u32 body = thread_index();
+    if (body >= count) return;
+
+    Quad<Real> position = positions[first + body], velocity = velocities[body], pull = {};
+    for (u32 row = 0; row < rows; row++) pull += pulls[row * count + body];
+    velocity = velocity.plus(kick, pull);
+    velocities[body] = velocity;
+    positions[first + body] = position.plus(drift, velocity);
+    if (body % logging.stride == logging.first_witness) log[body / logging.stride * logging.steps + logging.step] = pull;
+}
+
+template <class Real>
+__device__ void transfer(const Quad<Real>* from, Quad<Real>* to, u32 from_first, u32 to_first, u32 count) {
+    u32 item = thread_index();
+    if (item < count) to[to_first + item] = from[from_first + item];
+}
+
+#define ENTRIES(NAME, REAL)                                                                                       \
+    extern "C" __global__ void start_##NAME(const Quad<REAL>* given_positions, const Quad<REAL>* given_velocities, \
+                                            Quad<REAL>* positions, Quad<REAL>* velocities, u32 first, u32 count,  \
+                                            REAL drift) {                                                         \
+        start(given_positions, given_velocities, positions, velocities, first, count, drift);                     \
+    }                                                                                                             \
+    extern "C" __global__ void advance_##NAME(const Quad<REAL>* pulls, Quad<REAL>* positions,                     \
+                                              Quad<REAL>* velocities, Quad<REAL>* log, u32 rows, u32 first,       \
+                                              u32 count, Logging logging, REAL kick, REAL drift) {                \
+        advance(pulls, positions, velocities, log, rows, first, count, logging, kick, drift);                     \
+    }                                                                                                             \
+    extern "C" __global__ void transfer_##NAME(const Quad<REAL>* from, Quad<REAL>* to, u32 from_first,            \
+                                               u32 to_first, u32 count) {                                         \
+        transfer(from, to, from_first, to_first, count);                                                          \
+    }
+FOR_EACH_REAL(ENTRIES)

@@ -1,0 +1,127 @@
+//! What both GPU variants have: the input, each device's share of it, and the arrays of the result.
+
+use std::ops::Range;
+
+use copycost_common::{Array, Gpu, Input, Memory, Result, Scratch, ViewMut};
+
+use crate::{
+    kernels::leapfrog::{self as kernels, Logging, Motion},
+    leapfrog::Leapfrog,
+    real::{Quad, Real},
+    system::{Outcome, System},
+};
+
+/// The bodies that one device moves.
+pub struct Shard<R> {
+    pub gpu: Gpu,
+    pub bodies: Range<usize>,
+    /// Rows with a partial pull for each of its bodies.
+    pub pulls: Scratch<Quad<R>>,
+    leapfrog: Leapfrog<R>,
+    logging: Logging,
+    log: Scratch<Quad<R>>,
+    /// Its part of the whole log, which may be empty.
+    log_entries: Range<usize>,
+}
+
+impl<R: Real> Shard<R> {
+    /// One for each device that has a share.
+    pub fn all(system: &System<R>, memory: &Memory, rows: usize) -> Result<Vec<Self>> {
+        kernels::load::<R>(memory)?;
+        let (leapfrog, witnesses) = (system.leapfrog, system.witnesses);
+        let shard = |(gpu, bodies): (&Gpu, Range<usize>)| {
+            let own = witnesses.among(&bodies);
+            let log_entries = own.start * leapfrog.steps..own.end * leapfrog.steps;
+            Ok(Self {
+                gpu: gpu.clone(),
+                pulls: memory.scratch("pulls", gpu, rows * bodies.len())?,
+                leapfrog,
+                logging: Logging {
+                    first_witness: witnesses.body(own.start) - bodies.start,
+                    stride: witnesses.stride,
+                },
+                log: memory.scratch("working log", gpu, log_entries.len().max(1))?,
+                log_entries,
+                bodies,
+            })
+        };
+        let shares = memory.gpus().iter().zip(memory.shares(system.count()));
+        let busy = shares.filter(|(_, bodies)| !bodies.is_empty());
+        busy.map(shard).collect()
+    }
+
+    /// Fills `motion` from the input, drifted to the first kick.
+    pub fn start(&self, given: &mut Given<R>, motion: Motion<R>) -> Result<()> {
+        kernels::start(
+            &self.gpu,
+            given.positions.read(&self.gpu, self.bodies.clone())?,
+            given.velocities.read(&self.gpu, self.bodies.clone())?,
+            motion,
+            self.leapfrog.half_drift,
+        )
+    }
+
+    /// Kicks its bodies by their pulls, and drifts them.
+    pub fn advance(&mut self, motion: Motion<R>, step: usize) -> Result<()> {
+        let log: (ViewMut<_>, _) = (self.log.write(), self.logging);
+        let pulls = self.pulls.read();
+        kernels::advance(&self.gpu, pulls, motion, log, &self.leapfrog, step)
+    }
+
+    pub fn hand_in_log(&self, results: &mut Results<R>) -> Result<()> {
+        if self.log_entries.is_empty() {
+            return Ok(());
+        }
+        let entries = results.log.overwrite(&self.gpu, self.log_entries.clone())?;
+        kernels::export(&self.gpu, self.log.read(), 0, entries)
+    }
+}
+
+/// The input. A device reads only its own bodies from it.
+pub struct Given<R> {
+    positions: Input<Quad<R>>,
+    velocities: Input<Quad<R>>,
+}
+
+impl<R: Real> Given<R> {
+    pub fn new(system: &System<R>, memory: &Memory) -> Result<Self> {
+        let shares = memory.shares(system.count());
+        Ok(Self {
+            positions: memory.input(&system.positions, &shares)?,
+            velocities: memory.input(&system.velocities, &shares)?,
+        })
+    }
+}
+
+/// Where a run leaves its outcome. Devices also exchange positions through it.
+pub struct Results<R> {
+    pub positions: Array<Quad<R>>,
+    pub velocities: Array<Quad<R>>,
+    log: Array<Quad<R>>,
+}
+
+impl<R: Real> Results<R> {
+    pub fn new(system: &System<R>, memory: &Memory) -> Result<Self> {
+        Ok(Self {
+            positions: memory.array("positions", system.count())?,
+            velocities: memory.array("velocities", system.count())?,
+            log: memory.array("log", system.log_length())?,
+        })
+    }
+
+    /// Starts every download before it waits for any.
+    pub fn bring_to_host(&mut self) -> Result<()> {
+        let mut arrays = [&mut self.positions, &mut self.velocities, &mut self.log];
+        for array in &mut arrays {
+            array.send_to_host(..)?;
+        }
+        arrays
+            .into_iter()
+            .try_for_each(|array| array.host(..).map(drop))
+    }
+
+    pub fn outcome(&mut self) -> Result<Outcome> {
+        let (positions, velocities) = (self.positions.host(..)?, self.velocities.host(..)?);
+        Ok(Outcome::new(positions, velocities, self.log.host(..)?))
+    }
+}

@@ -1,0 +1,83 @@
+//! The tiled kernel of Nyland, Harris and Prins (GPU Gems 3, chapter 31), shared among devices as in
+//! Belcher's thesis (Texas State University, 2016): each moves its own bodies, and gets all positions
+//! again at every step.
+//!
+//! The kernels use positions and velocities where the backend puts them. Every block reads every
+//! position, so under zero-copy these cross the link once for each block.
+
+use copycost_common::{Effort, Memory, Result};
+
+use crate::{
+    kernels::{leapfrog::Motion, textbook as kernels},
+    real::{Quad, Real, TILE},
+    shard::{Given, Results, Shard},
+    system::System,
+};
+
+pub struct Textbook<'a, R> {
+    system: &'a System<R>,
+    given: Given<R>,
+    shards: Vec<Shard<R>>,
+    pub results: Results<R>,
+}
+
+impl<'a, R: Real> Textbook<'a, R> {
+    pub fn new(system: &'a System<R>, memory: &Memory) -> Result<Self> {
+        kernels::load::<R>(memory)?;
+        Ok(Self {
+            system,
+            given: Given::new(system, memory)?,
+            shards: Shard::all(system, memory, 1)?,
+            results: Results::new(system, memory)?,
+        })
+    }
+
+    pub fn run(&mut self) -> Result<Effort> {
+        let (leapfrog, results) = (self.system.leapfrog, &mut self.results);
+        for shard in &self.shards {
+            let (gpu, own) = (&shard.gpu, &shard.bodies);
+            let motion = Motion {
+                positions: results.positions.overwrite(gpu, own.clone())?,
+                first: 0,
+                velocities: results.velocities.overwrite(gpu, own.clone())?,
+            };
+            shard.start(&mut self.given, motion)?;
+        }
+        for step in 0..leapfrog.steps {
+            // The whole exchange comes first: a copy would queue behind its device's long kernel.
+            for shard in &self.shards {
+                results.positions.read(&shard.gpu, ..)?;
+            }
+            for shard in &mut self.shards {
+                let (gpu, pulls) = (&shard.gpu, shard.pulls.write());
+                let (positions, first) = (results.positions.read(gpu, ..)?, shard.bodies.start);
+                kernels::pull(gpu, positions, first, pulls, leapfrog.softening_squared)?;
+            }
+            for shard in &mut self.shards {
+                let (gpu, own) = (&shard.gpu, &shard.bodies);
+                let motion = Motion {
+                    positions: results.positions.write(gpu, own.clone())?,
+                    first: 0,
+                    velocities: results.velocities.write(gpu, own.clone())?,
+                };
+                shard.advance(motion, step)?;
+            }
+        }
+        for shard in &self.shards {
+            shard.hand_in_log(results)?;
+        }
+        results.bring_to_host()?;
+        Ok(self.effort())
+    }
+
+    fn effort(&self) -> Effort {
+        let (bodies, steps) = (self.system.count(), self.system.leapfrog.steps);
+        let blocks = |shard: &Shard<R>| shard.bodies.len().div_ceil(TILE);
+        let blocks: usize = self.shards.iter().map(blocks).sum();
+        // A move reads and writes a position and a velocity. A pull reads its target and all sources.
+        let (moving, pulling) = (4 * bodies, bodies + blocks * bodies);
+        let quads = moving + steps * (pulling + moving) + self.system.log_length();
+        let bytes = (quads as u64).saturating_mul(size_of::<Quad<R>>() as u64);
+        Effort::new(steps as u64, bytes)
+    }
+}

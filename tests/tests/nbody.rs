@@ -1,0 +1,230 @@
+//! `copycost nbody`, as a user runs it.
+
+use std::{fs, path::PathBuf};
+
+use assert_cmd::Command;
+use copycost_tests::{assert_mentions, copycost, json_of, program, refusal_of, text_of};
+use serde_json::Value;
+use tempfile::TempDir;
+
+const PAIR: &str = "mass,x,y,z,vx,vy,vz\n1.5,-1,0,0,0,-0.25,0\n0.5,3,0,0,0,0.75,0\n";
+
+fn nbody(flags: &str) -> Command {
+    let mut command = copycost();
+    command.arg("nbody").args(flags.split_whitespace());
+    command
+}
+
+fn figure(record: &Value, key: &str) -> f64 {
+    record["result"][key].as_f64().unwrap()
+}
+
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    fn reading(&self, contents: impl AsRef<[u8]>, flags: &str) -> Command {
+        fs::write(self.path("in.csv"), contents).unwrap();
+        let mut command = nbody(flags);
+        command.arg(self.path("in.csv"));
+        command
+    }
+
+    fn output_of(&self, mut command: Command) -> String {
+        text_of(command.arg("--output").arg(self.path("out.csv")));
+        fs::read_to_string(self.path("out.csv")).unwrap()
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+}
+
+fn numbers_in(csv: &str) -> Vec<f64> {
+    let fields = csv.lines().skip(1).flat_map(|row| row.split(','));
+    fields.map(|field| field.parse().unwrap()).collect()
+}
+
+#[test]
+fn with_no_gpu_it_runs_on_the_cpu_and_says_what_it_checked() {
+    let (report, notices) = text_of(&mut nbody("--bodies 1000 --steps 3"));
+    assert_mentions!(notices, "running on cpu");
+    assert_mentions!(
+        report,
+        "1000, in f32",
+        "3.00e6 pairs",
+        "energy",
+        "momentum drift",
+        "a sample of 250",
+        "verified"
+    );
+}
+
+#[test]
+fn its_own_program_is_the_same_command() {
+    let flags = "--bodies 50 --devices sim,sim --backend peer --split 67,33";
+    let own = json_of(program("copycost-nbody").args(flags.split(' ')));
+    assert_eq!(own, json_of(&mut nbody(flags)));
+    assert_eq!(own["workload"], "nbody");
+    assert_eq!(own["result"]["pairs"], 25_000);
+    assert_eq!(own["result"]["bodies_checked"], 50);
+}
+
+#[test]
+fn a_plummer_model_is_in_equilibrium() {
+    let folder = Folder::new();
+    let flags = "--bodies 4000 --steps 1 --dt 0 --softening 1e-4";
+    let numbers = numbers_in(&folder.output_of(nbody(flags)));
+    let bodies = || numbers.chunks(7);
+    let squared = |vector: &[f64]| vector.iter().map(|part| part * part).sum::<f64>();
+    let kinetic: f64 = bodies().map(|b| b[0] * squared(&b[4..]) / 2.0).sum();
+    let half_mass_radius = 0.7686_f64;
+    let inner = bodies().filter(|b| squared(&b[1..4]).sqrt() < half_mass_radius);
+    assert!(inner.count().abs_diff(2000) < 120);
+    assert!((kinetic - 0.25).abs() < 0.015, "{kinetic}");
+    let energy = figure(&json_of(&mut nbody(flags)), "initial_energy");
+    assert!((energy + 0.25).abs() < 0.02, "{energy}");
+}
+
+#[test]
+fn the_seed_decides_the_model() {
+    let folder = Folder::new();
+    let model = |seed| folder.output_of(nbody(&format!("--bodies 9 --seed {seed}")));
+    assert_eq!(model(1), model(1));
+    assert_ne!(model(1), model(2));
+}
+
+#[test]
+fn the_energy_is_that_of_the_bodies_written() {
+    let folder = Folder::new();
+    for (precision, tolerance) in [("f32", 1e-7), ("f64", 1e-13)] {
+        let flags = format!("--bodies 333 --gravity 2 --softening 0.1 --precision {precision}");
+        let numbers = numbers_in(&folder.output_of(nbody(&flags)));
+        let mut energy = 0.0;
+        for (index, body) in numbers.chunks(7).enumerate() {
+            energy += body[0] * body[4..].iter().map(|v| v * v).sum::<f64>() / 2.0;
+            for other in numbers.chunks(7).take(index) {
+                let distance = (1..4).fold(0.1_f64, |sum, x| sum.hypot(body[x] - other[x]));
+                energy -= 2.0 * body[0] * other[0] / distance;
+            }
+        }
+        let record = json_of(&mut nbody(&flags));
+        assert!((figure(&record, "final_energy") - energy).abs() < tolerance);
+        let before = figure(&record, "initial_energy");
+        let drift = (energy - before) / before.abs();
+        assert!((figure(&record, "energy_drift") - drift).abs() < 2.0 * tolerance);
+        assert!(drift.abs() < 1e-3 && figure(&record, "momentum_drift") < tolerance);
+    }
+    let skipped = json_of(&mut nbody("--bodies 5 --no-energy"));
+    assert!(skipped["result"]["energy_drift"].is_null());
+}
+
+#[test]
+fn a_run_backwards_from_the_output_returns_to_the_input() {
+    let folder = Folder::new();
+    let later = folder.output_of(folder.reading(PAIR, "--precision f64 --dt 0.5"));
+    let again = folder.output_of(folder.reading(&later, "--precision f64 --dt -5e-1"));
+    let is_near = |(a, b): (f64, f64)| (a - b).abs() < 1e-13;
+    let is_the_pair = |csv| {
+        numbers_in(csv)
+            .into_iter()
+            .zip(numbers_in(PAIR))
+            .all(is_near)
+    };
+    assert!(is_the_pair(&again) && !is_the_pair(&later), "{again}");
+}
+
+#[test]
+fn files_are_read_as_people_save_them() {
+    let folder = Folder::new();
+    let read = |contents: &[u8]| folder.output_of(folder.reading(contents, "--dt 0"));
+    let expected =
+        "mass,x,y,z,vx,vy,vz\n1.5,-1.0,0.0,0.0,0.0,-0.25,0.0\n0.5,3.0,0.0,0.0,0.0,0.75,0.0\n";
+    let with_bom = format!("\u{feff}{}", PAIR.replace(',', "\t").replace('\n', "\r\n"));
+    let reordered = "Two stars\n\nName,X (pc),Y,Z,v_x,v_y,v_z,M\n\
+                     \"A, north\",-1,0,0,0,-.25,0,1.5\n,,,\n# the lighter\nB, 3 ,0,0,0,7.5E-1,0,0.5";
+    for contents in [
+        PAIR.as_bytes(),
+        with_bom.as_bytes(),
+        &Vec::from_iter(with_bom.encode_utf16().flat_map(u16::to_le_bytes)),
+        PAIR.replace(',', ";").replace('.', ",").as_bytes(),
+        format!("# {PAIR}").as_bytes(),
+        reordered.as_bytes(),
+    ] {
+        assert_eq!(read(contents), expected);
+    }
+    let at_rest = read(b"x,y,z,mass\n1,2,3,4\n");
+    assert_eq!(numbers_in(&at_rest), [4.0, 1.0, 2.0, 3.0, 0.0, 0.0, 0.0]);
+}
+
+#[test]
+fn a_bad_file_is_refused_by_its_line() {
+    let folder = Folder::new();
+    for (lines, complaint) in [
+        ("", "no line is a CSV header"),
+        ("1,0,0,0,0,0,0", "no line is a CSV header"),
+        ("mass,x,y,z", "no bodies"),
+        ("x,y,z / 1,2,3", "line 1: the header has no column `mass`"),
+        ("m,x,y,z,vx,vy / 1,0,0,0,0,0", "no column `vz`"),
+        ("m,x,y,z,vel_x,vel_y,vel_z", "no column `vx`"),
+        ("m,x,y,z,X", "two columns `x`"),
+        ("m,x,y,z /  / 1,0,0", "line 3: z: the value is missing"),
+        ("m,x,y,z / 1,5,0,0,0", "line 2: the row has 5 fields"),
+        ("m,x,y,z / 1,0,nan,0", "line 2: y: \"nan\" is not a finite"),
+        ("m,x,y,z / #N/A,0,0,0", "line 2: mass: \"#N/A\""),
+        ("m,x,y,z / -2,0,0,0", "line 2: the mass -2 is negative"),
+        ("m;x;y;z / 0,5;1.234;0;0", "the decimal mark is `,`"),
+        ("m,x,y,z / 1,1e20,0,0", "use --precision f64"),
+    ] {
+        let refusal = refusal_of(&mut folder.reading(lines.replace(" / ", "\n"), ""));
+        assert_mentions!(refusal, complaint);
+    }
+    assert_mentions!(refusal_of(&mut nbody("absent.csv")), "absent.csv");
+}
+
+#[test]
+fn bad_flags_are_refused_at_once() {
+    for (flags, complaint) in [
+        ("--bodies 0", "from 1 to 10000000"),
+        ("--bodies 99999999999", "from 1 to 10000000"),
+        ("--steps 0", "from 1 to 1000000"),
+        ("--dt nan", "--dt must be finite"),
+        ("--softening 0", "--softening must be finite and above zero"),
+        ("--gravity -1", "--gravity must be finite and above zero"),
+        ("--softening 1e-16", "mass over softening cubed"),
+    ] {
+        assert_mentions!(refusal_of(&mut nbody(flags)), complaint);
+    }
+}
+
+#[test]
+fn bodies_that_fly_out_of_range_fail_the_run_and_write_nothing() {
+    let folder = Folder::new();
+    let mut command = folder.reading(PAIR, "--dt 1e37 --steps 100");
+    command.arg("--output").arg(folder.path("out.csv"));
+    assert_mentions!(refusal_of(&mut command), "left the range of f32");
+    assert!(!folder.path("out.csv").exists());
+}
+
+#[test]
+fn the_earth_circles_the_sun_in_si_units() {
+    let folder = Folder::new();
+    let bodies = "mass,x,y,z,vx,vy,vz\n1.989e30,0,0,0,0,0,0\n5.97e24,1.496e11,0,0,0,29789,0\n";
+    let flags = "--gravity 6.674e-11 --softening 1 --dt 86400 --steps 365";
+    let earth = numbers_in(&folder.output_of(folder.reading(bodies, flags))).split_off(7);
+    assert!((earth[1] - 1.496e11).hypot(earth[2]) < 1e9, "{earth:?}");
+}
+
+#[test]
+fn compare_sweeps_the_number_of_bodies() {
+    let folder = Folder::new();
+    let mut command = copycost();
+    command.args("compare nbody --steps 2 --sizes 16..64 --devices sim --output".split(' '));
+    let report = json_of(command.arg(folder.path("trials.csv")));
+    assert_eq!(report["comparisons"].as_array().unwrap().len(), 3);
+    let trials = fs::read_to_string(folder.path("trials.csv")).unwrap();
+    assert_mentions!(trials, "plummer:16 f32 x2", "plummer:64 f32 x2");
+}
