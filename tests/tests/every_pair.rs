@@ -74,6 +74,18 @@ fn a_variant_stands_for_an_end_of_the_ladder() {
 }
 
 #[test]
+fn wide_cells_give_the_same_integers() {
+    for (flags, cells) in [("graph.gr", "u32"), ("graph.gr --wide", "f64")] {
+        let (mut command, _folder) = with_graph(DETOUR, &format!("dijkstra all-pairs {flags}"));
+        let result = &json_of(&mut command)["result"];
+        assert_eq!(
+            [&result["cells"], &result["distance_sum"]],
+            [&json!(cells), &json!(20)]
+        );
+    }
+}
+
+#[test]
 fn compare_sweeps_both() {
     for workload in ["min-plus", "all-pairs"] {
         let words =

@@ -69,10 +69,10 @@ impl<C: Cell> Ladder<C> {
         let (shape, mut touched) = (self.shape, 0);
         for Shard { gpu, rows, method } in &mut self.shards {
             let matrix = self.matrix.read(gpu, shape.cells_of(&(0..vias(shape))))?;
-            let result = self.result.overwrite(gpu, shape.cells_of(rows))?;
-            touched += result.len();
+            touched += shape.cells_of(rows).len();
             match method {
                 Method::Direct(order) => {
+                    let result = self.result.overwrite(gpu, shape.cells_of(rows))?;
                     touched += result.len() * 2 * shape.vertices;
                     direct::square(gpu, *order, matrix, result, shape, rows.start)?;
                 }
@@ -85,9 +85,14 @@ impl<C: Cell> Ladder<C> {
                     arrange::copy(gpu, matrix, copy.write())?;
                     let own_rows = Factor::new(copy.read(), rows.start * shape.side, shape.side);
                     arrange::transpose(gpu, own_rows, rows.len(), shape.side, transpose.write())?;
-                    let to_via = Factor::new(transpose.read(), 0, padded(rows));
-                    let from_via = Factor::new(copy.read(), 0, shape.side);
-                    tiled::multiply(gpu, *product, to_via, from_via, vias(shape), result)?;
+                    for band in bands(rows, shape, gpu.card().multiprocessors as usize) {
+                        let to_via =
+                            Factor::new(transpose.read(), band.start - rows.start, padded(rows));
+                        let from_via = Factor::new(copy.read(), 0, shape.side);
+                        let result = self.result.overwrite(gpu, shape.cells_of(&band))?;
+                        tiled::multiply(gpu, *product, to_via, from_via, vias(shape), result)?;
+                        self.result.send_to_host(shape.cells_of(&band))?;
+                    }
                 }
             }
         }
@@ -126,6 +131,21 @@ impl<C: Cell> Shard<C> {
             rows,
             method,
         })
+    }
+}
+
+/// Cuts rows in two, so that most of them travel while the rest are computed, if that adds no wave of blocks.
+fn bands(rows: &Range<usize>, shape: Shape, multiprocessors: usize) -> Vec<Range<usize>> {
+    let waves = |tiles_down: usize| (tiles_down * shape.side / TILE).div_ceil(multiprocessors);
+    let all = rows.len().div_ceil(TILE);
+    let is_free = |&first: &usize| waves(first) + waves(all - first) == waves(all);
+    // The rest must last long enough to hide the copy.
+    match (1..=all * 4 / 5).rev().find(is_free) {
+        Some(first) => {
+            let cut = rows.start + first * TILE;
+            vec![rows.start..cut, cut..rows.end]
+        }
+        None => vec![rows.clone()],
     }
 }
 

@@ -196,6 +196,12 @@ fn sizes_around_tiles_and_blocks() {
         case.assert_two_hops(&GPU_RUNGS, &[Setup::alone(Backend::Copy)], 2);
         case.assert_two_hops(&CPU_RUNGS, &on_cpu(), 0);
     }
+    // The simulator has a multiprocessor for each tile across, so the rows go out in two bands.
+    Case::generated("random:200:2000").assert_two_hops(
+        &GPU_RUNGS[2..],
+        &[Setup::alone(Backend::Copy)],
+        3,
+    );
     let textbook = [Variant::Textbook];
     Case::generated("random:129:400").assert_all_pairs(&textbook, &on_three_peers(), 3);
 
