@@ -26,6 +26,7 @@ pub use error::{Error, Result};
 pub use gpu::Gpu;
 pub use kernel::{Argument, Arguments, Grid, Kernel, Plain};
 pub use memory::{Array, Backend, HostBuffer, Input, Memory, Placement, Scratch, View, ViewMut};
+pub use output::Output;
 pub use split::Split;
 pub use traffic::{KernelTraffic, Traffic};
 pub use trial::{

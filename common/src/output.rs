@@ -9,7 +9,8 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
-pub(crate) struct Output(PathBuf);
+/// A path that is known to be writable.
+pub struct Output(PathBuf);
 
 impl Output {
     /// Refuses, before any work is done, a path that cannot or must not be written.
@@ -31,6 +32,7 @@ impl Output {
         Ok(output)
     }
 
+    /// Replaces the file with what `contents` writes, unless that fails.
     pub fn write(&self, contents: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
         let write = || -> Result<_> {
             let mut draft = BufWriter::new(self.draft()?);
