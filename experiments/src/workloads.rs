@@ -50,6 +50,28 @@ impl Entry for ShortestPaths {
     }
 }
 
+/// `graph`, whose subcommands include several workloads.
+pub struct Graphs;
+
+impl Entry for Graphs {
+    type Run = copycost_graph::Commands;
+    type Compared = copycost_graph::Compared;
+
+    fn run(commands: &Self::Run) -> Result<()> {
+        commands.run()
+    }
+
+    fn compare(workload: &Self::Compared, options: &compare::Options) -> Result<()> {
+        workload.sweep_with(options)
+    }
+}
+
+impl copycost_graph::Sweep for compare::Options {
+    fn sweep<A: WorkloadArgs>(&self, args: &A) -> Result<()> {
+        compare::Options::sweep(self, args)
+    }
+}
+
 macro_rules! workloads {
     ($($(#[$summary:meta])* $name:ident($args:ty),)*) => {
         #[derive(clap::Subcommand)]
@@ -83,6 +105,8 @@ macro_rules! workloads {
 workloads! {
     /// Shortest paths from one or more sources
     Dijkstra(ShortestPaths),
+    /// Sparse graphs: their files, and algorithms on them
+    Graph(Graphs),
     /// The most even split of some numbers, by trying every case
     Subsets(copycost_subsets::Args),
     /// The Mandelbrot set, in shades of grey

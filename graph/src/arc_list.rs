@@ -1,50 +1,101 @@
 //! Arcs in the order that a reader or a generator gives them.
 
-use crate::weight::{Weight, Weights};
+use crate::Weight;
 
-/// What every reader and every storing generator produces.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct ArcList {
-    pub vertices: u32,
-    /// The indices that each entry leads from and to.
-    pub ends: Vec<(u32, u32)>,
-    pub weights: Weights,
-    /// Whether each entry, unless it is a loop, also stands for its reverse.
-    pub mirrored: bool,
-}
-
-/// One arc, and the entry of the list that it comes from.
-#[derive(Clone, Copy)]
-pub(crate) struct ListedArc {
-    pub from: u32,
-    pub to: u32,
-    pub entry: usize,
+    /// The vertices that each entry leads from and to.
+    pub ends: Vec<[u32; 2]>,
+    pub weights: ListedWeights,
 }
 
 impl ArcList {
-    pub fn new(vertices: u32) -> Self {
-        Self {
-            vertices,
-            ..Self::default()
-        }
+    pub fn len(&self) -> usize {
+        self.ends.len()
     }
 
+    #[inline(always)]
     pub fn push(&mut self, from: u32, to: u32, weight: Weight) {
-        self.ends.push((from, to));
+        self.ends.push([from, to]);
         self.weights.push(weight);
     }
 
-    /// Visits every arc in order, each reverse straight after its original.
-    pub fn for_each_arc(&self, mut visit: impl FnMut(ListedArc)) {
-        for (entry, &(from, to)) in self.ends.iter().enumerate() {
-            visit(ListedArc { from, to, entry });
-            if self.mirrored && from != to {
-                visit(ListedArc {
-                    from: to,
-                    to: from,
-                    entry,
-                });
+    /// Appends the reverse of every entry but loops.
+    pub fn add_reverses(&mut self) {
+        for entry in 0..self.len() {
+            let [from, to] = self.ends[entry];
+            if from != to {
+                self.push(to, from, self.weights.get(entry));
             }
+        }
+    }
+
+    /// The ends and the weight of the first entry that weighs less than zero.
+    pub fn first_negative(&self) -> Option<([u32; 2], f64)> {
+        let ListedWeights::Real(all) = &self.weights else {
+            return None;
+        };
+        let entry = all.iter().position(|&weight| weight < 0.0)?;
+        Some((self.ends[entry], all[entry]))
+    }
+}
+
+/// One weight per entry, in the narrowest type that holds them all.
+pub(crate) enum ListedWeights {
+    Narrow(Vec<u32>),
+    Wide(Vec<u64>),
+    Real(Vec<f64>),
+}
+
+impl Default for ListedWeights {
+    fn default() -> Self {
+        Self::Narrow(Vec::new())
+    }
+}
+
+impl ListedWeights {
+    #[inline(always)]
+    fn push(&mut self, weight: Weight) {
+        match (&mut *self, weight) {
+            (Self::Narrow(all), Weight::Integer(weight @ ..=0xffff_ffff)) => all.push(weight as _),
+            (Self::Wide(all), Weight::Integer(weight)) => all.push(weight),
+            (Self::Real(all), Weight::Integer(weight)) => all.push(weight as f64),
+            (Self::Real(all), Weight::Real(weight)) => all.push(weight),
+            (_, Weight::Integer(weight)) => self.widened().push(weight),
+            (_, Weight::Real(weight)) => self.made_real().push(weight),
+        }
+    }
+
+    fn get(&self, entry: usize) -> Weight {
+        match self {
+            Self::Narrow(all) => Weight::Integer(all[entry].into()),
+            Self::Wide(all) => Weight::Integer(all[entry]),
+            Self::Real(all) => Weight::Real(all[entry]),
+        }
+    }
+
+    /// For integer weights only.
+    #[cold]
+    fn widened(&mut self) -> &mut Vec<u64> {
+        if let Self::Narrow(all) = self {
+            *self = Self::Wide(all.iter().map(|&weight| weight.into()).collect());
+        }
+        match self {
+            Self::Wide(all) => all,
+            _ => unreachable!("real weights are never made integers"),
+        }
+    }
+
+    #[cold]
+    pub fn made_real(&mut self) -> &mut Vec<f64> {
+        *self = Self::Real(match std::mem::take(self) {
+            Self::Narrow(all) => all.into_iter().map(f64::from).collect(),
+            Self::Wide(all) => all.into_iter().map(|weight| weight as f64).collect(),
+            Self::Real(all) => all,
+        });
+        match self {
+            Self::Real(all) => all,
+            _ => unreachable!("they have just been made real"),
         }
     }
 }

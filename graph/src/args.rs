@@ -62,7 +62,7 @@ impl GraphArgs {
     /// Reads or generates the graph.
     pub fn load(&self) -> Result<Graph, Error> {
         match self.origin() {
-            Origin::File(path) => Ok(Graph::stored(read(path)?, self.undirected)),
+            Origin::File(path) => read(path, self.undirected),
             Origin::Generator(spec) => generate(spec, self.seed, self.undirected),
         }
     }

@@ -1,10 +1,13 @@
 //! The complete graph, whose arcs are never stored: a weight is a hash of the seed and both ends.
 
+use copycost_common::HostBuffer;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
 
 use crate::generate::HEAVIEST_ARC;
-use crate::weight::Weight;
+use crate::storage::{Rows, Weights};
+use crate::{Error, Weight};
 
 /// 2^32 divided by the golden ratio, whose multiples spread a counter over all 32 bits.
 const GOLDEN_STEP: u32 = 0x9e37_79b9;
@@ -46,6 +49,39 @@ impl Complete {
             }
         }
         Weight::Integer(heaviest)
+    }
+
+    pub fn rows(self) -> Result<Rows, Error> {
+        HostBuffer::<[u32; 2]>::check_room("graph", self.arcs().into())?;
+        let degree = self.arcs() / u64::from(self.vertices);
+        let offsets = HostBuffer::new("graph's offsets", self.vertices as usize + 1, |offsets| {
+            (offsets.iter_mut().zip(0..)).for_each(|(start, row)| *start = row * degree);
+        })?;
+        Ok(Rows {
+            offsets,
+            targets: self.per_arc("graph's targets", |_, to| [to, to])?,
+            weights: Weights::Narrow(self.per_arc("graph's weights", |from, to| {
+                [self.weight(from, to) as u32, self.weight(to, from) as u32]
+            })?),
+        })
+    }
+
+    /// In the order of the rows: the first of `values` for each pair, and if mirrored the second.
+    fn per_arc(
+        self,
+        name: &'static str,
+        values: impl Fn(u32, u32) -> [u32; 2] + Sync,
+    ) -> Result<HostBuffer<u32>, Error> {
+        let copies = 1 + usize::from(self.mirrored);
+        let degree = copies * (self.vertices as usize - 1);
+        Ok(HostBuffer::new(name, self.arcs() as usize, |all| {
+            (all.par_chunks_mut(degree.max(1)).zip(0..self.vertices)).for_each(|(row, from)| {
+                let others = (0..self.vertices).filter(|&to| to != from);
+                for (places, to) in row.chunks_mut(copies).zip(others) {
+                    places.copy_from_slice(&values(from, to)[..copies]);
+                }
+            });
+        })?)
     }
 
     #[inline(always)]

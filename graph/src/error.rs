@@ -3,8 +3,6 @@
 use std::io;
 use std::path::PathBuf;
 
-use humansize::{BINARY, format_size};
-
 /// Why a graph cannot be named or loaded.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -38,20 +36,9 @@ pub enum Error {
         problem: String,
     },
 
-    /// Generating the graph would exhaust the host's memory.
-    #[error(
-        "generating {spec} needs {} of memory, but only {} is available",
-        format_size(*needed, BINARY),
-        format_size(*available, BINARY)
-    )]
-    TooLarge {
-        /// The generator and its sizes.
-        spec: String,
-        /// Bytes in use at the peak.
-        needed: u64,
-        /// Bytes that the host can spare.
-        available: u64,
-    },
+    /// The graph would exhaust the host's memory.
+    #[error(transparent)]
+    TooLarge(#[from] copycost_common::Error),
 
     /// A file was asked for at another size.
     #[error("{} has a fixed size; to sweep sizes, use --generate", path.display())]

@@ -1,9 +1,11 @@
 //! A loaded graph, the same to its users wherever it came from.
 
-use crate::adjacency::Adjacency;
+use std::fmt;
+
 use crate::arc_list::ArcList;
 use crate::complete::Complete;
-use crate::weight::Weight;
+use crate::storage::Stored;
+use crate::{Error, Neighbours, Rows, Weight};
 
 /// DIMACS, Matrix Market and the generators all number their vertices from here.
 const FIRST_ID: u64 = 1;
@@ -11,42 +13,44 @@ const FIRST_ID: u64 = 1;
 /// A directed, weighted graph with at least one vertex.
 ///
 /// Algorithms work with *indices*, from 0 to `vertices() - 1`. Users see *ids*, the file's own.
-#[derive(Debug)]
+/// Indices ascend with ids.
 pub struct Graph {
     vertices: u32,
-    arcs: Arcs,
+    pub(crate) arcs: Arcs,
+    mirrored: bool,
     heaviest: Weight,
-    first_negative: Option<(u32, u32, f64)>,
+    first_negative: Option<([u32; 2], f64)>,
+    pub(crate) terminals: (Option<u32>, Option<u32>),
 }
 
-#[derive(Debug)]
-enum Arcs {
-    Stored(Adjacency),
+pub(crate) enum Arcs {
+    Stored(Stored),
     Implicit(Complete),
 }
 
 impl Graph {
-    /// Stores the list's arcs. A list that is mirrored already is not mirrored again.
-    pub(crate) fn stored(mut list: ArcList, undirected: bool) -> Self {
-        list.mirrored |= undirected;
-        let first_negative = list.weights.first_negative().map(|(entry, weight)| {
-            let (from, to) = list.ends[entry];
-            (from, to, weight)
-        });
-        Self {
-            vertices: list.vertices,
-            arcs: Arcs::Stored(Adjacency::new(&list)),
-            heaviest: list.weights.heaviest(),
+    /// Stores the list's arcs and, if `mirrored`, the reverse of each but loops.
+    pub(crate) fn from_list(vertices: u32, list: ArcList, mirrored: bool) -> Result<Self, Error> {
+        let first_negative = list.first_negative();
+        let stored = Stored::new(vertices, list, mirrored)?;
+        Ok(Self {
             first_negative,
-        }
+            ..Self::new(vertices, Arcs::Stored(stored), mirrored)
+        })
     }
 
-    pub(crate) fn implicit(complete: Complete) -> Self {
+    /// For arcs that have no negative weight.
+    pub(crate) fn new(vertices: u32, arcs: Arcs, mirrored: bool) -> Self {
         Self {
-            vertices: complete.vertices,
-            arcs: Arcs::Implicit(complete),
-            heaviest: complete.heaviest(),
+            vertices,
+            heaviest: match &arcs {
+                Arcs::Stored(stored) => stored.heaviest(),
+                Arcs::Implicit(complete) => complete.heaviest(),
+            },
+            arcs,
+            mirrored,
             first_negative: None,
+            terminals: (None, None),
         }
     }
 
@@ -58,7 +62,7 @@ impl Graph {
     /// The number of arcs after mirroring, parallel arcs and loops included.
     pub fn arcs(&self) -> u64 {
         match &self.arcs {
-            Arcs::Stored(adjacency) => adjacency.arcs(),
+            Arcs::Stored(stored) => stored.rows.targets.len() as u64,
             Arcs::Implicit(complete) => complete.arcs(),
         }
     }
@@ -77,7 +81,7 @@ impl Graph {
     /// The index of the smallest id with an outgoing arc, or 0 if there are no arcs.
     pub fn default_source(&self) -> u32 {
         match &self.arcs {
-            Arcs::Stored(adjacency) => adjacency.first_vertex_with_arcs().unwrap_or(0),
+            Arcs::Stored(stored) => stored.first_vertex_with_arcs().unwrap_or(0),
             Arcs::Implicit(_) => 0,
         }
     }
@@ -89,8 +93,38 @@ impl Graph {
 
     /// The ids and the weight of the file's first arc that weighs less than zero.
     pub fn first_negative(&self) -> Option<(u64, u64, f64)> {
-        let (from, to, weight) = self.first_negative?;
+        let ([from, to], weight) = self.first_negative?;
         Some((self.id_of(from), self.id_of(to), weight))
+    }
+
+    /// Whether every arc is known to have a reverse of the same weight.
+    pub fn is_mirrored(&self) -> bool {
+        self.mirrored
+    }
+
+    /// The indices of the source and the sink, where a DIMACS file names them.
+    pub fn terminals(&self) -> (Option<u32>, Option<u32>) {
+        self.terminals
+    }
+
+    /// The graph's own buffers. Only a complete or nearly empty graph has to build them.
+    pub fn rows(&self) -> Result<Rows, Error> {
+        match &self.arcs {
+            Arcs::Stored(stored) => stored.full_rows(self.vertices),
+            Arcs::Implicit(complete) => complete.rows(),
+        }
+    }
+
+    /// The rows with direction ignored: shared if the graph is mirrored, and built otherwise.
+    pub fn neighbours(&self) -> Result<Neighbours, Error> {
+        let rows = self.rows()?;
+        if !self.mirrored && matches!(self.arcs, Arcs::Stored(_)) {
+            return Neighbours::of_directed(&rows);
+        }
+        Ok(Neighbours {
+            offsets: rows.offsets,
+            targets: rows.targets,
+        })
     }
 
     /// Calls `visit` with the target index and the weight of each arc that leaves `from`.
@@ -105,8 +139,17 @@ impl Graph {
     pub fn for_each_arc(&self, from: u32, visit: impl FnMut(u32, Weight)) {
         assert!(from < self.vertices, "no vertex has index {from}");
         match &self.arcs {
-            Arcs::Stored(adjacency) => adjacency.for_each_arc(from, visit),
+            Arcs::Stored(stored) => stored.for_each_arc(from, visit),
             Arcs::Implicit(complete) => complete.for_each_arc(from, visit),
         }
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Graph")
+            .field("vertices", &self.vertices)
+            .field("arcs", &self.arcs())
+            .finish_non_exhaustive()
     }
 }

@@ -13,17 +13,21 @@
 //! # Ok::<(), copycost_graph::Error>(())
 //! ```
 
-mod adjacency;
 mod arc_list;
 mod args;
+mod commands;
 mod complete;
 mod error;
 mod generate;
 mod graph;
 mod read;
+mod storage;
+mod summary;
 mod weight;
 
 pub use args::GraphArgs;
+pub use commands::{Commands, Compared, Sweep};
 pub use error::Error;
 pub use graph::Graph;
+pub use storage::{Neighbours, Rows, Weights};
 pub use weight::Weight;

@@ -10,7 +10,7 @@ use super::fields::Fields;
 use super::header::Header;
 use super::lines::Lines;
 use crate::arc_list::ArcList;
-use crate::{Error, Weight};
+use crate::{Error, Graph, Weight};
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -26,9 +26,10 @@ pub(super) fn begins_with(line: &str) -> bool {
 }
 
 /// Reads from the current line to the end of the file.
-pub(super) fn read(lines: &mut Lines) -> Result<ArcList, Error> {
+pub(super) fn read(lines: &mut Lines, undirected: bool) -> Result<Graph, Error> {
     let header = read_header(lines)?;
-    let mut list = ArcList::new(header.vertices);
+    let mut list = ArcList::default();
+    let mut terminals = [None; 2];
     let mut weighted = None;
     while lines.advance()? {
         if is_comment(lines.text()) {
@@ -36,7 +37,11 @@ pub(super) fn read(lines: &mut Lines) -> Result<ArcList, Error> {
         }
         let arc = lines.parse(|mut fields| match kind(&mut fields)? {
             Kind::Arc => parse_arc(fields, header.vertices, &mut weighted).map(Some),
-            Kind::Node => Ok(None),
+            Kind::Node => {
+                let vertex = fields.vertex("the terminal", header.vertices)?;
+                terminals[fields.choice("its role", &[("s", 0), ("t", 1)])?] = Some(vertex);
+                Ok(None)
+            }
             Kind::Problem => Err("a second \"p\" line; a file holds one graph".to_owned()),
         })?;
         if let Some((from, to, weight)) = arc {
@@ -45,7 +50,9 @@ pub(super) fn read(lines: &mut Lines) -> Result<ArcList, Error> {
         }
     }
     header.check_complete(lines, &list)?;
-    Ok(list)
+    let mut graph = Graph::from_list(header.vertices, list, undirected)?;
+    graph.terminals = terminals.into();
+    Ok(graph)
 }
 
 fn read_header(lines: &mut Lines) -> Result<Header, Error> {

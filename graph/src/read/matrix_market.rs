@@ -11,8 +11,7 @@ use super::fields::Fields;
 use super::header::Header;
 use super::lines::Lines;
 use crate::arc_list::ArcList;
-use crate::weight::Weights;
-use crate::{Error, Weight};
+use crate::{Error, Graph, Weight};
 
 #[derive(Clone, Copy)]
 enum Values {
@@ -36,7 +35,7 @@ pub(super) fn begins_with(line: &str) -> bool {
 }
 
 /// Reads from the banner, which is the current line, to the end of the file.
-pub(super) fn read(lines: &mut Lines) -> Result<ArcList, Error> {
+pub(super) fn read(lines: &mut Lines, undirected: bool) -> Result<Graph, Error> {
     let banner = lines.parse(parse_banner)?;
     if !advance_past_comments(lines)? {
         return Err(lines.error("the file ends before the matrix's size"));
@@ -44,10 +43,9 @@ pub(super) fn read(lines: &mut Lines) -> Result<ArcList, Error> {
     let (vertices, entries) = lines.parse(parse_size)?;
     let header = Header::new(lines, vertices, entries)?;
 
-    let mut list = ArcList::new(header.vertices);
-    list.mirrored = banner.symmetric;
+    let mut list = ArcList::default();
     if let Values::Real = banner.values {
-        list.weights = Weights::Real(Vec::new());
+        list.weights.made_real();
     }
     while advance_past_comments(lines)? {
         let (from, to, weight) =
@@ -56,7 +54,7 @@ pub(super) fn read(lines: &mut Lines) -> Result<ArcList, Error> {
         list.push(from, to, weight);
     }
     header.check_complete(lines, &list)?;
-    Ok(list)
+    Graph::from_list(header.vertices, list, banner.symmetric || undirected)
 }
 
 fn advance_past_comments(lines: &mut Lines) -> Result<bool, Error> {

@@ -14,17 +14,16 @@ use flate2::read::MultiGzDecoder;
 
 use self::fields::quoted;
 use self::lines::Lines;
-use crate::Error;
-use crate::arc_list::ArcList;
+use crate::{Error, Graph};
 
-pub(crate) fn read(path: &Path) -> Result<ArcList, Error> {
+pub(crate) fn read(path: &Path, undirected: bool) -> Result<Graph, Error> {
     let mut lines = Lines::new(path, open(path)?);
     if !lines.advance()? {
         Err(lines.error("the file is empty"))
     } else if matrix_market::begins_with(lines.text()) {
-        matrix_market::read(&mut lines)
+        matrix_market::read(&mut lines, undirected)
     } else if dimacs::begins_with(lines.text()) {
-        dimacs::read(&mut lines)
+        dimacs::read(&mut lines, undirected)
     } else {
         Err(lines.error(format!(
             "expected a DIMACS (\"p sp\", \"p max\") or Matrix Market (\"%%MatrixMarket\") header, found {}",

@@ -189,6 +189,6 @@ fn a_graph_beyond_memory_is_refused_with_its_size() {
         .unwrap()
         .load()
         .unwrap_err();
-    assert!(matches!(error, Error::TooLarge { .. }));
-    assert!(error.to_string().contains("needs 28"), "{error}");
+    assert!(matches!(error, Error::TooLarge(_)));
+    assert!(error.to_string().contains("needs 22.0 PiB"), "{error}");
 }

@@ -5,5 +5,6 @@ mod bad_files;
 mod files;
 mod generators;
 mod properties;
+mod rows;
 mod shared_graphs;
 mod support;

@@ -1,0 +1,73 @@
+//! The subcommands of `graph`. An entry at the foot gives a workload its own and its place in `compare`.
+
+use anyhow::Result;
+use copycost_common::WorkloadArgs;
+
+/// The command line of `graph`.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Commands {
+    #[command(subcommand)]
+    named: Subcommand,
+}
+
+/// The command line of `compare graph`: one workload's own flags.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Compared {
+    #[command(subcommand)]
+    named: Workload,
+}
+
+/// What `compare` does with any workload's flags.
+pub trait Sweep {
+    /// Runs the workload on each backend.
+    fn sweep<A: WorkloadArgs>(&self, args: &A) -> Result<()>;
+}
+
+macro_rules! subcommands {
+    (
+        workloads { $($(#[$about_workload:meta])* $workload:ident($args:ty),)* }
+        tools { $($(#[$about_tool:meta])* $tool:ident($flags:ty),)* }
+    ) => {
+        #[derive(clap::Subcommand)]
+        enum Subcommand {
+            $($(#[$about_workload])* $workload(Box<copycost_common::Command<$args>>),)*
+            $($(#[$about_tool])* $tool(Box<$flags>),)*
+        }
+
+        #[derive(clap::Subcommand)]
+        enum Workload {
+            $($(#[$about_workload])* $workload(Box<$args>),)*
+        }
+
+        impl Commands {
+            /// Runs the subcommand that was named.
+            pub fn run(&self) -> Result<()> {
+                match &self.named {
+                    $(Subcommand::$workload(command) => command.run(),)*
+                    $(Subcommand::$tool(command) => command.run(),)*
+                }
+            }
+        }
+
+        impl Compared {
+            /// Hands the flags of the workload that was named to `sweeper`.
+            #[allow(unused_variables)]
+            pub fn sweep_with(&self, sweeper: &impl Sweep) -> Result<()> {
+                match self.named {
+                    $(Workload::$workload(ref args) => sweeper.sweep(&**args),)*
+                }
+            }
+        }
+    };
+}
+
+subcommands! {
+    workloads {
+    }
+    tools {
+        /// The size, degrees and weights of a graph
+        Summary(crate::summary::Args),
+    }
+}

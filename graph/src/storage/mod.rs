@@ -1,0 +1,14 @@
+//! How arcs are kept: grouped by the vertex that they leave, in compressed sparse rows.
+
+mod cut;
+mod grouping;
+mod neighbours;
+mod rows;
+mod stored;
+
+pub use self::neighbours::Neighbours;
+pub use self::rows::{Rows, Weights};
+pub(crate) use self::{
+    cut::parts,
+    stored::{MOST_ROWS_PER_ENTRY, Stored},
+};

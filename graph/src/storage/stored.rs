@@ -1,0 +1,136 @@
+//! A graph's own rows, which leave out the vertices of a nearly empty graph that have no arcs.
+
+use std::ops::Range;
+
+use copycost_common::{HostBuffer, Plain};
+use rayon::prelude::*;
+
+use super::cut::parts;
+use super::grouping::Load;
+use super::rows::{Rows, Weights};
+use crate::arc_list::{ArcList, ListedWeights};
+use crate::{Error, Weight};
+
+/// Beyond this many vertices per entry, only vertices with arcs get a row. Memory then follows
+/// what a file holds rather than what its header claims.
+pub(crate) const MOST_ROWS_PER_ENTRY: usize = 4;
+
+pub(crate) struct Stored {
+    pub rows: Rows,
+    /// The vertex of each row, ascending, if not every vertex has one.
+    owners: Option<Vec<u32>>,
+}
+
+impl From<Rows> for Stored {
+    fn from(rows: Rows) -> Self {
+        Self { rows, owners: None }
+    }
+}
+
+impl Stored {
+    pub fn new(vertices: u32, mut list: ArcList, mirrored: bool) -> Result<Self, Error> {
+        if vertices as usize <= MOST_ROWS_PER_ENTRY * list.len() {
+            return Ok(group(vertices as usize, &list, mirrored)?.into());
+        }
+        if mirrored {
+            list.add_reverses();
+        }
+        let mut owners: Vec<u32> = list.ends.iter().map(|&[from, _]| from).collect();
+        owners.par_sort_unstable();
+        owners.dedup();
+        owners.shrink_to_fit();
+        (list.ends.par_iter_mut())
+            .for_each(|[from, _]| *from = owners.partition_point(|owner| owner < from) as u32);
+        Ok(Self {
+            rows: group(owners.len(), &list, false)?,
+            owners: Some(owners),
+        })
+    }
+
+    /// With a row for every vertex.
+    pub fn full_rows(&self, vertices: u32) -> Result<Rows, Error> {
+        let mut rows = self.rows.clone();
+        if let Some(owners) = &self.owners {
+            rows.offsets = HostBuffer::new("graph's offsets", vertices as usize + 1, |offsets| {
+                let mut done = 0;
+                for (&owner, &start) in owners.iter().zip(&*self.rows.offsets) {
+                    offsets[done..=owner as usize].fill(start);
+                    done = owner as usize + 1;
+                }
+                offsets[done..].fill(self.rows.targets.len() as u64);
+            })?;
+        }
+        Ok(rows)
+    }
+
+    /// The vertex that a row belongs to.
+    pub fn owner(&self, row: u32) -> u32 {
+        self.owners.as_ref().map_or(row, |all| all[row as usize])
+    }
+
+    pub fn first_vertex_with_arcs(&self) -> Option<u32> {
+        let row = self.rows.offsets[1..].iter().position(|&end| end > 0)?;
+        Some(self.owner(row as u32))
+    }
+
+    /// The largest weight, or zero if there is none.
+    pub fn heaviest(&self) -> Weight {
+        match &self.rows.weights {
+            Weights::Narrow(all) => Weight::Integer(largest(all, u32::max).into()),
+            Weights::Wide(all) => Weight::Integer(largest(all, u64::max)),
+            Weights::Real(all) => Weight::Real(largest(all, f64::max)),
+        }
+    }
+
+    #[inline]
+    pub fn span(&self, vertex: u32) -> Range<usize> {
+        match self.owners.as_ref().map(|all| all.binary_search(&vertex)) {
+            None => self.rows.span(vertex),
+            Some(Ok(row)) => self.rows.span(row as u32),
+            Some(Err(_)) => 0..0,
+        }
+    }
+
+    #[inline]
+    pub fn for_each_arc(&self, from: u32, mut visit: impl FnMut(u32, Weight)) {
+        let span = self.span(from);
+        let targets = self.rows.targets[span.clone()].iter();
+        match &self.rows.weights {
+            Weights::Narrow(all) => (targets.zip(&all[span]))
+                .for_each(|(&to, &weight)| visit(to, Weight::Integer(weight.into()))),
+            Weights::Wide(all) => (targets.zip(&all[span]))
+                .for_each(|(&to, &weight)| visit(to, Weight::Integer(weight))),
+            Weights::Real(all) => {
+                (targets.zip(&all[span])).for_each(|(&to, &weight)| visit(to, Weight::Real(weight)))
+            }
+        }
+    }
+}
+
+fn largest<W: Plain + Default>(all: &[W], larger: impl Fn(W, W) -> W + Copy + Send + Sync) -> W {
+    all.par_chunks(1 << 16)
+        .filter_map(|chunk| chunk.iter().copied().reduce(larger))
+        .reduce_with(larger)
+        .unwrap_or_default()
+}
+
+fn group(rows: usize, list: &ArcList, mirrored: bool) -> Result<Rows, Error> {
+    fn with<W: Load + Plain>(
+        (rows, ends, mirrored): (usize, &[[u32; 2]], bool),
+        weights: &[W],
+        wrap: fn(HostBuffer<W>) -> Weights,
+    ) -> Result<Rows, Error> {
+        let entries = |part: Range<usize>| {
+            (ends[part.clone()].iter().zip(&weights[part]))
+                .map(|(&[from, to], &weight)| (from, to, weight))
+        };
+        let parts = parts(ends.len()).map(entries).collect();
+        Rows::group(rows, ends.len(), parts, mirrored, wrap)
+    }
+    let shape = (rows, &*list.ends, mirrored);
+    match &list.weights {
+        ListedWeights::Narrow(all) => with(shape, all, Weights::Narrow),
+        ListedWeights::Wide(all) => with(shape, all, Weights::Wide),
+        ListedWeights::Real(all) => with(shape, all, Weights::Real),
+    }
+}
