@@ -10,7 +10,7 @@ use std::{
 use anyhow::Result;
 
 use crate::{
-    Backend, Contender, DeviceList, Devices, Error, Split, Variant, Workload, WorkloadArgs,
+    Backend, Bytes, Contender, DeviceList, Devices, Error, Split, Variant, Workload, WorkloadArgs,
     output::Output,
 };
 
@@ -37,6 +37,10 @@ pub struct Command<A: WorkloadArgs> {
     #[arg(long, value_name = "SHARES")]
     split: Option<Split>,
 
+    /// The most that arrays may take of each device's memory, such as 2GiB [default: all]
+    #[arg(long, value_name = "SIZE")]
+    device_memory: Option<Bytes>,
+
     /// Timed runs, after a warm-up
     #[arg(long, default_value = "1")]
     runs: NonZeroU32,
@@ -58,6 +62,9 @@ impl<A: WorkloadArgs> Command<A> {
         let output = self.output.as_deref().map(check).transpose()?;
         let split = Split::either(self.workload.split()?, self.split.as_ref())?;
         let (backend, devices) = self.choose_backend(split.as_ref())?;
+        if let Some(devices) = &devices {
+            devices.limit_memory(self.device_memory);
+        }
         let workload = self.workload.load()?;
 
         let mut contender = Contender::set_up(&workload, self.variant, backend, devices.as_ref())?;

@@ -5,7 +5,7 @@ use std::{any::Any, collections::BTreeMap, fmt};
 use serde::Serialize;
 
 use crate::{
-    Card, DeviceList, Error, Gpu, Result, Split,
+    Bytes, Card, DeviceList, Error, Gpu, Result, Split,
     device::{
         Slice,
         cuda::{self, Cuda},
@@ -169,6 +169,11 @@ impl Devices {
             seeks_balance: split.0.is_none(),
             ..self
         })
+    }
+
+    /// Lets arrays take only so much of each device's memory, here and in every clone; `None` is all of it.
+    pub fn limit_memory(&self, budget: Option<Bytes>) {
+        self.gpus.iter().for_each(|gpu| gpu.set_budget(budget));
     }
 
     /// In the order that they were named; never empty.

@@ -7,7 +7,7 @@ use std::{
 };
 
 use crate::{
-    Arguments, Card, Error, Grid, Kernel, Result, Traffic,
+    Arguments, Bytes, Card, Error, Grid, Kernel, Result, Traffic,
     device::{Device, Fault, Function, Route},
 };
 
@@ -29,6 +29,9 @@ struct State {
     finished: u64,
     /// Once queued work has failed, nothing that the device holds can be trusted again.
     failure: Option<Fault>,
+    /// The bytes of all arrays in its memory, and the most that they may take.
+    allocated: u128,
+    budget: Option<Bytes>,
     /// By the address of the PTX and the entry's name, with what each took to load.
     functions: HashMap<(usize, &'static str), (Function, Duration)>,
 }
@@ -143,6 +146,31 @@ impl Gpu {
             .get(&key(kernel))
             .map(|&(_, cost)| cost);
         self.function(kernel).map(|_| earlier)
+    }
+
+    pub(crate) fn budget(&self) -> Option<Bytes> {
+        self.state().budget
+    }
+
+    pub(crate) fn set_budget(&self, budget: Option<Bytes>) {
+        self.state().budget = budget;
+    }
+
+    /// Counts an array against the budget. If it does not fit, returns what is left and the budget.
+    pub(crate) fn reserve(&self, bytes: usize) -> Result<(), (Bytes, Bytes)> {
+        let mut state = self.state();
+        if let Some(budget) = state.budget {
+            let left = budget.0.saturating_sub(state.allocated);
+            if left < bytes as u128 {
+                return Err((Bytes(left), budget));
+            }
+        }
+        state.allocated += bytes as u128;
+        Ok(())
+    }
+
+    pub(crate) fn release(&self, bytes: usize) {
+        self.state().allocated -= bytes as u128;
     }
 
     pub(crate) fn traffic(&self) -> Traffic {

@@ -1,9 +1,13 @@
 //! Sizes and times as people read them.
 
-use std::fmt;
+use std::{fmt, str::FromStr};
+
+use serde::Serialize;
+
+use crate::{Error, Result};
 
 /// A size, shown in binary units.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Bytes(pub(crate) u128);
 
 impl From<u64> for Bytes {
@@ -15,6 +19,18 @@ impl From<u64> for Bytes {
 impl From<usize> for Bytes {
     fn from(bytes: usize) -> Self {
         Self(bytes as u128)
+    }
+}
+
+/// From bytes (`4096`), or binary or decimal units (`2GiB`, `1.5 GB`).
+impl FromStr for Bytes {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let refusal = |_| Error::Setting("expected a size, such as 512MiB or 2GB".into());
+        parse_size::parse_size(text)
+            .map(Self::from)
+            .map_err(refusal)
     }
 }
 

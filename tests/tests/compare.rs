@@ -248,3 +248,29 @@ fn a_sweep_of_splits_runs_from_all_on_one_device_to_all_on_the_other() {
         "2 device(s)"
     );
 }
+
+#[test]
+fn a_memory_budget_leaves_only_the_backends_that_fit() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags = "dijkstra --generate complete:256 --device-memory 100KiB";
+    let comparison = &json_of(&mut compare(&folder, flags))["comparisons"][0];
+    assert_eq!(backends(&comparison["records"]), ["zero-copy", "cpu"]);
+    assert_eq!(comparison["records"][0]["device_memory_budget"], 102400);
+    assert_eq!(
+        backends(&comparison["skipped"]),
+        ["copy", "pageable", "peer"]
+    );
+
+    // Each fits alone, once the one before has given its memory back.
+    let roomy = flags.replace("100KiB", "0.3MB");
+    let comparison = &json_of(&mut compare(&folder, &roomy))["comparisons"][0];
+    assert_eq!(comparison["records"].as_array().unwrap().len(), 5);
+
+    let alone = format!("{flags} --devices sim --backend copy");
+    assert_mentions!(
+        refusal_of(copycost().args(alone.split(' '))),
+        "needs 256 KiB of device memory",
+        "budget of 100 KiB"
+    );
+    compare(&folder, "--device-memory plenty").assert().code(2);
+}

@@ -32,22 +32,30 @@ pub(super) struct Allocation {
 impl Allocation {
     /// Room on `gpu` for a range of an array's bytes. An empty range takes none.
     pub fn new(array: &'static str, gpu: &Gpu, extent: Range<usize>) -> Result<Self> {
+        let bytes = extent.len();
+        let too_large = |shortfall| Error::OutOfMemory {
+            array,
+            needed: bytes.into(),
+            memory: format!("device memory on {}", gpu.label()),
+            shortfall,
+        };
         let refusal = |fault: Fault| match fault.code {
-            Fault::OUT_OF_MEMORY => Error::OutOfMemory {
-                array,
-                needed: extent.len().into(),
-                memory: format!("device memory on {}", gpu.label()),
-                shortfall: format!(
-                    "and less than that is free of its {}",
-                    Bytes::from(gpu.card().memory_bytes)
-                ),
-            },
+            Fault::OUT_OF_MEMORY => too_large(format!(
+                "and less than that is free of its {}",
+                Bytes::from(gpu.card().memory_bytes)
+            )),
             _ => gpu.failure(&format!("allocating the {array}"), fault),
         };
+        gpu.reserve(bytes).map_err(|(left, budget)| {
+            too_large(format!("and {left} is left of the budget of {budget}"))
+        })?;
         let start_address = if extent.is_empty() {
             0
         } else {
-            gpu.device().allocate(extent.len()).map_err(refusal)?
+            let allocated = gpu.device().allocate(bytes);
+            allocated
+                .inspect_err(|_| gpu.release(bytes))
+                .map_err(refusal)?
         };
         Ok(Self {
             gpu: gpu.clone(),
@@ -68,5 +76,6 @@ impl Drop for Allocation {
         let _ = self.gpu.wait();
         // SAFETY: this device is idle, and an array waits for other devices before dropping its allocations.
         let _ = unsafe { self.gpu.device().free(self.window.start_address) };
+        self.gpu.release(self.window.extent.len());
     }
 }

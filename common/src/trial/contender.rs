@@ -220,6 +220,7 @@ impl<'a, W: Workload> Contender<'a, W> {
             hardware: devices.map(Devices::to_string),
             split: devices.map(|devices| devices.shares.rounded()),
             split_is_auto: devices.is_some_and(|devices| devices.seeks_balance),
+            device_memory_budget: devices.and_then(|devices| devices.gpus()[0].budget()),
             simulated: self.is_simulated(),
             same_card,
             peer_route: (self.backend == Backend::Peer).then_some(if same_card {

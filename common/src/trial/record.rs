@@ -21,6 +21,7 @@ pub struct Record {
     pub hardware: Option<String>,
     pub split: Option<Vec<f64>>,
     pub split_is_auto: bool,
+    pub device_memory_budget: Option<Bytes>,
     pub simulated: bool,
     pub same_card: bool,
     pub peer_route: Option<&'static str>,
@@ -87,6 +88,9 @@ impl fmt::Display for Record {
         write!(f, "ran      {workload}, {variant}, {backend}")?;
         if let Some(hardware) = &self.hardware {
             write!(f, " on {hardware}")?;
+        }
+        if let Some(budget) = self.device_memory_budget {
+            write!(f, " within {budget}")?;
         }
         write!(f, "; verified\ntime     ")?;
         match &self.seconds {

@@ -16,7 +16,7 @@ use std::{
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
-use copycost_common::{Backend, DeviceList, Split, Variant, Workload, WorkloadArgs};
+use copycost_common::{Backend, Bytes, DeviceList, Split, Variant, Workload, WorkloadArgs};
 use serde_json::json;
 
 use crate::{trials::TrialFile, workloads::Compared};
@@ -77,6 +77,10 @@ pub struct Options {
     #[arg(long, global = true, value_name = "STEP", value_parser = clap::value_parser!(u8).range(1..=100))]
     split_step: Option<u8>,
 
+    /// The most that arrays may take of each device's memory, such as 2GiB [default: all]
+    #[arg(long, global = true, value_name = "SIZE")]
+    device_memory: Option<Bytes>,
+
     /// Timed runs of each backend [default: 20, or fewer where runs are long]
     #[arg(long, global = true)]
     runs: Option<NonZeroUsize>,
@@ -121,7 +125,7 @@ impl Options {
             .transpose()?
             .unwrap_or_default();
         splits.extend(Split::either(args.split()?, self.split.as_ref())?);
-        let track = Track::open(self.devices.as_ref(), splits.first())?;
+        let track = Track::open(self.devices.as_ref(), splits.first(), self.device_memory)?;
         let mut tracks: Vec<_> = splits
             .iter()
             .map(|split| track.with_split(split))

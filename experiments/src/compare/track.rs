@@ -1,7 +1,7 @@
 //! The devices that races are run on: those asked for, or simulated stand-ins.
 
 use anyhow::Result;
-use copycost_common::{Backend, DeviceList, Devices, Error, Split};
+use copycost_common::{Backend, Bytes, DeviceList, Devices, Error, Split};
 
 use crate::machine::Machine;
 
@@ -16,7 +16,11 @@ pub struct Track {
 }
 
 impl Track {
-    pub fn open(list: Option<&DeviceList>, split: Option<&Split>) -> Result<Self> {
+    pub fn open(
+        list: Option<&DeviceList>,
+        split: Option<&Split>,
+        budget: Option<Bytes>,
+    ) -> Result<Self> {
         let (devices, stand_in_peers) = match Devices::choose(list, split) {
             Err(why @ Error::NoGpu(_)) if list.is_none() => {
                 eprintln!("note: {why}; simulating one");
@@ -29,6 +33,9 @@ impl Track {
             }
             opened => (opened?, None),
         };
+        for devices in [&devices].into_iter().chain(&stand_in_peers) {
+            devices.limit_memory(budget);
+        }
         Ok(Self {
             is_stand_in: list.is_none() && devices.are_simulated(),
             machine: Machine::describe(&devices)?,
