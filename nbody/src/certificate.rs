@@ -18,6 +18,9 @@ use crate::{
 /// Covers the roundings within one pair's term.
 const ROUNDINGS_PER_PAIR: usize = 16;
 
+/// The most terms that any kernel adds up before it starts a fresh sum.
+const LONGEST_SUM: usize = 1024;
+
 /// A body at the time of a kick.
 struct Source {
     mass: f64,
@@ -134,7 +137,7 @@ fn is_the_pull<R: Real>(
         }
         pull += sum;
     }
-    let additions = sources.len().min(TILE) + sources.len().div_ceil(TILE);
+    let additions = sources.len().min(LONGEST_SUM) + sources.len().div_ceil(TILE);
     let allowed = (additions + ROUNDINGS_PER_PAIR) as f64 * R::EPSILON * sizes + doubt;
     (claim - pull).iter().all(|error| error.abs() <= allowed)
 }

@@ -50,6 +50,12 @@ impl<R: Real> Shard<R> {
         busy.map(shard).collect()
     }
 
+    /// The bodies that other devices move, of `count` in all.
+    pub fn others(&self, count: usize) -> impl Iterator<Item = Range<usize>> + use<R> {
+        let runs = [0..self.bodies.start, self.bodies.end..count];
+        runs.into_iter().filter(|bodies| !bodies.is_empty())
+    }
+
     /// Fills `motion` from the input, drifted to the first kick.
     pub fn start(&self, given: &mut Given<R>, motion: Motion<R>) -> Result<()> {
         kernels::start(

@@ -59,8 +59,8 @@ fn check_range<R: Real>(bodies: &[Body], settings: Settings) -> Result<()> {
     let (near, far) = (settings.softening, settings.softening + 4.0 * farthest);
     let (weighs, moves) = (heaviest > 0.0, settings.dt != 0.0);
     let scales = [
-        (true, "the softening squared", near * near),
-        (true, "the greatest distance squared", far * far),
+        (true, "the softening cubed", near.powi(3)),
+        (true, "the greatest distance cubed", far.powi(3)),
         (weighs, "the greatest mass", heaviest),
         (weighs, "mass over softening cubed", heaviest / near.powi(3)),
         (weighs, "mass over distance cubed", heaviest / far.powi(3)),

@@ -1,16 +1,15 @@
-//! Each device works on a copy of all positions in its own memory, whatever the backend, so only the
-//! exchange crosses a link: each new position goes out once, and in once to each other device.
+//! Each pair is worked out once, for both its ends (Newton's third law), in thousands of short blocks.
 //!
-//! The pairs are cut into thousands of short blocks, by targets and by ranges of sources, so that a
-//! device's time follows its share closely. The ranges depend only on the number of bodies and are
-//! added up in order, so no bit of the result depends on the split.
+//! A device takes a share of the pairs and moves a share of the bodies. It works on a copy of all
+//! positions in its own memory, whatever the backend, so only the exchange crosses a link: in each
+//! step, it sends its part of each pull to the body's owner, and its new positions to all.
 
-use copycost_common::{Effort, Memory, Result, Scratch};
+use copycost_common::{Array, Effort, Memory, Result, Scratch};
 
 use crate::{
     kernels::{
-        leapfrog::{Motion, export, import},
-        tuned::{self as kernels, Ranges},
+        leapfrog::{Motion, export, import, transfer},
+        tuned::{Groups, Meetings},
     },
     real::{Quad, Real},
     shard::{Given, Results, Shard},
@@ -19,14 +18,16 @@ use crate::{
 
 pub struct Tuned<'a, R> {
     system: &'a System<R>,
-    ranges: Ranges,
     given: Given<R>,
     shards: Vec<(Shard<R>, Working<R>)>,
+    /// Each device's part of the pull on every body, if there are several devices.
+    parts: Vec<Parts<R>>,
     pub results: Results<R>,
 }
 
 /// What a device keeps from step to step.
 struct Working<R> {
+    meetings: Meetings<R>,
     /// Of all bodies.
     positions: Scratch<Quad<R>>,
     /// Of its own.
@@ -34,7 +35,16 @@ struct Working<R> {
     first: usize,
 }
 
+struct Parts<R> {
+    working: Scratch<Quad<R>>,
+    published: Array<Quad<R>>,
+}
+
 impl<R: Real> Working<R> {
+    fn pull(&mut self, totals: &mut Scratch<Quad<R>>, softening_squared: R) -> Result<()> {
+        (self.meetings).hold(&self.positions, totals, softening_squared)
+    }
+
     fn motion(&mut self) -> Motion<'_, R> {
         Motion {
             positions: self.positions.write(),
@@ -46,22 +56,35 @@ impl<R: Real> Working<R> {
 
 impl<'a, R: Real> Tuned<'a, R> {
     pub fn new(system: &'a System<R>, memory: &Memory) -> Result<Self> {
-        kernels::load::<R>(memory)?;
-        let ranges = Ranges::new(system.count());
+        let bodies = system.count();
+        let groups = Groups::load::<R>(bodies, memory)?;
+        let shares = memory.shares(bodies);
+        let devices = shares.iter().filter(|own| !own.is_empty()).count();
+        let shards = Shard::all(system, memory, devices)?;
+        let parts = |shard: &Shard<R>| {
+            Ok(Parts {
+                working: memory.scratch("working parts of pulls", &shard.gpu, bodies)?,
+                published: memory.array("parts of pulls", bodies)?,
+            })
+        };
         let with_working = |shard: Shard<R>| {
             let (gpu, own) = (&shard.gpu, &shard.bodies);
             let working = Working {
-                positions: memory.scratch("working positions", gpu, system.count())?,
+                meetings: Meetings::new(gpu, groups, own, memory)?,
+                positions: memory.scratch("working positions", gpu, bodies)?,
                 velocities: memory.scratch("working velocities", gpu, own.len())?,
                 first: own.start,
             };
             Ok((shard, working))
         };
-        let shards = Shard::all(system, memory, ranges.count)?.into_iter();
+        let sharing = shards.iter().filter(|_| devices > 1);
         Ok(Self {
             system,
-            ranges,
-            shards: shards.map(with_working).collect::<Result<_>>()?,
+            parts: sharing.map(parts).collect::<Result<_>>()?,
+            shards: shards
+                .into_iter()
+                .map(with_working)
+                .collect::<Result<_>>()?,
             given: Given::new(system, memory)?,
             results: Results::new(system, memory)?,
         })
@@ -73,19 +96,15 @@ impl<'a, R: Real> Tuned<'a, R> {
             shard.start(&mut self.given, working.motion())?;
         }
         for step in 0..leapfrog.steps {
-            if self.shards.len() > 1 {
+            if let [(shard, working)] = &mut self.shards[..] {
+                working.pull(&mut shard.pulls, leapfrog.softening_squared)?;
+            } else {
                 self.publish_positions()?;
                 self.collect_positions()?;
+                self.publish_parts()?;
+                self.collect_parts()?;
             }
             for (shard, working) in &mut self.shards {
-                kernels::pull(
-                    &shard.gpu,
-                    working.positions.read(),
-                    shard.bodies.clone(),
-                    self.ranges,
-                    shard.pulls.write(),
-                    leapfrog.softening_squared,
-                )?;
                 shard.advance(working.motion(), step)?;
             }
         }
@@ -111,9 +130,8 @@ impl<'a, R: Real> Tuned<'a, R> {
 
     fn collect_positions(&mut self) -> Result<()> {
         for (shard, working) in &mut self.shards {
-            let (gpu, own) = (&shard.gpu, &shard.bodies);
-            let others = [0..own.start, own.end..self.system.count()];
-            for bodies in others.into_iter().filter(|bodies| !bodies.is_empty()) {
+            let gpu = &shard.gpu;
+            for bodies in shard.others(self.system.count()) {
                 let theirs = self.results.positions.read(gpu, bodies.clone())?;
                 import(gpu, theirs, working.positions.write(), bodies.start)?;
             }
@@ -121,12 +139,39 @@ impl<'a, R: Real> Tuned<'a, R> {
         Ok(())
     }
 
+    fn publish_parts(&mut self) -> Result<()> {
+        for ((shard, working), parts) in self.shards.iter_mut().zip(&mut self.parts) {
+            working.pull(&mut parts.working, self.system.leapfrog.softening_squared)?;
+            for bodies in shard.others(self.system.count()) {
+                let published = parts.published.overwrite(&shard.gpu, bodies.clone())?;
+                export(&shard.gpu, parts.working.read(), bodies.start, published)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives each shard a row of pulls from each device.
+    fn collect_parts(&mut self) -> Result<()> {
+        for (owner, (shard, _)) in self.shards.iter_mut().enumerate() {
+            let (gpu, own) = (&shard.gpu, &shard.bodies);
+            for (row, parts) in self.parts.iter_mut().enumerate() {
+                let from = if row == owner {
+                    (parts.working.read(), own.start)
+                } else {
+                    (parts.published.read(gpu, own.clone())?, 0)
+                };
+                transfer(gpu, from, (shard.pulls.write(), row * own.len()), own.len())?;
+            }
+        }
+        Ok(())
+    }
+
     fn effort(&self) -> Effort {
         let (bodies, steps) = (self.system.count(), self.system.leapfrog.steps);
-        // In an exchange, each device writes or reads each position.
+        // Each device writes or reads each position. All but a body's owner write a pull, which it reads.
         let exchange = match self.shards.len() {
             1 => 0,
-            devices => devices * bodies,
+            devices => (devices + 2 * (devices - 1)) * bodies,
         };
         let quads = 4 * bodies + steps * exchange + self.system.log_length();
         Effort::new(steps as u64, (quads * size_of::<Quad<R>>()) as u64)

@@ -118,7 +118,8 @@ pub fn import<R: Real>(
     transfer(gpu, (part, 0), (whole, first), count)
 }
 
-fn transfer<R: Real>(
+/// Copies `count` items, from one place in an array to a place in another.
+pub fn transfer<R: Real>(
     gpu: &Gpu,
     (from, from_first): (View<Quad<R>>, usize),
     (to, to_first): (ViewMut<Quad<R>>, usize),

@@ -1,4 +1,4 @@
-// What the kernels share. Each constant has a twin in Rust.
+// What the kernels share.
 #pragma once
 
 using u32 = unsigned int;
@@ -28,8 +28,5 @@ __device__ float inverse_root(float squared) {
 }
 
 __device__ double inverse_root(double squared) { return rsqrt(squared); }
-
-// Pulls are summed by the tile, and then the tiles, which keeps rounding errors from piling up.
-constexpr u32 TILE = 256;
 
 #define FOR_EACH_REAL(ENTRY) ENTRY(f32, float) ENTRY(f64, double)

@@ -1,6 +1,9 @@
 // A thread to each body, and the sources a tile at a time through shared memory.
 #include "quad.cuh"
 
+// Pulls are summed by the tile, and then the tiles, which keeps rounding errors from piling up. Mirrors real.rs.
+constexpr u32 TILE = 256;
+
 template <class Real>
 __device__ void pull(const Quad<Real>* positions, Quad<Real>* pulls, u32 bodies, u32 first, u32 targets,
                      Real softening_squared) {

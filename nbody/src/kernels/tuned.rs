@@ -1,66 +1,134 @@
-//! The launcher for tuned.cu.
+//! The launchers for tuned.cu.
 
 use std::ops::Range;
 
-use copycost_common::{Gpu, Grid, Memory, Result, View, ViewMut};
+use bytemuck::{Pod, Zeroable};
+use copycost_common::{Gpu, Grid, Memory, Result, Scratch, View};
+use cust_core::DeviceCopy;
 
 use super::{Entries, entries};
-use crate::real::{Quad, Real, TILE};
+use crate::real::{Quad, Real};
 
 static PTX: &str = include_str!("tuned.ptx");
-static PULL: Entries = entries!("pull", PTX);
+static MEET_SMALL: Entries = entries!("meet_small", PTX);
+static MEET_LARGE: Entries = entries!("meet_large", PTX);
+static GATHER: Entries = entries!("gather", PTX);
 
-const THREADS: u32 = 256;
-const HELD: u32 = 3;
+const THREADS: usize = 128;
 
-/// Partial pulls over all devices: some ten thousand blocks' worth, so the last blocks end together.
-const PARTIAL_PULLS: usize = 1 << 23;
+/// With fewer, multiprocessors would idle for much of a step, so smaller groups are taken.
+const MEETINGS_PER_MULTIPROCESSOR: u64 = 16;
 
-/// How the sources are cut. Each range but the last is the same whole number of tiles.
+/// A device spends at most this on partial pulls, and at most a sixteenth of its memory.
+/// Further meetings wait for another batch.
+const PARTIAL_BYTES: u64 = 512 << 20;
+
+/// The bodies in equal groups, every two of which meet once. So does each with itself.
 #[derive(Clone, Copy)]
-pub struct Ranges {
-    pub count: usize,
-    length: usize,
+pub struct Groups {
+    bodies: usize,
+    size: usize,
+    meet: &'static Entries,
 }
 
-impl Ranges {
-    pub fn new(bodies: usize) -> Self {
-        let most = PARTIAL_PULLS.div_ceil(bodies);
-        let length = bodies.div_ceil(most).next_multiple_of(TILE);
-        Self {
-            count: bodies.div_ceil(length),
-            length,
-        }
+#[derive(Clone, Copy, Pod, Zeroable, DeviceCopy)]
+#[repr(C)]
+struct Batch {
+    first_meeting: u64,
+    meetings: u32,
+    groups: u32,
+    group_size: u32,
+    bodies: u32,
+}
+
+impl Groups {
+    pub fn load<R: Real>(bodies: usize, memory: &Memory) -> Result<Self> {
+        let holding = |held, meet| Self {
+            bodies,
+            size: THREADS * held,
+            meet,
+        };
+        let (small, large) = (
+            holding(2, &MEET_SMALL),
+            holding(32 / size_of::<R>(), &MEET_LARGE),
+        );
+        let cards = memory.gpus().iter().map(Gpu::card);
+        let multiprocessors: u64 = cards.map(|card| u64::from(card.multiprocessors)).sum();
+        let is_enough = large.meetings() >= MEETINGS_PER_MULTIPROCESSOR * multiprocessors;
+        let groups = if is_enough { large } else { small };
+        memory.load(groups.meet.of::<R>())?;
+        memory.load(GATHER.of::<R>())?;
+        Ok(groups)
+    }
+
+    fn count(&self) -> u64 {
+        self.bodies.div_ceil(self.size) as u64
+    }
+
+    fn meetings(&self) -> u64 {
+        self.count() * (self.count() + 1) / 2
     }
 }
 
-pub fn load<R: Real>(memory: &Memory) -> Result<()> {
-    memory.load(PULL.of::<R>())
+/// One device's run of the meetings, and its room for their partial pulls.
+pub struct Meetings<R> {
+    gpu: Gpu,
+    groups: Groups,
+    /// One at least, so that the totals are always written.
+    batches: Vec<Batch>,
+    partials: Scratch<Quad<R>>,
 }
 
-/// Fills a row of `pulls` for each range, with that range's pull on each target.
-pub fn pull<R: Real>(
-    gpu: &Gpu,
-    positions: View<Quad<R>>,
-    targets: Range<usize>,
-    ranges: Ranges,
-    pulls: ViewMut<Quad<R>>,
-    softening_squared: R,
-) -> Result<()> {
-    assert!(targets.end <= positions.len() && pulls.len() == ranges.count * targets.len());
-    let [bodies, first, targets, length] =
-        [positions.len(), targets.start, targets.len(), ranges.length].map(|n| n as u32);
-    let blocks = targets.div_ceil(THREADS * HELD) * ranges.count as u32;
-    let grid = Grid::covering(blocks * THREADS, THREADS);
-    let arguments = (
-        positions,
-        pulls,
-        bodies,
-        first,
-        targets,
-        length,
-        softening_squared,
-    );
-    // SAFETY: the arguments match tuned.cu, the targets are among the bodies, and each range has a row.
-    unsafe { gpu.launch(PULL.of::<R>(), grid, arguments) }
+impl<R: Real> Meetings<R> {
+    /// The same share of the meetings as `own` is of the bodies.
+    pub fn new(gpu: &Gpu, groups: Groups, own: &Range<usize>, memory: &Memory) -> Result<Self> {
+        let [first, end] =
+            [own.start, own.end].map(|body| groups.meetings() * body as u64 / groups.bodies as u64);
+        let per_meeting = 2 * groups.size;
+        let room = PARTIAL_BYTES.min(gpu.card().memory_bytes / 16);
+        let most = (room / (per_meeting * size_of::<Quad<R>>()) as u64).max(1);
+        let count = (end - first).div_ceil(most).max(1);
+        let start_of = |batch| first + (end - first) * batch / count;
+        let batch = |batch| Batch {
+            first_meeting: start_of(batch),
+            meetings: (start_of(batch + 1) - start_of(batch)) as u32,
+            groups: groups.count() as u32,
+            group_size: groups.size as u32,
+            bodies: groups.bodies as u32,
+        };
+        let largest = (end - first).div_ceil(count) as usize;
+        Ok(Self {
+            gpu: gpu.clone(),
+            groups,
+            batches: (0..count).map(batch).collect(),
+            partials: memory.scratch("partial pulls", gpu, largest * per_meeting)?,
+        })
+    }
+
+    /// Fills `totals` with the pull on every body from the pairs in these meetings.
+    pub fn hold(
+        &mut self,
+        positions: &Scratch<Quad<R>>,
+        totals: &mut Scratch<Quad<R>>,
+        softening_squared: R,
+    ) -> Result<()> {
+        let (gpu, bodies, threads) = (&self.gpu, self.groups.bodies, THREADS as u32);
+        let lengths = [positions, totals].map(|array| View::len(&array.read()));
+        assert_eq!(lengths, [bodies; 2]);
+        for (index, &batch) in self.batches.iter().enumerate() {
+            if batch.meetings > 0 {
+                let grid = Grid::covering(batch.meetings * threads, threads);
+                let partials = self.partials.write();
+                let arguments = (positions.read(), partials, batch, softening_squared);
+                // SAFETY: the arguments match tuned.cu, and `partials` has room for the largest batch.
+                unsafe { gpu.launch(self.groups.meet.of::<R>(), grid, arguments) }?;
+            }
+            let (grid, is_first) = (Grid::covering(batch.bodies, threads), index == 0);
+            let partials = self.partials.read();
+            let arguments = (partials, totals.write(), batch, u32::from(is_first));
+            // SAFETY: as above, and `totals` has an item for each body.
+            unsafe { gpu.launch(GATHER.of::<R>(), grid, arguments) }?;
+        }
+        Ok(())
+    }
 }

@@ -1,9 +1,9 @@
 //! N-body, against a plain leapfrog in f64 and against Kepler's closed form.
 
-use std::{array, f64::consts::TAU};
+use std::{array, collections::HashMap, f64::consts::TAU};
 
 use clap::Parser;
-use copycost_common::{Backend, Variant, WorkloadArgs};
+use copycost_common::{Backend, Contender, Devices, Variant, WorkloadArgs};
 use copycost_nbody::{Args, NBody};
 use proptest::prelude::*;
 
@@ -95,14 +95,14 @@ fn every_setup_follows_the_reference() {
             let flags = "--steps 2 --dt 0.125 --softening 0.25 --gravity 1.5";
             let workload = load_bodies(&bodies, &format!("{flags} --precision {precision}"));
             for variant in VARIANTS {
-                let mut on_the_first = None;
+                let mut by_split = HashMap::new();
                 for setup in every_setup() {
                     let (_, csv) = setup.run(&workload, variant, 0);
                     let case = format!("{count} in {precision}, {variant} {setup}");
                     assert_near(&csv, &expected, tolerance, &case);
                     if setup.backend != Backend::Cpu {
-                        let first = on_the_first.get_or_insert_with(|| csv.clone());
-                        assert!(*first == csv, "{case}: some bits depend on the setup");
+                        let first = by_split.entry(setup.split).or_insert_with(|| csv.clone());
+                        assert!(*first == csv, "{case}: some bits depend on the backend");
                     }
                 }
             }
@@ -192,13 +192,14 @@ fn half_the_step_gives_a_quarter_of_the_error() {
 }
 
 #[test]
-fn tuned_moves_positions_only_between_devices() {
+fn tuned_moves_positions_and_pulls_only_between_devices() {
     let workload = load("--bodies 100 --steps 3");
     let (array, log) = (100 * 16, 3 * 100 * 16);
     for setup in gpu_setups() {
         let traffic = setup.run(&workload, Variant::Tuned, 0).0.traffic;
         let busy = setup.split.split(',').filter(|&share| share != "0").count() as u64;
-        let (sent, received) = (3 * array * u64::from(busy > 1), 3 * array * (busy - 1));
+        let (positions, pulls) = (3 * array * u64::from(busy > 1), 3 * array * (busy - 1));
+        let (sent, received) = (positions + pulls, positions * (busy - 1) + pulls);
         let expected = match setup.backend {
             Backend::ZeroCopy => [0; 3],
             Backend::Peer => [2 * array, 2 * array + log, received],
@@ -230,16 +231,42 @@ fn the_effort_is_what_zero_copy_moves() {
     }
 }
 
+fn assert_any_split_agrees_with_the_cpu(bodies: usize, precision: &str, tolerance: f64) {
+    let flags = format!("--steps 1 --dt 1 --no-energy --precision {precision}");
+    let workload = load_bodies(&scattered(bodies), &flags);
+    let [alone, several, cpu] = a_few_setups();
+    let run = |setup: Setup| setup.run(&workload, Variant::Tuned, 0).1;
+    let expected = bodies_in(&run(cpu));
+    for setup in [alone, several] {
+        assert_near(&run(setup), &expected, tolerance, &format!("{setup}"));
+    }
+}
+
 #[test]
-#[ignore = "20 billion pairs, so for a real card"]
-fn ranges_of_several_tiles_keep_every_bit_on_any_split() {
-    // Too many bodies for a range to each tile, and the last of each is ragged.
-    for (precision, _) in PRECISIONS {
-        let flags = format!("--bodies 50001 --steps 2 --no-energy --precision {precision}");
-        let workload = load(&flags);
-        let [alone, several, _] = a_few_setups();
-        let run = |setup: Setup| setup.run(&workload, Variant::Tuned, 0).1;
-        assert!(run(alone) == run(several), "{precision}");
+fn large_groups_meet_once_each() {
+    // Just enough for one simulated card to take them: nine groups in f64, the last of one body.
+    assert_any_split_agrees_with_the_cpu(4097, "f64", 1e-12);
+}
+
+#[test]
+fn a_small_card_takes_the_meetings_in_batches() {
+    let workload = load("--bodies 800 --steps 1");
+    let run = |settings| {
+        let devices = Devices::simulated(1, settings).unwrap();
+        let set_up = Contender::set_up(&workload, Variant::Tuned, Backend::Copy, Some(&devices));
+        let mut contender = set_up.unwrap();
+        contender.run().unwrap();
+        contender.record().unwrap().traffic.launches
+    };
+    // Ten meetings, three at a time, and each run is verified.
+    assert_eq!(run("device-bytes=400000"), run("seed=0") + 2 * 3);
+}
+
+#[test]
+#[ignore = "too many pairs for the simulator, so for a real card"]
+fn large_groups_in_batches_agree_with_the_cpu() {
+    for (precision, tolerance) in PRECISIONS {
+        assert_any_split_agrees_with_the_cpu(210_001, precision, tolerance);
     }
 }
 
@@ -248,7 +275,7 @@ proptest! {
 
     #[test]
     fn any_bodies_follow_the_reference(
-        count in prop_oneof![1..70usize, 255..259usize, 767..771usize],
+        count in prop_oneof![1..70usize, 255..259usize, 511..515usize, 767..771usize],
         steps in 1..3u32,
         dt in -0.2..0.2,
         softening in 0.1..1.0,
