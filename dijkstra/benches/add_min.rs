@@ -3,10 +3,15 @@
 use std::{hint::black_box, time::Instant};
 
 use anyhow::Result;
-use copycost_common::{Backend, DeviceList, Devices, Grid, Kernel, Memory, Summary, exit_status};
+use copycost_common::{Backend, DeviceList, Devices, Grid, Kernel, Memory, exit_status};
 use pulp::{Arch, Simd, WithSimd};
+use rayon::prelude::*;
 
-static CEILING: Kernel = Kernel::new("ceiling", include_str!("kernels/ceiling.ptx"));
+static PTX: &str = include_str!("kernels/ceiling.ptx");
+static CEILINGS: [(&str, Kernel); 2] = [
+    ("add-min alone", Kernel::new("one_pipe", PTX)),
+    ("with the multiplier", Kernel::new("two_pipes", PTX)),
+];
 
 const RUNS: usize = 7;
 
@@ -22,15 +27,17 @@ fn report(hardware: &str, mut run: impl FnMut() -> Result<u64>) -> Result<()> {
         Ok(run()? as f64 / start.elapsed().as_secs_f64() / 1e9)
     };
     let rates: Vec<f64> = (0..RUNS).map(rate).collect::<Result<_>>()?;
-    let median = Summary::of(rates).expect("there were runs").median;
-    println!("{hardware}: {median:.0} G add-min pairs/s (median of {RUNS})");
+    let best = rates.into_iter().fold(0.0, f64::max);
+    println!("{hardware}: {best:.0} G add-min pairs/s (best of {RUNS})");
     Ok(())
 }
 
 fn on_cpu() -> Result<()> {
     let hardware = format!("cpu, {} threads", rayon::current_num_threads());
-    let on_every_thread = || rayon::broadcast(|_| Arch::new().dispatch(Chains));
-    report(&hardware, || Ok(on_every_thread().iter().sum()))
+    // Short tasks, so that a slow core holds up no other.
+    let tasks = (0..256 * rayon::current_num_threads()).into_par_iter();
+    let run = tasks.with_max_len(1).map(|_| Arch::new().dispatch(Chains));
+    report(&hardware, || Ok(run.clone().sum()))
 }
 
 /// As many independent minima as sixteen registers have room for.
@@ -42,7 +49,7 @@ impl WithSimd for Chains {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> u64 {
         const CHAINS: usize = 12;
-        const TRIPS: usize = 1 << 24;
+        const TRIPS: usize = 1 << 17;
 
         let (mut best, first) = black_box(([simd.splat_u32s(1); CHAINS], simd.splat_u32s(1)));
         for _ in 0..TRIPS {
@@ -60,7 +67,7 @@ impl WithSimd for Chains {
 fn on_gpu() -> Result<()> {
     const THREADS: u32 = 256;
     const CHAINS: u64 = 64;
-    const TRIPS: u32 = 1 << 14;
+    const TRIPS: u32 = 1 << 13;
     const WAVES: u32 = 2;
 
     let devices = Devices::open(&DeviceList::default())?;
@@ -68,12 +75,15 @@ fn on_gpu() -> Result<()> {
     let mut cells = memory.array::<u32>("cells", 2 * THREADS as usize)?;
     let values = cells.host_overwrite(..)?.iter_mut().zip(1_u32..);
     values.for_each(|(cell, index)| *cell = index.pow(3) % 1_000_003);
-    let threads = WAVES * gpu.resident_blocks(&CEILING, THREADS)? * THREADS;
-    report(&devices.to_string(), || {
-        let arguments = (cells.write(gpu, ..)?, TRIPS);
-        // SAFETY: the arguments match ceiling.cu, which reaches 8 cells past a block's threads.
-        unsafe { gpu.launch(&CEILING, Grid::covering(threads, THREADS), arguments) }?;
-        gpu.wait()?;
-        Ok(u64::from(threads) * CHAINS * u64::from(TRIPS))
-    })
+    for (name, kernel) in &CEILINGS {
+        let threads = WAVES * gpu.resident_blocks(kernel, THREADS)? * THREADS;
+        report(&format!("{devices}, {name}"), || {
+            let arguments = (cells.write(gpu, ..)?, TRIPS, 1_u32);
+            // SAFETY: the arguments match ceiling.cu, which reaches 16 cells past a block's threads.
+            unsafe { gpu.launch(kernel, Grid::covering(threads, THREADS), arguments) }?;
+            gpu.wait()?;
+            Ok(u64::from(threads) * CHAINS * 2 * u64::from(TRIPS))
+        })?;
+    }
+    Ok(())
 }

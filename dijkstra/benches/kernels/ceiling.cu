@@ -1,26 +1,30 @@
 // Additions and minima on registers alone, with as many independent chains as the best rung has.
-#include <cstdint>
+#include "../../src/min_plus/kernels/patch.cuh"
 
-extern "C" __global__ void ceiling(uint32_t* cells, uint32_t trips) {
-    uint32_t best[8][8], first[8];
+// A trip is two add-mins on each chain.
+template <bool USES_MULTIPLIER> __device__ void ceiling(u32* cells, u32 trips, u32 one) {
+    u32 best[8][8], firsts[8][2];
 #pragma unroll
-    for (int cell = 0; cell < 64; ++cell) best[cell / 8][cell % 8] = cells[cell];
+    for (u32 cell = 0; cell < 64; ++cell) best[cell / 8][cell % 8] = cells[cell];
 #pragma unroll
-    for (int i = 0; i < 8; ++i) first[i] = cells[threadIdx.x + i];
+    for (u32 i = 0; i < 16; ++i) firsts[i / 2][i % 2] = cells[threadIdx.x + i];
 
-#pragma unroll 8
-    for (uint32_t trip = 0; trip < trips; ++trip) {
+#pragma unroll 4
+    for (u32 trip = 0; trip < trips; ++trip) {
         // Each sum takes in another chain, so that none can be hoisted out of the loop.
 #pragma unroll
-        for (int cell = 0; cell < 64; ++cell) {
-            const int i = cell / 8, j = cell % 8;
-            best[i][j] = min(best[i][j], first[i] + best[(i + 4) % 8][j]);
+        for (u32 cell = 0; cell < 64; ++cell) {
+            const u32 i = cell / 8, j = cell % 8, seconds[] = {best[(i + 3) % 8][j], best[(i + 5) % 8][j]};
+            best[i][j] = add_min_twice(USES_MULTIPLIER ? j : 1, best[i][j], firsts[i], seconds, one);
         }
     }
 
-    uint32_t total = 0;
+    u32 total = 0;
 #pragma unroll
-    for (int cell = 0; cell < 64; ++cell) total += best[cell / 8][cell % 8];
+    for (u32 cell = 0; cell < 64; ++cell) total += best[cell / 8][cell % 8];
     // Never true of the cells given, which the compiler cannot know.
     if (total == 0) cells[0] = total;
 }
+
+extern "C" __global__ void one_pipe(u32* cells, u32 trips, u32 one) { ceiling<false>(cells, trips, one); }
+extern "C" __global__ void two_pipes(u32* cells, u32 trips, u32 one) { ceiling<true>(cells, trips, one); }

@@ -20,6 +20,14 @@ template <class C> __device__ C lesser(C a, C b) { return b < a ? b : a; }
 // For integers, compute capability 9.0 assembles this into one instruction.
 template <class C> __device__ C add_min(C best, C first, C second) { return lesser(best, first + second); }
 
+// Two add-mins for one of a patch's eight columns. Five columns add on the multiplier, which would otherwise
+// idle, and take one minimum of three. That loads the scheduler and both pipes about equally. The assembler
+// must not know that `one` is 1.
+__device__ inline u32 add_min_twice(u32 column, u32 best, const u32 (&firsts)[2], const u32 (&seconds)[2], u32 one) {
+    if (column % 3 == 1) return add_min(add_min(best, firsts[0], seconds[0]), firsts[1], seconds[1]);
+    return min(best, min(firsts[0] * one + seconds[0], firsts[1] * one + seconds[1]));
+}
+
 // Four adjacent cells, moved by the widest loads and stores.
 template <class C> struct alignas(16) Quad {
     C at[4];
@@ -58,6 +66,31 @@ template <class C, u32 SIDE> struct Patch {
         for (u32 cell = 0; cell < 64; ++cell) {
             const u32 i = cell / 8, j = cell % 8;
             cells[i][j] = add_min(cells[i][j], firsts[i / 4].at[i % 4], seconds[j / 4].at[j % 4]);
+        }
+    }
+
+    // Offers the paths through two vertices, whose rows lie a tile apart.
+    __device__ void relax_twice(const C* to_via, const C* from_via, u32 one) {
+        if constexpr (sizeof(C) == sizeof(u32)) {
+            Quad<C> from[2][2];
+#pragma unroll
+            for (u32 part = 0; part < 4; ++part) {
+                from[part / 2][part % 2] = quad(from_via + part % 2 * TILE + column(part / 2 * 4));
+            }
+#pragma unroll
+            for (u32 half = 0; half < 2; ++half) {
+                const Quad<C> to[] = {quad(to_via + row(half * 4)), quad(to_via + TILE + row(half * 4))};
+#pragma unroll
+                for (u32 cell = 0; cell < 32; ++cell) {
+                    const u32 i = cell / 8, j = cell % 8;
+                    const C firsts[] = {to[0].at[i], to[1].at[i]};
+                    const C seconds[] = {from[j / 4][0].at[j % 4], from[j / 4][1].at[j % 4]};
+                    cells[half * 4 + i][j] = add_min_twice(j, cells[half * 4 + i][j], firsts, seconds, one);
+                }
+            }
+        } else {
+            relax(to_via, from_via);
+            relax(to_via + TILE, from_via + TILE);
         }
     }
 

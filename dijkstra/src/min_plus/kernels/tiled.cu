@@ -7,7 +7,7 @@
 // Mirrors tiled.rs.
 struct Layout {
     uint64_t to_start, from_start;
-    u32 to_stride, side, rows, vias;
+    u32 to_stride, side, rows, vias, one, unused;
 };
 
 // Where one block's work lies.
@@ -37,33 +37,30 @@ template <class C> __device__ void registers(Tile<C, TILE / 2> tile, const Layou
 // Rows of the factors pass through shared memory a slab at a time. While one slab is in use the next
 // is on its way to registers, and two buffers leave one barrier to a slab.
 template <class C, bool MERGES> __device__ void shared_memory(Tile<C, TILE> tile, const Layout& layout) {
-    constexpr u32 SLAB = 64 / sizeof(C), WARPS = Patch<C, TILE>::THREADS / 32, LOADS = SLAB / WARPS;
+    // A warp loads each row of a slab.
+    constexpr u32 SLAB = Patch<C, TILE>::THREADS / 32;
     alignas(16) __shared__ C to_slabs[2][SLAB][TILE], from_slabs[2][SLAB][TILE];
 
     const u32 warp = threadIdx.x / 32, column = threadIdx.x % 32 * 4;
     const C* to_via = tile.to_via + warp * layout.to_stride + column;
     const C* from_via = tile.from_via + warp * layout.side + column;
-    Quad<C> next_to[LOADS], next_from[LOADS];
+    Quad<C> next_to, next_from;
     const auto fetch = [&] {
-#pragma unroll
-        for (u32 load = 0; load < LOADS; ++load) {
-            next_to[load] = quad(to_via), next_from[load] = quad(from_via);
-            to_via += WARPS * layout.to_stride, from_via += WARPS * layout.side;
-        }
+        next_to = quad(to_via), next_from = quad(from_via);
+        to_via += SLAB * layout.to_stride, from_via += SLAB * layout.side;
     };
 
     Patch<C, TILE> patch;
     fetch();
     for (u32 end = SLAB, buffer = 0; end <= layout.vias; end += SLAB, buffer ^= 1) {
-#pragma unroll
-        for (u32 load = 0; load < LOADS; ++load) {
-            quad(&to_slabs[buffer][load * WARPS + warp][column]) = next_to[load];
-            quad(&from_slabs[buffer][load * WARPS + warp][column]) = next_from[load];
-        }
+        quad(&to_slabs[buffer][warp][column]) = next_to;
+        quad(&from_slabs[buffer][warp][column]) = next_from;
         __syncthreads();
         if (end < layout.vias) fetch();
 #pragma unroll
-        for (u32 via = 0; via < SLAB; ++via) patch.relax(to_slabs[buffer][via], from_slabs[buffer][via]);
+        for (u32 via = 0; via < SLAB; via += 2) {
+            patch.relax_twice(to_slabs[buffer][via], from_slabs[buffer][via], layout.one);
+        }
     }
     if (MERGES) {
         patch.merge(tile.result, layout.side);

@@ -15,7 +15,7 @@ static MULTIPLY: [[Kernel; 2]; 3] = [
 ];
 
 /// The rows of a factor come in multiples of this.
-pub const SLAB: usize = 16;
+pub const SLAB: usize = 8;
 
 const CELLS_PER_THREAD: usize = 64;
 
@@ -58,6 +58,9 @@ struct Layout {
     side: u32,
     rows: u32,
     vias: u32,
+    /// Hidden from the assembler, so that it adds on the multiplier.
+    one: u32,
+    unused: u32,
 }
 
 pub fn load<C: Cell>(memory: &Memory, product: Product) -> Result<()> {
@@ -92,6 +95,8 @@ pub fn multiply<C: Cell>(
         side: side as u32,
         rows: rows as u32,
         vias: vias as u32,
+        one: 1,
+        unused: 0,
     };
     let arguments = (to_via.cells, from_via.cells, result, layout);
     // SAFETY: the arguments match tiled.cu. Both factors hold whole tiles, and it writes `rows` rows.
