@@ -111,6 +111,10 @@ impl GraphArgs {
         }
     }
 
+    pub(crate) fn seed(&self) -> u64 {
+        self.seed
+    }
+
     /// The file that it names, if it names one.
     pub fn path(&self) -> Option<&Path> {
         self.graph.as_deref()

@@ -53,10 +53,9 @@ macro_rules! subcommands {
 
         impl Compared {
             /// Hands the flags of the workload that was named to `sweeper`.
-            #[allow(unused_variables)]
             pub fn sweep_with(&self, sweeper: &impl Sweep) -> Result<()> {
-                match self.named {
-                    $(Workload::$workload(ref args) => sweeper.sweep(&**args),)*
+                match &self.named {
+                    $(Workload::$workload(args) => sweeper.sweep(&**args),)*
                 }
             }
         }
@@ -65,6 +64,10 @@ macro_rules! subcommands {
 
 subcommands! {
     workloads {
+        /// Connected components, whichever way the arcs point
+        Components(crate::components::Args),
+        /// A maximal independent set, which --seed chooses
+        Mis(crate::mis::Args),
     }
     tools {
         /// The size, degrees and weights of a graph

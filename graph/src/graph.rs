@@ -115,16 +115,13 @@ impl Graph {
         }
     }
 
-    /// The rows with direction ignored: shared if the graph is mirrored, and built otherwise.
+    /// The rows with direction, loops and repeats ignored: shared if that changes nothing.
     pub fn neighbours(&self) -> Result<Neighbours, Error> {
         let rows = self.rows()?;
         if !self.mirrored && matches!(self.arcs, Arcs::Stored(_)) {
             return Neighbours::of_directed(&rows);
         }
-        Ok(Neighbours {
-            offsets: rows.offsets,
-            targets: rows.targets,
-        })
+        Neighbours::of_mirrored(rows)
     }
 
     /// Calls `visit` with the target index and the weight of each arc that leaves `from`.

@@ -63,14 +63,26 @@ pub struct Effort {
     pub iterations: u64,
     /// Bytes of backend-placed arrays that the algorithm reads or writes: what zero-copy sends over the link.
     pub bytes_touched: u64,
+    /// Bytes that devices write for each other or read from each other, if the algorithm counts them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes_exchanged: Option<u64>,
 }
 
 impl Effort {
-    /// From its fields, in order.
+    /// From its first fields, in order.
     pub fn new(iterations: u64, bytes_touched: u64) -> Self {
         Self {
             iterations,
             bytes_touched,
+            bytes_exchanged: None,
+        }
+    }
+
+    /// With a count of the bytes exchanged.
+    pub fn exchanging(self, bytes: u64) -> Self {
+        Self {
+            bytes_exchanged: Some(bytes),
+            ..self
         }
     }
 }
@@ -79,6 +91,9 @@ impl std::ops::AddAssign for Effort {
     fn add_assign(&mut self, more: Self) {
         self.iterations += more.iterations;
         self.bytes_touched += more.bytes_touched;
+        if let Some(bytes) = more.bytes_exchanged {
+            *self.bytes_exchanged.get_or_insert(0) += bytes;
+        }
     }
 }
 

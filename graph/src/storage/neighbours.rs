@@ -15,7 +15,7 @@ use crate::Error;
 pub struct Neighbours {
     /// Where each vertex's row starts, and then where the last one ends.
     pub offsets: HostBuffer<u64>,
-    /// Ascending within each row. Loops and repeats may remain.
+    /// Ascending within each row, with no loop or repeat.
     pub targets: HostBuffer<u32>,
 }
 
@@ -24,6 +24,37 @@ impl Neighbours {
     #[inline]
     pub fn span(&self, vertex: u32) -> Range<usize> {
         span(&self.offsets, vertex)
+    }
+
+    #[inline]
+    pub(crate) fn of(&self, vertex: u32) -> &[u32] {
+        &self.targets[self.span(vertex)]
+    }
+
+    pub(crate) fn vertices(&self) -> u32 {
+        (self.offsets.len() - 1) as u32
+    }
+
+    /// In tasks that are worth waking a thread for.
+    pub(crate) fn par_vertices(&self) -> impl IndexedParallelIterator<Item = u32> + Clone + use<> {
+        (0..self.vertices()).into_par_iter().with_min_len(1 << 12)
+    }
+
+    /// Shares the rows' buffers, unless they have a loop or a repeat.
+    pub(crate) fn of_mirrored(
+        Rows {
+            offsets, targets, ..
+        }: Rows,
+    ) -> Result<Self, Error> {
+        let shared = Self { offsets, targets };
+        let is_plain = |vertex| {
+            let row = shared.of(vertex);
+            row.is_sorted_by(u32::lt) && row.binary_search(&vertex).is_err()
+        };
+        if shared.par_vertices().all(is_plain) {
+            return Ok(shared);
+        }
+        Self::thinned(&shared.offsets, &shared.targets)
     }
 
     /// Joins the ends of every arc both ways.
@@ -43,7 +74,11 @@ impl Neighbours {
     ) -> Result<Self, Error> {
         let grouping = Grouping::count(rows, entries, parts, mirrored);
         let (offsets, targets) = grouping.finish(&mut vec![(); grouping.arcs()])?;
-        let (offsets, targets) = (&*offsets, &*targets);
+        Self::thinned(&offsets, &targets)
+    }
+
+    fn thinned(offsets: &[u64], targets: &[u32]) -> Result<Self, Error> {
+        let rows = offsets.len() - 1;
         let kept = |row: u32| {
             let mut before = row;
             targets[span(offsets, row)]

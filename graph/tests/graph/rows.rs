@@ -58,9 +58,8 @@ fn neighbours_ignore_direction() {
         let mut found = BTreeSet::new();
         for from in 0..graph.vertices() {
             let row = &neighbours.targets[neighbours.span(from)];
-            assert!(row.is_sorted(), "{graph:?}");
-            let others = row.iter().filter(|&&to| to != from);
-            found.extend(others.map(|&to| (graph.id_of(from), graph.id_of(to))));
+            assert!(row.is_sorted_by(u32::lt), "{graph:?}");
+            found.extend(row.iter().map(|&to| (graph.id_of(from), graph.id_of(to))));
         }
         assert!(found == expected, "{graph:?}");
     }

@@ -10,3 +10,4 @@ mod kernels;
 mod nbody;
 mod setups;
 mod subsets;
+mod undirected;

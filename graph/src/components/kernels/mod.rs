@@ -1,0 +1,4 @@
+//! The kernels, each beside its launchers.
+
+pub mod textbook;
+pub mod tuned;

@@ -1,0 +1,137 @@
+//! Connected components, whichever way the arcs point. Each is labelled with its least vertex.
+
+mod certificate;
+mod cpu;
+mod kernels;
+mod tuned;
+
+use std::{io, path::Path};
+
+use anyhow::Result;
+use copycost_common::{Effort, Memory, Problem, Solver, Variant, Workload, WorkloadArgs};
+use serde::Serialize;
+
+use crate::{
+    GraphArgs,
+    parts::{merging::Merging, undirected::Undirected},
+};
+use kernels::textbook::Hooking;
+use tuned::Tuned;
+
+/// Connected components, whichever way the arcs point
+#[derive(clap::Args, Clone, Debug)]
+pub struct Args {
+    #[command(flatten)]
+    graph: GraphArgs,
+}
+
+impl WorkloadArgs for Args {
+    type Workload = Components;
+
+    fn load(&self) -> Result<Components> {
+        Components::load(&self.graph)
+    }
+
+    fn input_file(&self) -> Option<&Path> {
+        self.graph.path()
+    }
+
+    fn resized(&self, vertices: u64) -> Result<Self> {
+        let graph = self.graph.resized(vertices)?;
+        Ok(Self { graph })
+    }
+}
+
+/// A graph whose components are to be found.
+pub struct Components(Undirected);
+
+#[derive(Serialize)]
+struct Totals {
+    vertices: u32,
+    arcs: u64,
+    components: usize,
+    largest_component: u32,
+}
+
+impl Components {
+    /// Reads or generates the graph.
+    pub fn load(graph: &GraphArgs) -> Result<Self> {
+        Undirected::load(graph).map(Self)
+    }
+
+    fn totals(&self, labels: &[u32]) -> Totals {
+        let mut sizes = vec![0; labels.len()];
+        labels.iter().for_each(|&label| sizes[label as usize] += 1);
+        Totals {
+            vertices: self.0.graph.vertices(),
+            arcs: self.0.graph.arcs(),
+            components: sizes.iter().filter(|&&size| size > 0).count(),
+            largest_component: sizes.into_iter().fold(0, u32::max),
+        }
+    }
+}
+
+impl Workload for Components {
+    const NAME: &'static str = "components";
+
+    /// For each vertex, the least of its component.
+    type Answer = Vec<u32>;
+
+    fn problem(&self) -> Problem {
+        self.0.problem.clone()
+    }
+
+    fn on_cpu(&self, variant: Variant) -> Solver<'_, Vec<u32>> {
+        let method = match variant {
+            Variant::Textbook => cpu::Forest::textbook,
+            _ => cpu::Forest::tuned,
+        };
+        Solver::in_place(
+            cpu::Forest::new(&self.0.neighbours),
+            move |forest| Ok(Effort::new(method(forest), 0)),
+            |forest| Ok(forest.labels()),
+        )
+    }
+
+    fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Vec<u32>>> {
+        let neighbours = &self.0.neighbours;
+        Ok(if variant == Variant::Textbook {
+            Solver::in_place(
+                Merging::new(Hooking::load(memory)?, neighbours, memory)?,
+                |merging| Ok(merging.run()?),
+                |merging| Ok(merging.merged.clone()),
+            )
+        } else {
+            Solver::in_place(
+                Tuned::new(neighbours, memory)?,
+                |tuned| Ok(tuned.run()?),
+                |tuned| Ok(tuned.labels.host(..)?.to_vec()),
+            )
+        })
+    }
+
+    fn verify(&self, labels: &Vec<u32>) -> Result<()> {
+        certificate::check(&self.0, labels)
+    }
+
+    fn result(&self, labels: &Vec<u32>) -> serde_json::Value {
+        serde_json::json!(self.totals(labels))
+    }
+
+    fn describe(&self, labels: &Vec<u32>) -> String {
+        let totals = self.totals(labels);
+        format!(
+            "vertices   {}\narcs       {}\ncomponents {}\nlargest    {}",
+            totals.vertices, totals.arcs, totals.components, totals.largest_component
+        )
+    }
+
+    fn write(&self, labels: &Vec<u32>, file: &mut dyn io::Write) -> Result<()> {
+        let graph = &self.0.graph;
+        writeln!(file, "vertex,component")?;
+        for (vertex, &label) in (0..).zip(labels) {
+            writeln!(file, "{},{}", graph.id_of(vertex), graph.id_of(label))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,41 @@
+//! The textbook's round (Luby, 1986, with a fixed order): a vertex joins if it comes before all its
+//! neighbours that are not out, and puts them out.
+
+use copycost_common::{Array, Kernel, Memory, Result};
+
+use crate::{
+    Neighbours,
+    mis::order::{Lottery, first_status, is_undecided},
+    parts::{Part, Parts, merging::Rounds},
+};
+
+static DECIDE: Kernel = Kernel::new("decide", include_str!("textbook.ptx"));
+
+pub struct Joining<'a>(&'a Neighbours, Lottery);
+
+impl<'a> Joining<'a> {
+    pub fn load(neighbours: &'a Neighbours, lottery: Lottery, memory: &Memory) -> Result<Self> {
+        memory.load(&DECIDE)?;
+        Ok(Self(neighbours, lottery))
+    }
+}
+
+impl Rounds for Joining<'_> {
+    type Status = u8;
+
+    fn first_status(&self, vertex: usize) -> u8 {
+        first_status(self.0.of(vertex as u32).len())
+    }
+
+    fn round(&self, part: &Part, parts: &mut Parts, statuses: &mut Array<u8>) -> Result<()> {
+        let statuses = statuses.write(&part.gpu, ..parts.vertices)?;
+        let (offsets, targets, span, tally) = parts.rows(part)?;
+        let arguments = (offsets, targets, span, tally, statuses, self.1.salt);
+        // SAFETY: the arguments match textbook.cu, and every vertex has a status.
+        unsafe { part.gpu.launch(&DECIDE, part.grid(), arguments) }
+    }
+
+    fn merge(ours: u8, theirs: u8) -> u8 {
+        if is_undecided(ours) { theirs } else { ours }
+    }
+}

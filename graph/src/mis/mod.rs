@@ -1,0 +1,132 @@
+//! A maximal independent set: the one that a greedy walk through the vertices in a seeded order takes.
+
+mod certificate;
+mod cpu;
+mod kernels;
+mod order;
+mod tuned;
+
+use std::{io, path::Path};
+
+use anyhow::Result;
+use copycost_common::{Effort, Memory, Problem, Solver, Variant, Workload, WorkloadArgs};
+
+use crate::{
+    GraphArgs,
+    parts::{merging::Merging, undirected::Undirected},
+};
+use kernels::textbook::Joining;
+use order::{IN, Lottery};
+use tuned::Tuned;
+
+/// A maximal independent set, which --seed chooses
+#[derive(clap::Args, Clone, Debug)]
+pub struct Args {
+    #[command(flatten)]
+    graph: GraphArgs,
+}
+
+impl WorkloadArgs for Args {
+    type Workload = IndependentSet;
+
+    fn load(&self) -> Result<IndependentSet> {
+        IndependentSet::load(&self.graph)
+    }
+
+    fn input_file(&self) -> Option<&Path> {
+        self.graph.path()
+    }
+
+    fn resized(&self, vertices: u64) -> Result<Self> {
+        let graph = self.graph.resized(vertices)?;
+        Ok(Self { graph })
+    }
+}
+
+/// A graph in which to find vertices of which no two are neighbours, and to which none can be added.
+pub struct IndependentSet {
+    input: Undirected,
+    seed: u64,
+}
+
+impl IndependentSet {
+    /// Reads or generates the graph. Its seed also orders the vertices.
+    pub fn load(graph: &GraphArgs) -> Result<Self> {
+        Ok(Self {
+            input: Undirected::load(graph)?,
+            seed: graph.seed(),
+        })
+    }
+}
+
+fn size(members: &[bool]) -> usize {
+    members.iter().filter(|&&is_member| is_member).count()
+}
+
+impl Workload for IndependentSet {
+    const NAME: &'static str = "mis";
+
+    /// For each vertex, whether it is in the set.
+    type Answer = Vec<bool>;
+
+    fn problem(&self) -> Problem {
+        self.input.problem.clone()
+    }
+
+    fn on_cpu(&self, variant: Variant) -> Solver<'_, Vec<bool>> {
+        let method = match variant {
+            Variant::Textbook => cpu::Statuses::textbook,
+            _ => cpu::Statuses::tuned,
+        };
+        Solver::in_place(
+            cpu::Statuses::new(&self.input.neighbours, Lottery::new(self.seed)),
+            move |statuses| Ok(Effort::new(method(statuses), 0)),
+            |statuses| Ok(statuses.members()),
+        )
+    }
+
+    fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Vec<bool>>> {
+        let (neighbours, lottery) = (&self.input.neighbours, Lottery::new(self.seed));
+        Ok(if variant == Variant::Textbook {
+            let joining = Joining::load(neighbours, lottery, memory)?;
+            Solver::in_place(
+                Merging::new(joining, neighbours, memory)?,
+                |merging| Ok(merging.run()?),
+                |merging| Ok(merging.merged.iter().map(|&status| status == IN).collect()),
+            )
+        } else {
+            Solver::in_place(
+                Tuned::new(neighbours, lottery, memory)?,
+                |tuned| Ok(tuned.run()?),
+                |tuned| Ok(tuned.members()?),
+            )
+        })
+    }
+
+    fn verify(&self, members: &Vec<bool>) -> Result<()> {
+        certificate::check(&self.input, Lottery::new(self.seed), members)
+    }
+
+    fn result(&self, members: &Vec<bool>) -> serde_json::Value {
+        serde_json::json!({
+            "vertices": members.len(),
+            "arcs": self.input.graph.arcs(),
+            "seed": self.seed,
+            "size": size(members),
+        })
+    }
+
+    fn describe(&self, members: &Vec<bool>) -> String {
+        let (vertices, arcs, size) = (members.len(), self.input.graph.arcs(), size(members));
+        let share = 100.0 * size as f64 / vertices as f64;
+        format!("vertices {vertices}\narcs     {arcs}\nset      {size}, or {share:.1}%")
+    }
+
+    fn write(&self, members: &Vec<bool>, file: &mut dyn io::Write) -> Result<()> {
+        writeln!(file, "vertex")?;
+        for (vertex, _) in (0..).zip(members).filter(|&(_, &is_member)| is_member) {
+            writeln!(file, "{}", self.input.graph.id_of(vertex))?;
+        }
+        Ok(())
+    }
+}

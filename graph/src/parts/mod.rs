@@ -1,0 +1,153 @@
+//! What components and independent sets share: an undirected graph, cut into a run of vertices for each device.
+//!
+//! `merging` is how the textbook variants keep devices in step, and `border` how the tuned ones do.
+
+pub mod border;
+pub mod merging;
+pub mod undirected;
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use copycost_common::{
+    Array, Effort, Gpu, Grid, Input, Kernel, Memory, Result, Scratch, View, ViewMut,
+};
+use cust_core::DeviceCopy;
+
+use crate::Neighbours;
+
+static PTX: &str = include_str!("tally.ptx");
+static CLEAR: Kernel = Kernel::new("clear", PTX);
+static HAND_IN: Kernel = Kernel::new("hand_in", PTX);
+
+/// In a block of any kernel that includes rows.cuh.
+pub const THREADS: u32 = 256;
+
+/// A thread to each of `count` vertices or messages.
+pub fn thread_each(count: usize) -> Grid {
+    Grid::covering(count as u32, THREADS)
+}
+
+pub fn one_thread() -> Grid {
+    Grid::covering(1, 1)
+}
+
+/// One device and its vertices, of which it has at least one.
+#[derive(Clone)]
+pub struct Part {
+    pub gpu: Gpu,
+    /// Its place among the parts.
+    pub index: usize,
+    pub vertices: Range<usize>,
+    arcs: Range<usize>,
+}
+
+/// A part, as kernels see it.
+#[derive(Clone, Copy, Pod, Zeroable, DeviceCopy)]
+#[repr(C)]
+pub struct Span {
+    first_arc: u64,
+    first: u32,
+    count: u32,
+}
+
+impl Part {
+    pub fn span(&self) -> Span {
+        Span {
+            first_arc: self.arcs.start as u64,
+            first: self.vertices.start as u32,
+            count: self.vertices.len() as u32,
+        }
+    }
+
+    /// A thread to each of its vertices.
+    pub fn grid(&self) -> Grid {
+        thread_each(self.vertices.len())
+    }
+}
+
+/// What a device's kernels have done in a run. Only they know which rows they read.
+#[derive(Clone, Copy, Pod, Zeroable, DeviceCopy)]
+#[repr(C)]
+pub struct Tally {
+    bytes_touched: u64,
+    rounds: u64,
+}
+
+/// The arguments that `ROWS` stands for in a kernel.
+pub type PartRows<'a> = (View<'a, u64>, View<'a, u32>, Span, ViewMut<'a, Tally>);
+
+/// The graph, with each row lent to the device that owns its vertex.
+pub struct Parts {
+    pub all: Vec<Part>,
+    pub vertices: usize,
+    offsets: Input<u64>,
+    targets: Input<u32>,
+    tallies: Vec<Scratch<Tally>>,
+    published: Array<Tally>,
+}
+
+impl Parts {
+    pub fn new(neighbours: &Neighbours, memory: &Memory) -> Result<Self> {
+        memory.load(&CLEAR)?;
+        memory.load(&HAND_IN)?;
+        let Neighbours { offsets, targets } = neighbours;
+        let vertices = offsets.len() - 1;
+        let shares = memory.shares(vertices);
+        let arcs_of = |own: &Range<usize>| offsets[own.start] as usize..offsets[own.end] as usize;
+        let bounds: Vec<_> = shares.iter().map(|own| own.start..own.end + 1).collect();
+        let arcs: Vec<_> = shares.iter().map(arcs_of).collect();
+
+        let owners = memory.gpus().iter().zip(shares);
+        let part = |(index, (gpu, vertices)): (usize, (&Gpu, Range<usize>))| Part {
+            gpu: gpu.clone(),
+            index,
+            arcs: arcs_of(&vertices),
+            vertices,
+        };
+        let busy = owners.filter(|(_, vertices)| !vertices.is_empty());
+        let all: Vec<_> = busy.enumerate().map(part).collect();
+        let tally = |part: &Part| memory.scratch("working tally", &part.gpu, 1);
+        Ok(Self {
+            vertices,
+            targets: memory.input(targets, &arcs)?,
+            offsets: memory.input(offsets, &bounds)?,
+            tallies: all.iter().map(tally).collect::<Result<_>>()?,
+            published: memory.array("tallies", all.len())?,
+            all,
+        })
+    }
+
+    /// Starts a run's tallies.
+    pub fn begin(&mut self) -> Result<()> {
+        for (part, tally) in self.all.iter().zip(&mut self.tallies) {
+            // SAFETY: the arguments match tally.cu.
+            unsafe { part.gpu.launch(&CLEAR, one_thread(), (tally.write(),)) }?;
+        }
+        Ok(())
+    }
+
+    /// Every neighbour in these rows is below `self.vertices`.
+    pub fn rows(&mut self, part: &Part) -> Result<PartRows<'_>> {
+        let Range { start, end } = part.vertices;
+        Ok((
+            self.offsets.read(&part.gpu, start..=end)?,
+            self.targets.read(&part.gpu, part.arcs.clone())?,
+            part.span(),
+            self.tallies[part.index].write(),
+        ))
+    }
+
+    /// Ends a run: the most rounds that a device took, and the bytes that they all counted.
+    pub fn effort(&mut self) -> Result<Effort> {
+        for (Part { gpu, index, .. }, tally) in self.all.iter().zip(&self.tallies) {
+            let published = self.published.overwrite(gpu, index..=index)?;
+            // SAFETY: the arguments match tally.cu.
+            unsafe { gpu.launch(&HAND_IN, one_thread(), (tally.read(), published)) }?;
+        }
+        let tallies = self.published.host(..)?.iter();
+        let rounds = tallies.clone().map(|tally| tally.rounds).fold(1, u64::max);
+        let bytes = tallies.map(|tally| tally.bytes_touched).sum();
+        Ok(Effort::new(rounds, bytes))
+    }
+}
