@@ -1,23 +1,62 @@
 //! Arcs in the order that a reader or a generator gives them.
 
-use crate::Weight;
+use copycost_common::HostBuffer;
 
+use crate::{Error, Weight};
+
+/// An `End` is an index, or an id that has none yet.
 #[derive(Default)]
-pub(crate) struct ArcList {
+pub(crate) struct ArcList<End = u32> {
     /// The vertices that each entry leads from and to.
-    pub ends: Vec<[u32; 2]>,
+    pub ends: Vec<[End; 2]>,
     pub weights: ListedWeights,
 }
 
-impl ArcList {
+impl<End> ArcList<End> {
     pub fn len(&self) -> usize {
         self.ends.len()
     }
 
+    /// Keeps the memory, and the weights' type, for the next entries of the same file.
+    pub fn clear(&mut self) {
+        self.ends.clear();
+        match &mut self.weights {
+            ListedWeights::Narrow(all) => all.clear(),
+            ListedWeights::Wide(all) => all.clear(),
+            ListedWeights::Real(all) => all.clear(),
+        }
+    }
+
     #[inline(always)]
-    pub fn push(&mut self, from: u32, to: u32, weight: Weight) {
+    pub fn push(&mut self, from: End, to: End, weight: Weight) {
         self.ends.push([from, to]);
         self.weights.push(weight);
+    }
+}
+
+impl ArcList {
+    pub fn append(&mut self, more: &Self) -> Result<(), Error> {
+        self.append_with(more, |index| index)
+    }
+
+    /// Appends entries whose ends `index` translates.
+    pub fn append_with<End: Copy>(
+        &mut self,
+        more: &ArcList<End>,
+        mut index: impl FnMut(End) -> u32,
+    ) -> Result<(), Error> {
+        // The list is about to double. Grouping it would take nearly as much, even if it ended here.
+        if self.len() + more.len() > self.ends.capacity() {
+            HostBuffer::<[u32; 3]>::check_room("rest of the graph", self.len() as u128)?;
+        }
+        let ends = more.ends.iter().map(|&[from, to]| [index(from), index(to)]);
+        self.ends.extend(ends);
+        match (&mut self.weights, &more.weights) {
+            (ListedWeights::Narrow(all), ListedWeights::Narrow(more)) => all.extend(more),
+            (ListedWeights::Real(all), ListedWeights::Real(more)) => all.extend(more),
+            (all, others) => (0..more.len()).for_each(|entry| all.push(others.get(entry))),
+        }
+        Ok(())
     }
 
     /// Appends the reverse of every entry but loops.
@@ -55,7 +94,7 @@ impl Default for ListedWeights {
 
 impl ListedWeights {
     #[inline(always)]
-    fn push(&mut self, weight: Weight) {
+    pub fn push(&mut self, weight: Weight) {
         match (&mut *self, weight) {
             (Self::Narrow(all), Weight::Integer(weight @ ..=0xffff_ffff)) => all.push(weight as _),
             (Self::Wide(all), Weight::Integer(weight)) => all.push(weight),

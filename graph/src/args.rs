@@ -3,18 +3,23 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::format::Format;
 use crate::generate::{Spec, generate};
 use crate::read::read;
 use crate::{Error, Graph};
 
-const DEFAULT_SEED: u64 = 1;
+pub(crate) const DEFAULT_SEED: u64 = 1;
 
 /// A graph file, or a generator and its seed.
 #[derive(clap::Args, Clone, Debug)]
 #[command(group = clap::ArgGroup::new("graph_origin").args(["graph", "generate"]).required(true))]
 pub struct GraphArgs {
-    /// A DIMACS or Matrix Market file, plain or gzipped (.gz)
+    /// A DIMACS, Matrix Market, METIS, edge list or ECL file, plain or gzipped (.gz)
     graph: Option<PathBuf>,
+
+    /// The file's format [default: by its header or its extension]
+    #[arg(long, ignore_case = true, conflicts_with = "generate")]
+    format: Option<Format>,
 
     /// Generate the graph: complete:N, random:N:M, rmat:SCALE or grid:SIDE
     #[arg(long, value_name = "SPEC", value_parser = Spec::parse)]
@@ -39,6 +44,7 @@ impl GraphArgs {
     pub fn file(path: impl Into<PathBuf>) -> Self {
         Self {
             graph: Some(path.into()),
+            format: None,
             generate: None,
             seed: DEFAULT_SEED,
             undirected: false,
@@ -53,6 +59,7 @@ impl GraphArgs {
         })?;
         Ok(Self {
             graph: None,
+            format: None,
             generate: Some(spec),
             seed,
             undirected: false,
@@ -62,7 +69,7 @@ impl GraphArgs {
     /// Reads or generates the graph.
     pub fn load(&self) -> Result<Graph, Error> {
         match self.origin() {
-            Origin::File(path) => read(path, self.undirected),
+            Origin::File(path) => read(path, self.format, self.undirected),
             Origin::Generator(spec) => generate(spec, self.seed, self.undirected),
         }
     }

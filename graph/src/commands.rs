@@ -72,5 +72,9 @@ subcommands! {
     tools {
         /// The size, degrees and weights of a graph
         Summary(crate::summary::Args),
+        /// Save a generated graph as a file
+        Generate(crate::write::Generate),
+        /// Save a graph file in another format
+        Convert(crate::write::Convert),
     }
 }

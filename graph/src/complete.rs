@@ -39,16 +39,37 @@ impl Complete {
 
     /// Exact, yet quick at any size: about one arc in a million has the top weight and ends the search.
     pub fn heaviest(self) -> Weight {
-        let mut heaviest = 0;
-        'search: for from in 0..self.vertices {
-            for to in (0..self.vertices).filter(|&to| to != from) {
-                heaviest = heaviest.max(self.weight(from, to));
-                if heaviest == HEAVIEST_ARC {
-                    break 'search;
-                }
+        self.nearest_weight(HEAVIEST_ARC)
+    }
+
+    pub fn lightest(self) -> Weight {
+        self.nearest_weight(1)
+    }
+
+    /// Takes the arcs as directed.
+    pub fn unmatched_arc(self) -> Option<[u32; 2]> {
+        self.pairs()
+            .find(|&[from, to]| self.weight(from, to) != self.weight(to, from))
+    }
+
+    /// Zero if there are no arcs.
+    fn nearest_weight(self, bound: u64) -> Weight {
+        let mut nearest = None;
+        for weight in self.pairs().map(|[from, to]| self.weight(from, to)) {
+            if nearest.is_none_or(|nearest| weight.abs_diff(bound) < bound.abs_diff(nearest)) {
+                nearest = Some(weight);
+            }
+            if weight == bound {
+                break;
             }
         }
-        Weight::Integer(heaviest)
+        Weight::Integer(nearest.unwrap_or(0))
+    }
+
+    fn pairs(self) -> impl Iterator<Item = [u32; 2]> {
+        (0..self.vertices)
+            .flat_map(move |from| (0..self.vertices).map(move |to| [from, to]))
+            .filter(|[from, to]| from != to)
     }
 
     pub fn rows(self) -> Result<Rows, Error> {

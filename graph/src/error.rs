@@ -1,7 +1,7 @@
 //! What can go wrong, each worded as one line for the user.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Why a graph cannot be named or loaded.
 #[derive(Debug, thiserror::Error)]
@@ -27,6 +27,17 @@ pub enum Error {
         problem: String,
     },
 
+    /// A binary file breaks the rules of its format.
+    #[error("{}, byte {byte}: {problem}", path.display())]
+    Damaged {
+        /// The file, as the user gave it.
+        path: PathBuf,
+        /// Counted from 0, after decompression.
+        byte: u64,
+        /// What is wrong there.
+        problem: String,
+    },
+
     /// The text describes no graph that a generator can make.
     #[error("cannot generate {spec:?}: {problem}")]
     BadSpec {
@@ -46,4 +57,29 @@ pub enum Error {
         /// The file, as the user gave it.
         path: PathBuf,
     },
+}
+
+impl Error {
+    pub(crate) fn unreadable(path: &Path, cause: io::Error) -> Self {
+        Self::Unreadable {
+            path: path.to_owned(),
+            cause,
+        }
+    }
+
+    pub(crate) fn malformed(path: &Path, line: u64, problem: impl Into<String>) -> Self {
+        Self::Malformed {
+            path: path.to_owned(),
+            line,
+            problem: problem.into(),
+        }
+    }
+
+    /// Adds to a complaint about a file what may lie behind it.
+    pub(crate) fn with_hint(mut self, hint: &str) -> Self {
+        if let Self::Malformed { problem, .. } = &mut self {
+            *problem = format!("{problem} ({hint})");
+        }
+        self
+    }
 }

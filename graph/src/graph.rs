@@ -4,10 +4,11 @@ use std::fmt;
 
 use crate::arc_list::ArcList;
 use crate::complete::Complete;
+use crate::ids::Ids;
 use crate::storage::Stored;
 use crate::{Error, Neighbours, Rows, Weight};
 
-/// DIMACS, Matrix Market and the generators all number their vertices from here.
+/// DIMACS, Matrix Market, METIS and the generators all number their vertices from here.
 const FIRST_ID: u64 = 1;
 
 /// A directed, weighted graph with at least one vertex.
@@ -17,7 +18,8 @@ const FIRST_ID: u64 = 1;
 pub struct Graph {
     vertices: u32,
     pub(crate) arcs: Arcs,
-    mirrored: bool,
+    pub(crate) ids: Ids,
+    pub(crate) mirrored: bool,
     heaviest: Weight,
     first_negative: Option<([u32; 2], f64)>,
     pub(crate) terminals: (Option<u32>, Option<u32>),
@@ -48,9 +50,25 @@ impl Graph {
                 Arcs::Implicit(complete) => complete.heaviest(),
             },
             arcs,
+            ids: Ids::From(FIRST_ID),
             mirrored,
             first_negative: None,
             terminals: (None, None),
+        }
+    }
+
+    /// Gives the vertices these ids, which ascend.
+    pub(crate) fn with_ids(self, ids: Vec<u64>) -> Self {
+        let ids = Ids::new(ids);
+        Self { ids, ..self }
+    }
+
+    /// The ends of the first arc that has no reverse of the same weight.
+    pub(crate) fn unmatched_arc(&self) -> Option<[u32; 2]> {
+        match &self.arcs {
+            _ if self.mirrored => None,
+            Arcs::Stored(stored) => stored.unmatched_arc(),
+            Arcs::Implicit(complete) => complete.unmatched_arc(),
         }
     }
 
@@ -69,20 +87,53 @@ impl Graph {
 
     /// The id under which the user knows a vertex.
     pub fn id_of(&self, index: u32) -> u64 {
-        FIRST_ID + u64::from(index)
+        self.ids.of(index)
     }
 
     /// The index of the vertex with this id, if there is one.
     pub fn index_of(&self, id: u64) -> Option<u32> {
-        let index = u32::try_from(id.checked_sub(FIRST_ID)?).ok()?;
-        (index < self.vertices).then_some(index)
+        self.ids.index_of(id).filter(|&index| index < self.vertices)
     }
 
     /// The index of the smallest id with an outgoing arc, or 0 if there are no arcs.
     pub fn default_source(&self) -> u32 {
+        self.sources().next().unwrap_or(0)
+    }
+
+    /// The vertices that an arc leaves, in ascending order.
+    pub(crate) fn sources(&self) -> Box<dyn Iterator<Item = u32> + '_> {
         match &self.arcs {
-            Arcs::Stored(stored) => stored.first_vertex_with_arcs().unwrap_or(0),
-            Arcs::Implicit(_) => 0,
+            Arcs::Stored(stored) => Box::new(
+                (0..stored.row_count())
+                    .filter(|&row| !stored.rows.span(row).is_empty())
+                    .map(|row| stored.owner(row)),
+            ),
+            Arcs::Implicit(_) => Box::new((0..self.vertices).filter(|_| self.vertices > 1)),
+        }
+    }
+
+    /// The number of arcs that leave a vertex.
+    pub(crate) fn degree(&self, vertex: u32) -> u64 {
+        match &self.arcs {
+            Arcs::Stored(stored) => stored.span(vertex).len() as u64,
+            Arcs::Implicit(complete) => complete.arcs() / u64::from(self.vertices),
+        }
+    }
+
+    /// The memory that its arcs and ids take.
+    pub(crate) fn bytes(&self) -> u64 {
+        match (&self.arcs, &self.ids) {
+            (Arcs::Implicit(_), _) => 0,
+            (Arcs::Stored(stored), Ids::From(_)) => stored.bytes(),
+            (Arcs::Stored(stored), Ids::Listed(ids)) => stored.bytes() + size_of_val(&**ids) as u64,
+        }
+    }
+
+    /// The smallest weight, or zero if there are no arcs.
+    pub(crate) fn lightest(&self) -> Weight {
+        match &self.arcs {
+            Arcs::Stored(stored) => stored.lightest(),
+            Arcs::Implicit(complete) => complete.lightest(),
         }
     }
 

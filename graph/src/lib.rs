@@ -15,18 +15,23 @@
 
 mod arc_list;
 mod args;
+mod census;
 mod commands;
 mod complete;
 mod components;
 mod error;
+mod format;
 mod generate;
 mod graph;
+mod ids;
 mod mis;
 mod parts;
+mod progress;
 mod read;
 mod storage;
 mod summary;
 mod weight;
+mod write;
 
 pub use args::GraphArgs;
 pub use commands::{Commands, Compared, Sweep};

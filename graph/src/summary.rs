@@ -1,11 +1,14 @@
 //! `graph summary`: what a graph holds.
 
+use std::fmt;
 use std::io::{self, Write};
 
 use anyhow::Result;
-use serde_json::json;
+use copycost_common::Bytes;
+use serde::Serialize;
 
-use crate::GraphArgs;
+use crate::census::Census;
+use crate::{Graph, GraphArgs, Weight};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -19,13 +22,92 @@ pub(crate) struct Args {
 
 impl Args {
     pub fn run(&self) -> Result<()> {
-        let graph = self.graph.load()?;
-        let (vertices, arcs) = (graph.vertices(), graph.arcs());
-        let report = if self.json {
-            format!("{:#}", json!({ "vertices": vertices, "arcs": arcs }))
-        } else {
-            format!("{}: {vertices} vertices, {arcs} arcs", self.graph)
+        let summary = Summary::of(&self.graph.load()?);
+        let report = match self.json {
+            true => serde_json::to_string_pretty(&summary)?,
+            false => summary.to_string(),
         };
         Ok(writeln!(io::stdout(), "{report}")?)
+    }
+}
+
+/// Vertices are given by their ids.
+#[derive(Serialize)]
+struct Summary {
+    vertices: u32,
+    first_id: u64,
+    last_id: u64,
+    isolated_vertices: u64,
+    arcs: u64,
+    loops: u64,
+    parallel_arcs: u64,
+    symmetric: bool,
+    max_degree: u64,
+    max_degree_vertex: u64,
+    min_weight: Option<Weight>,
+    max_weight: Option<Weight>,
+    default_source: u64,
+    flow_source: Option<u64>,
+    flow_sink: Option<u64>,
+    bytes: u64,
+}
+
+impl Summary {
+    fn of(graph: &Graph) -> Self {
+        let census = Census::of(graph);
+        let id = |index| graph.id_of(index);
+        let has_arcs = graph.arcs() > 0;
+        Self {
+            vertices: graph.vertices(),
+            first_id: id(0),
+            last_id: id(graph.vertices() - 1),
+            isolated_vertices: census.isolated,
+            arcs: graph.arcs(),
+            loops: census.loops,
+            parallel_arcs: census.parallel_arcs,
+            symmetric: graph.unmatched_arc().is_none(),
+            max_degree: census.hub.0,
+            max_degree_vertex: id(census.hub.1),
+            min_weight: has_arcs.then(|| graph.lightest()),
+            max_weight: has_arcs.then(|| graph.heaviest()),
+            default_source: id(graph.default_source()),
+            flow_source: graph.terminals().0.map(id),
+            flow_sink: graph.terminals().1.map(id),
+            bytes: graph.bytes(),
+        }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mean_degree = self.arcs as f64 / f64::from(self.vertices);
+        let direction = match self.symmetric {
+            true => "each arc has a reverse of the same weight",
+            false => "directed",
+        };
+        writeln!(
+            f,
+            "vertices        {} (ids {} to {}; isolated: {})",
+            self.vertices, self.first_id, self.last_id, self.isolated_vertices
+        )?;
+        writeln!(
+            f,
+            "arcs            {} (loops: {}; parallel: {})",
+            self.arcs, self.loops, self.parallel_arcs
+        )?;
+        writeln!(f, "direction       {direction}")?;
+        writeln!(
+            f,
+            "out-degree      {mean_degree:.2} on average, and {} at vertex {}",
+            self.max_degree, self.max_degree_vertex
+        )?;
+        if let Some((lightest, heaviest)) = self.min_weight.zip(self.max_weight) {
+            writeln!(f, "weights         {lightest} to {heaviest}")?;
+        }
+        writeln!(f, "default source  {}", self.default_source)?;
+        for (role, id) in [("source", self.flow_source), ("sink", self.flow_sink)] {
+            id.map_or(Ok(()), |id| writeln!(f, "flow {role:11}{id}"))?;
+        }
+        write!(f, "memory          {}", Bytes::from(self.bytes))
     }
 }

@@ -2,13 +2,16 @@
 //!
 //! ```text
 //! c a comment
-//! p sp VERTICES ARCS
+//! p max VERTICES ARCS
+//! n SOURCE s
+//! n SINK t
 //! a FROM TO WEIGHT
 //! ```
 
-use super::fields::Fields;
+use super::body::{self, BatchOf, Grammar};
+use super::fields::{BLANKS, Fields, Problem, unlike_the_first};
 use super::header::Header;
-use super::lines::Lines;
+use super::text::Text;
 use crate::arc_list::ArcList;
 use crate::{Error, Graph, Weight};
 
@@ -16,87 +19,140 @@ use crate::{Error, Graph, Weight};
 enum Kind {
     Arc,
     Node,
-    Problem,
+    Header,
 }
 
-const KINDS: [(&str, Kind); 3] = [("a", Kind::Arc), ("n", Kind::Node), ("p", Kind::Problem)];
+const KINDS: [(&str, Kind); 3] = [("a", Kind::Arc), ("n", Kind::Node), ("p", Kind::Header)];
 
-pub(super) fn begins_with(line: &str) -> bool {
-    is_comment(line) || kind(&mut Fields::new(line)).is_ok()
+#[derive(Clone, Copy, Default)]
+struct Terminal {
+    vertex: u32,
+    is_sink: bool,
 }
 
-/// Reads from the current line to the end of the file.
-pub(super) fn read(lines: &mut Lines, undirected: bool) -> Result<Graph, Error> {
-    let header = read_header(lines)?;
-    let mut list = ArcList::default();
-    let mut terminals = [None; 2];
-    let mut weighted = None;
-    while lines.advance()? {
-        if is_comment(lines.text()) {
-            continue;
+struct Dimacs {
+    header: Header,
+    is_flow: bool,
+    weighted: bool,
+}
+
+/// Reads from the header, which is the current line, to the end of the file.
+pub(super) fn read(text: &mut Text, undirected: bool) -> Result<Graph, Error> {
+    let mut dimacs = read_header(text)?;
+    let mut terminals = Vec::new();
+    while text.advance()? {
+        let mut fields = Fields::new(text.line(), BLANKS);
+        if let Some(b"a" | b"A") = fields.next() {
+            dimacs.weighted = fields.nth(2).is_some();
+            text.put_back();
+            break;
         }
-        let arc = lines.parse(|mut fields| match kind(&mut fields)? {
-            Kind::Arc => parse_arc(fields, header.vertices, &mut weighted).map(Some),
-            Kind::Node => {
-                let vertex = fields.vertex("the terminal", header.vertices)?;
-                terminals[fields.choice("its role", &[("s", 0), ("t", 1)])?] = Some(vertex);
-                Ok(None)
-            }
-            Kind::Problem => Err("a second \"p\" line; a file holds one graph".to_owned()),
-        })?;
-        if let Some((from, to, weight)) = arc {
-            header.check_room(lines, &list)?;
-            list.push(from, to, weight);
-        }
+        let mut batch = BatchOf::<Dimacs>::default();
+        text.parse(|fields| dimacs.line(fields, &mut batch))?;
+        terminals.extend(batch.remarks.iter().map(|&(_, found)| (text.lines, found)));
     }
-    header.check_complete(lines, &list)?;
-    let mut graph = Graph::from_list(header.vertices, list, undirected)?;
-    graph.terminals = terminals.into();
+
+    let mut list = ArcList::default();
+    body::read(text, &dimacs, |batch| {
+        terminals.append(&mut batch.remarks);
+        list.append(&batch.list)
+    })?;
+    dimacs.header.check_complete(text, list.len())?;
+    let terminals = one_of_each(text, &terminals)?;
+    let mut graph = Graph::from_list(dimacs.header.vertices, list, undirected)?;
+    graph.terminals = terminals;
     Ok(graph)
 }
 
-fn read_header(lines: &mut Lines) -> Result<Header, Error> {
-    while is_comment(lines.text()) {
-        if !lines.advance()? {
-            return Err(lines.error("the file ends before its \"p sp\" or \"p max\" line"));
-        }
-    }
-    let (vertices, arcs) = lines.parse(|mut fields| {
+fn read_header(text: &Text) -> Result<Dimacs, Error> {
+    let (is_flow, vertices, arcs) = text.parse(|fields| {
         fields.choice("the start of a DIMACS header", &[("p", ())])?;
-        fields.choice("the problem", &[("sp", ()), ("max", ())])?;
-        let sizes = (
-            fields.count("the number of vertices")?,
-            fields.count("the number of arcs")?,
+        let header = (
+            fields.choice("the problem", &[("sp", false), ("max", true)])?,
+            fields.whole("the number of vertices")?,
+            fields.whole("the number of arcs")?,
         );
         fields.end()?;
-        Ok(sizes)
+        Ok(header)
     })?;
-    Header::new(lines, vertices, arcs)
+    Ok(Dimacs {
+        header: Header::new(text, vertices, arcs)?,
+        is_flow,
+        weighted: false,
+    })
 }
 
-/// The first arc settles `weighted` for all, so that a line cut short is not taken to weigh 1.
-fn parse_arc(
-    mut fields: Fields,
-    vertices: u32,
-    weighted: &mut Option<bool>,
-) -> Result<(u32, u32, Weight), String> {
-    let from = fields.vertex("the arc's start", vertices)?;
-    let to = fields.vertex("the arc's target", vertices)?;
-    let has_weight = !fields.is_empty();
-    let weight = match (*weighted.get_or_insert(has_weight), has_weight) {
-        (true, true) => fields.weight()?,
-        (false, false) => Weight::Integer(1),
-        (true, false) => return Err("this arc has no weight, but those before it do".to_owned()),
-        (false, true) => return Err("this arc has a weight, but those before it do not".to_owned()),
-    };
-    fields.end()?;
-    Ok((from, to, weight))
+fn one_of_each(text: &Text, all: &[(u64, Terminal)]) -> Result<(Option<u32>, Option<u32>), Error> {
+    let mut chosen = [None; 2];
+    for &(line, Terminal { vertex, is_sink }) in all {
+        if *chosen[usize::from(is_sink)].get_or_insert(vertex) != vertex {
+            let role = if is_sink { "sink" } else { "source" };
+            let problem = format!("a second {role}; a file names one");
+            return Err(Error::malformed(text.path, line, problem));
+        }
+    }
+    Ok(chosen.into())
 }
 
-fn kind(fields: &mut Fields) -> Result<Kind, String> {
-    fields.choice("the start of a DIMACS line", &KINDS)
+impl Grammar for Dimacs {
+    type End = u32;
+    type Remark = Terminal;
+
+    fn separator(&self) -> u8 {
+        BLANKS
+    }
+
+    fn header(&self) -> Option<&Header> {
+        Some(&self.header)
+    }
+
+    #[inline(always)]
+    fn line(&self, fields: &mut Fields, batch: &mut BatchOf<Self>) -> Result<(), Problem> {
+        if !fields.take_prefix(b"a ") {
+            match self.find_arc(*fields, batch)? {
+                Some(after_the_letter) => *fields = after_the_letter,
+                None => return Ok(()),
+            }
+        }
+        let from = fields.vertex("the arc's start", self.header.vertices)?;
+        let to = fields.vertex("the arc's target", self.header.vertices)?;
+        let weight = match fields.peek().is_some() {
+            has_weight if has_weight != self.weighted => return Err(unlike_the_first(has_weight)),
+            true => fields.weight()?,
+            false => Weight::Integer(1),
+        };
+        batch.list.push(from, to, weight);
+        fields.end()
+    }
 }
 
-fn is_comment(line: &str) -> bool {
-    line.starts_with(['c', 'C'])
+impl Dimacs {
+    /// Deals with a line that is no arc, or returns the fields of one that is.
+    fn find_arc<'a>(
+        &self,
+        mut fields: Fields<'a>,
+        batch: &mut BatchOf<Self>,
+    ) -> Result<Option<Fields<'a>>, Problem> {
+        if let None | Some(b'c' | b'C') = fields.peek() {
+            return Ok(None);
+        }
+        match fields.choice("the start of a DIMACS line", &KINDS)? {
+            Kind::Arc => return Ok(Some(fields)),
+            Kind::Header => return Err("a second \"p\" line; a file holds one graph".into()),
+            Kind::Node => match self.terminal(fields) {
+                Ok(terminal) => batch.remark(terminal),
+                Err(problem) if self.is_flow => return Err(problem),
+                // Shortest-path files use these lines for other things.
+                Err(_) => {}
+            },
+        }
+        Ok(None)
+    }
+
+    fn terminal(&self, mut fields: Fields) -> Result<Terminal, Problem> {
+        let vertex = fields.vertex("the terminal", self.header.vertices)?;
+        let is_sink = fields.choice("its role", &[("s", false), ("t", true)])?;
+        fields.end()?;
+        Ok(Terminal { vertex, is_sink })
+    }
 }

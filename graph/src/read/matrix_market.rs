@@ -7,9 +7,10 @@
 //! ROW COLUMN VALUE
 //! ```
 
-use super::fields::Fields;
+use super::body::{self, BatchOf, Grammar};
+use super::fields::{BLANKS, Fields, Problem, quoted};
 use super::header::Header;
-use super::lines::Lines;
+use super::text::Text;
 use crate::arc_list::ArcList;
 use crate::{Error, Graph, Weight};
 
@@ -20,54 +21,47 @@ enum Values {
     Real,
 }
 
-struct Banner {
+struct Matrix {
+    header: Header,
     values: Values,
-    symmetric: bool,
 }
 
-pub(super) fn begins_with(line: &str) -> bool {
+pub(super) fn is_banner(line: &[u8]) -> bool {
     // Some collections write the banner with a single percent sign.
-    line.strip_prefix('%').is_some_and(|rest| {
-        rest.trim_start_matches('%')
-            .to_ascii_lowercase()
-            .starts_with("matrixmarket")
-    })
+    let rest = line.strip_prefix(b"%%").or(line.strip_prefix(b"%"));
+    rest.and_then(|rest| rest.get(..12))
+        .is_some_and(|word| word.eq_ignore_ascii_case(b"matrixmarket"))
 }
 
 /// Reads from the banner, which is the current line, to the end of the file.
-pub(super) fn read(lines: &mut Lines, undirected: bool) -> Result<Graph, Error> {
-    let banner = lines.parse(parse_banner)?;
-    if !advance_past_comments(lines)? {
-        return Err(lines.error("the file ends before the matrix's size"));
-    }
-    let (vertices, entries) = lines.parse(parse_size)?;
-    let header = Header::new(lines, vertices, entries)?;
-
-    let mut list = ArcList::default();
-    if let Values::Real = banner.values {
-        list.weights.made_real();
-    }
-    while advance_past_comments(lines)? {
-        let (from, to, weight) =
-            lines.parse(|fields| parse_entry(fields, header.vertices, banner.values))?;
-        header.check_room(lines, &list)?;
-        list.push(from, to, weight);
-    }
-    header.check_complete(lines, &list)?;
-    Graph::from_list(header.vertices, list, banner.symmetric || undirected)
-}
-
-fn advance_past_comments(lines: &mut Lines) -> Result<bool, Error> {
-    while lines.advance()? {
-        if !lines.text().starts_with('%') {
-            return Ok(true);
+pub(super) fn read(text: &mut Text, undirected: bool) -> Result<Graph, Error> {
+    let (values, symmetric) = text.parse(parse_banner)?;
+    while text.line().trim_ascii().starts_with(b"%") {
+        if !text.advance()? {
+            return Err(text.error("the file ends before the matrix's size"));
         }
     }
-    Ok(false)
+    let (vertices, entries) = text.parse(parse_size)?;
+    let header = Header::new(text, vertices, entries)?;
+    let matrix = Matrix { header, values };
+
+    let mut list = ArcList::default();
+    if let Values::Real = values {
+        list.weights.made_real();
+    }
+    body::read(text, &matrix, |batch| list.append(&batch.list))?;
+    matrix.header.check_complete(text, list.len())?;
+    Graph::from_list(matrix.header.vertices, list, symmetric || undirected)
 }
 
-fn parse_banner(mut fields: Fields) -> Result<Banner, String> {
-    fields.word("the banner")?;
+fn parse_banner(fields: &mut Fields) -> Result<(Values, bool), Problem> {
+    let banner = fields.word("the banner")?;
+    if !is_banner(banner) {
+        let found = quoted(banner);
+        return Err(format!(
+            "expected a \"%%MatrixMarket\" banner, found {found}"
+        ));
+    }
     fields.choice("the object", &[("matrix", ())])?;
     fields.choice("the format", &[("coordinate", ())])?;
     let values = fields.choice(
@@ -76,17 +70,19 @@ fn parse_banner(mut fields: Fields) -> Result<Banner, String> {
             ("pattern", Values::Pattern),
             ("integer", Values::Integer),
             ("real", Values::Real),
+            ("double", Values::Real),
         ],
     )?;
     let symmetric = fields.choice("the symmetry", &[("general", false), ("symmetric", true)])?;
     fields.end()?;
-    Ok(Banner { values, symmetric })
+    Ok((values, symmetric))
 }
 
-fn parse_size(mut fields: Fields) -> Result<(u64, u64), String> {
-    let rows = fields.count("the number of rows")?;
-    let columns = fields.count("the number of columns")?;
-    let entries = fields.count("the number of entries")?;
+fn parse_size(fields: &mut Fields) -> Result<(u64, u64), Problem> {
+    let mut count = |what| fields.whole(what);
+    let rows = count("the number of rows")?;
+    let columns = count("the number of columns")?;
+    let entries = count("the number of entries")?;
     fields.end()?;
     if rows != columns {
         return Err(format!(
@@ -96,25 +92,38 @@ fn parse_size(mut fields: Fields) -> Result<(u64, u64), String> {
     Ok((rows, entries))
 }
 
-fn parse_entry(
-    mut fields: Fields,
-    vertices: u32,
-    values: Values,
-) -> Result<(u32, u32, Weight), String> {
-    let from = fields.vertex("the row", vertices)?;
-    let to = fields.vertex("the column", vertices)?;
-    let weight = match values {
-        Values::Pattern => Weight::Integer(1),
-        Values::Real => fields.real_weight()?,
-        Values::Integer => match fields.weight()? {
-            Weight::Real(weight) if weight.fract() != 0.0 => {
-                return Err(format!(
-                    "the banner says \"integer\", but the weight is {weight}"
-                ));
-            }
-            weight => weight,
-        },
-    };
-    fields.end()?;
-    Ok((from, to, weight))
+impl Grammar for Matrix {
+    type End = u32;
+    type Remark = ();
+
+    fn separator(&self) -> u8 {
+        BLANKS
+    }
+
+    fn header(&self) -> Option<&Header> {
+        Some(&self.header)
+    }
+
+    #[inline(always)]
+    fn line(&self, fields: &mut Fields, batch: &mut BatchOf<Self>) -> Result<(), Problem> {
+        if let None | Some(b'%') = fields.peek() {
+            return Ok(());
+        }
+        let from = fields.vertex("the row", self.header.vertices)?;
+        let to = fields.vertex("the column", self.header.vertices)?;
+        let weight = match self.values {
+            Values::Pattern => Weight::Integer(1),
+            Values::Real => fields.real_weight()?,
+            Values::Integer => match fields.weight()? {
+                Weight::Real(weight) if weight.fract() != 0.0 => {
+                    return Err(format!(
+                        "the banner says \"integer\", but the weight is {weight}"
+                    ));
+                }
+                weight => weight,
+            },
+        };
+        batch.list.push(from, to, weight);
+        fields.end()
+    }
 }

@@ -5,6 +5,7 @@ mod grouping;
 mod neighbours;
 mod rows;
 mod stored;
+mod symmetry;
 
 pub use self::neighbours::Neighbours;
 pub use self::rows::{Rows, Weights};

@@ -89,7 +89,7 @@ pub(super) fn span(offsets: &[u64], row: u32) -> Range<usize> {
 pub(super) fn arcs_in_parts<'a>(
     offsets: &'a [u64],
     targets: &'a [u32],
-) -> impl Iterator<Item = impl Iterator<Item = (u32, u32, usize)> + Clone + Sync + 'a> {
+) -> impl Iterator<Item = impl Iterator<Item = (u32, u32, usize)> + Clone + Send + Sync + 'a> {
     parts(targets.len()).map(move |arcs| {
         let mut row = offsets.partition_point(|&start| start <= arcs.start as u64) - 1;
         arcs.map(move |arc| {

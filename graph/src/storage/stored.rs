@@ -68,17 +68,29 @@ impl Stored {
         self.owners.as_ref().map_or(row, |all| all[row as usize])
     }
 
-    pub fn first_vertex_with_arcs(&self) -> Option<u32> {
-        let row = self.rows.offsets[1..].iter().position(|&end| end > 0)?;
-        Some(self.owner(row as u32))
+    pub fn row_count(&self) -> u32 {
+        (self.rows.offsets.len() - 1) as u32
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.rows.bytes() + self.owners.as_deref().map_or(0, size_of_val) as u64
+    }
+
+    /// The smallest weight, or zero if there is none.
+    pub fn lightest(&self) -> Weight {
+        match &self.rows.weights {
+            Weights::Narrow(all) => Weight::Integer(extreme(all, u32::min).into()),
+            Weights::Wide(all) => Weight::Integer(extreme(all, u64::min)),
+            Weights::Real(all) => Weight::Real(extreme(all, f64::min)),
+        }
     }
 
     /// The largest weight, or zero if there is none.
     pub fn heaviest(&self) -> Weight {
         match &self.rows.weights {
-            Weights::Narrow(all) => Weight::Integer(largest(all, u32::max).into()),
-            Weights::Wide(all) => Weight::Integer(largest(all, u64::max)),
-            Weights::Real(all) => Weight::Real(largest(all, f64::max)),
+            Weights::Narrow(all) => Weight::Integer(extreme(all, u32::max).into()),
+            Weights::Wide(all) => Weight::Integer(extreme(all, u64::max)),
+            Weights::Real(all) => Weight::Real(extreme(all, f64::max)),
         }
     }
 
@@ -107,10 +119,10 @@ impl Stored {
     }
 }
 
-fn largest<W: Plain + Default>(all: &[W], larger: impl Fn(W, W) -> W + Copy + Send + Sync) -> W {
+fn extreme<W: Plain + Default>(all: &[W], pick: impl Fn(W, W) -> W + Copy + Send + Sync) -> W {
     all.par_chunks(1 << 16)
-        .filter_map(|chunk| chunk.iter().copied().reduce(larger))
-        .reduce_with(larger)
+        .filter_map(|chunk| chunk.iter().copied().reduce(pick))
+        .reduce_with(pick)
         .unwrap_or_default()
 }
 

@@ -4,17 +4,6 @@ use copycost_graph::GraphArgs;
 
 use crate::support::*;
 
-#[track_caller]
-fn assert_refused(text: &str, line: u64, cause: &str) {
-    let message = try_load(text, &[]).unwrap_err().to_string();
-    assert!(
-        message.contains(&format!("input, line {line}: ")),
-        "{message}"
-    );
-    assert!(message.contains(cause), "{message}");
-    assert!(!message.contains(char::is_control), "{message:?}");
-}
-
 fn matrix(rest: &str) -> String {
     format!("%%MatrixMarket matrix coordinate {rest}")
 }
@@ -22,16 +11,53 @@ fn matrix(rest: &str) -> String {
 #[test]
 fn a_file_without_a_known_header_is_refused() {
     assert_refused("", 1, "empty");
-    assert_refused("10 20 / 20 30", 1, "expected a DIMACS");
-    assert_refused("\u{1b}[0m\0\0", 1, "expected a DIMACS");
+    assert_refused(
+        "alice,bob / carol,dave",
+        2,
+        "two whole numbers, found \"carol,dave",
+    );
+    assert_refused(&"alice bob / ".repeat(1000), 33, "two whole numbers");
+    assert_refused("\u{1b}[0m\0\0", 1, "not text");
     assert_refused("c only / c comments", 2, "ends before");
     assert_refused("c no header / a 1 2 3", 2, "DIMACS header");
     assert_refused(&"0".repeat(2 << 20), 1, "longer than");
+    assert_refused(
+        &format!("1,2 / 2,3,,{}", "x".repeat(2 << 20)),
+        2,
+        "longer than",
+    );
+}
+
+#[test]
+fn a_name_or_a_flag_that_promises_a_header_is_held_to_it() {
+    let refusal = |name, flags| load_file(name, "1 2\n", flags).unwrap_err().to_string();
+    assert!(refusal("a.gr", &[]).contains("DIMACS header"));
+    assert!(refusal("a.mtx", &[]).contains("%%MatrixMarket"));
+    assert!(refusal("a.txt", &["--format", "DIMACS"]).contains("DIMACS header"));
+}
+
+#[test]
+fn bad_terminals_are_refused() {
+    assert_refused("p max 3 0 / n 1 s / n 4 t", 3, "no vertex 4");
+    assert_refused("p max 3 0 / n 1 x", 2, "found \"x\"");
+    assert_refused("p max 3 1 / n 1 s / a 1 2 3 / n 2 s", 4, "a second source");
+}
+
+#[test]
+fn a_fault_deep_in_a_long_file_gets_its_line() {
+    let arcs = "a 1 2 30000\nc\n".repeat(100_000);
+    assert_refused(
+        &format!("p sp 2 100001\n{arcs}a 1 3 1"),
+        200_002,
+        "no vertex 3",
+    );
+    assert_refused(&format!("p sp 2 70000\n{arcs}x"), 140_002, "more arcs");
 }
 
 #[test]
 fn bare_carriage_returns_are_named_as_the_cause() {
     assert_refused("c saved on an old Mac\rp sp 2 1\ra 1 2 3\r", 1, "bare CR");
+    assert_refused("1 2 3 / 2 3 4 5\r3 4 5", 2, "bare CR");
 }
 
 #[test]

@@ -13,9 +13,13 @@ const SYMMETRIC: &str =
 
 #[test]
 fn files_read_the_same_however_they_are_saved() {
-    for text in [DIMACS, MATRIX] {
+    let lists = [
+        "# Città\n1 2 7\n3 1 9\n",
+        "Città, other, km\n1, 2, 7\n3, 1, 9\n",
+    ];
+    for text in [DIMACS, MATRIX].into_iter().chain(lists) {
         let marked = format!("\u{feff}{text}");
-        let savings: [(&str, Vec<u8>); 11] = [
+        let savings: [(&str, Vec<u8>); 12] = [
             ("plain", text.into()),
             ("CRLF", text.replace('\n', "\r\n").into()),
             ("no final line break", text.trim_end().into()),
@@ -28,6 +32,7 @@ fn files_read_the_same_however_they_are_saved() {
                 "empty rows",
                 format!("\n{}", text.replace('\n', "\n\n\t\t\n")).into(),
             ),
+            ("a title", format!("Roads of 2024\n\n{text}").into()),
             ("upper case", text.to_uppercase().into()),
             ("Latin-1", text.chars().map(|letter| letter as u8).collect()),
             ("UTF-8 with a mark", marked.clone().into()),
@@ -75,7 +80,7 @@ fn every_gzip_member_is_read() {
 }
 
 #[test]
-fn parallel_arcs_are_kept_and_node_lines_skipped() {
+fn parallel_arcs_are_kept() {
     let graph = load("p max 3 4 / n 1 s / n 3 t / a 1 2 8 / a 1 2 3 / a 1 2 5 / a 2 3 20");
     assert_eq!(graph.arcs(), 4);
     assert_eq!(
@@ -208,4 +213,19 @@ fn billions_of_isolated_vertices_cost_nothing() {
         [(4294967295, 46340, Integer(7))]
     );
     assert_eq!(arcs_from(&graph, 0), []);
+}
+
+#[test]
+fn a_late_weight_widens_all_those_before_it() {
+    let early = "a 1 2 30000\n".repeat(100_000);
+    for (late, first, last) in [
+        ("4294967296", Integer(30000), Integer(1 << 32)),
+        ("0.5", Real(30000.0), Real(0.5)),
+    ] {
+        let arcs = arcs(&load(&format!(
+            "p sp 2 200001\n{early}a 2 1 {late}\n{early}"
+        )));
+        assert!(arcs[..200_000].iter().all(|&arc| arc == (1, 2, first)));
+        assert_eq!(arcs[200_000..], [(2, 1, last)]);
+    }
 }

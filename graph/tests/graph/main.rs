@@ -2,8 +2,11 @@
 
 mod arguments;
 mod bad_files;
+mod edge_lists;
+mod egr;
 mod files;
 mod generators;
+mod metis;
 mod properties;
 mod rows;
 mod shared_graphs;

@@ -6,13 +6,12 @@ use std::path::Path;
 use copycost_graph::{Graph, GraphArgs, Weight};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/graphs");
-const FORMATS: [&str; 4] = ["dimacs-gr", "dimacs-max", "gtgraph", "mtx"];
 
-/// The finite distances from the default source, by Bellman and Ford's method with a queue.
-fn distances(graph: &Graph) -> Vec<f64> {
+/// The finite distances from a vertex, by Bellman and Ford's method with a queue.
+fn distances(graph: &Graph, source: u32) -> Vec<f64> {
     let mut distances = vec![f64::INFINITY; graph.vertices() as usize];
     let mut queued = vec![false; distances.len()];
-    let mut queue = VecDeque::from([graph.default_source() as usize]);
+    let mut queue = VecDeque::from([source as usize]);
     distances[queue[0]] = 0.0;
     while let Some(from) = queue.pop_front() {
         queued[from] = false;
@@ -37,25 +36,27 @@ fn distances(graph: &Graph) -> Vec<f64> {
 #[test]
 #[ignore = "needs ../shared/graphs"]
 fn shared_graphs_have_the_expected_sizes_and_distances() {
+    check_against("expected.csv", |graph, _| graph.default_source());
+    check_against("expected_hub.csv", |graph, id| graph.index_of(id).unwrap());
+}
+
+fn check_against(table: &str, source: fn(&Graph, u64) -> u32) {
     let folder = Path::new(FOLDER);
-    let rows: Vec<HashMap<String, String>> = csv::Reader::from_path(folder.join("expected.csv"))
+    let rows: Vec<HashMap<String, String>> = csv::Reader::from_path(folder.join(table))
         .unwrap()
         .deserialize()
         .map(Result::unwrap)
         .collect();
-    for format in FORMATS {
-        assert!(
-            rows.iter().any(|row| row["format"] == format),
-            "no {format} file"
-        );
-    }
-    for row in rows.iter().filter(|row| FORMATS.contains(&&*row["format"])) {
+    assert!(!rows.is_empty());
+    for row in rows {
         let graph = GraphArgs::file(folder.join(&row["file"])).load().unwrap();
-        let distances = distances(&graph);
+        assert_eq!(graph.is_mirrored(), row["directed"] == "false");
+        let source = source(&graph, row["source"].parse().unwrap());
+        let distances = distances(&graph, source);
         for (column, found) in [
             ("vertices", f64::from(graph.vertices())),
             ("arcs", graph.arcs() as f64),
-            ("source", graph.id_of(graph.default_source()) as f64),
+            ("source", graph.id_of(source) as f64),
             ("reached", distances.len() as f64),
             (
                 "max_distance",

@@ -82,3 +82,34 @@ pub fn mirrored(arcs: &[(u64, u64, u64)]) -> Vec<(u64, u64, u64)> {
     both.sort_unstable();
     both
 }
+
+/// Asserts that a file is refused in one line, which gives the place and the cause.
+#[track_caller]
+pub fn assert_refused_as(name: &str, text: &str, line: u64, cause: &str) {
+    let outcome = load_file(name, text.replace(" / ", "\n"), &[]);
+    let message = outcome.unwrap_err().to_string();
+    assert!(
+        message.contains(&format!("{name}, line {line}: ")),
+        "{message}"
+    );
+    assert!(message.contains(cause), "{message}");
+    assert!(!message.contains(char::is_control), "{message:?}");
+}
+
+#[track_caller]
+pub fn assert_refused(text: &str, line: u64, cause: &str) {
+    assert_refused_as("input", text, line, cause);
+}
+
+/// Runs a subcommand of `graph`.
+pub fn run(arguments: &[&str]) -> anyhow::Result<()> {
+    #[derive(clap::Parser)]
+    #[command(no_binary_name = true)]
+    struct Command {
+        #[command(flatten)]
+        commands: copycost_graph::Commands,
+    }
+    <Command as clap::Parser>::try_parse_from(arguments)?
+        .commands
+        .run()
+}

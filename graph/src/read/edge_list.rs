@@ -1,0 +1,140 @@
+//! One arc to a row, as SNAP and spreadsheets write them. The vertices are the ids that appear.
+//!
+//! ```text
+//! # a comment
+//! [HEADER]
+//! FROM TO [WEIGHT [IGNORED ...]]
+//! ```
+
+use super::body::{self, BatchOf, Grammar};
+use super::columns::{Column, Layout, is_filled};
+use super::fields::{BLANKS, Fields, Problem, is_number, quoted, unlike_the_first};
+use super::header::Header;
+use super::numbering::Numbering;
+use super::preamble::{Preamble, Title, tokens};
+use super::text::Text;
+use crate::{Error, Graph, Weight};
+
+/// Reads from the first row, which is the current line, to the end of the file.
+///
+/// If the format is only `guessed`, rows that begin with what may be their own count are refused.
+pub(super) fn read(
+    text: &mut Text,
+    preamble: &Preamble,
+    guessed: bool,
+    undirected: bool,
+) -> Result<Graph, Error> {
+    if let Some(title) = &preamble.last {
+        refuse_if_half_an_arc(text, title)?;
+    }
+    let header = preamble.last.as_ref().map(|title| &*title.bytes);
+    let layout = Layout::new(header, text.line());
+    let in_doubt = guessed && header.is_none() && preamble.declared.is_none();
+    let sizes = sizes_in(text).filter(|_| in_doubt && layout.separator == BLANKS);
+    text.put_back();
+
+    let mut numbering = Numbering::default();
+    body::read(text, &layout, |batch| numbering.append(&batch.list))?;
+    if let Some(declared) = &preamble.declared {
+        declared.check_complete(text, numbering.entries())?;
+    }
+    let (ids, list) = numbering.finish(text)?;
+    let fits = |sizes: &Header| {
+        let later_ends = list.ends[1..].as_flattened();
+        let is_within = |&end: &u32| ids[end as usize] <= sizes.vertices.into();
+        sizes.entries == list.len() as u64 - 1 && later_ends.iter().all(is_within)
+    };
+    if let Some(sizes) = sizes.filter(fits) {
+        let problem = "this row may be an arc, or the numbers of vertices and arcs; \
+             add --format snap if it is an arc, and otherwise remove it";
+        return Err(Error::malformed(text.path, sizes.line, problem));
+    }
+    Graph::from_list(ids.len() as u32, list, undirected).map(|graph| graph.with_ids(ids))
+}
+
+/// A first row with a slip in it must not pass for a header.
+fn refuse_if_half_an_arc(text: &Text, title: &Title) -> Result<(), Error> {
+    if !tokens(&title.bytes).take(2).any(is_number) {
+        return Ok(());
+    }
+    let problem = format!(
+        "expected two whole numbers or the names of the columns, found {}; begin a title with #",
+        quoted(title.bytes.trim_ascii())
+    );
+    Err(Error::malformed(text.path, title.line, problem))
+}
+
+/// The current line, read as `VERTICES ARCS` or as a matrix's `VERTICES VERTICES ARCS`.
+fn sizes_in(text: &Text) -> Option<Header> {
+    let fields = &mut Fields::new(text.line(), BLANKS);
+    let mut number = || fields.whole("a size").ok();
+    let (vertices, entries) = match (number()?, number()?, number()) {
+        (rows, columns, Some(entries)) if rows == columns => (rows, entries),
+        (vertices, entries, None) => (vertices, entries),
+        _ => return None,
+    };
+    // A count of one or none matches too easily to mean anything.
+    Header::new(text, vertices, entries)
+        .ok()
+        .filter(|_| entries > 1)
+}
+
+impl Grammar for Layout {
+    type End = u64;
+    type Remark = ();
+
+    fn separator(&self) -> u8 {
+        self.separator
+    }
+
+    fn header(&self) -> Option<&Header> {
+        None
+    }
+
+    #[inline(always)]
+    fn line(&self, fields: &mut Fields, batch: &mut BatchOf<Self>) -> Result<(), Problem> {
+        if !matches!(fields.peek(), Some(b'0'..=b'9')) && holds_no_arc(*fields) {
+            return Ok(());
+        }
+        let (mut from, mut to, mut weight) = (0, 0, Weight::Integer(1));
+        // The usual columns come first, since a jump for each is slow.
+        let mut columns = &self.columns[..];
+        if let [Column::From, Column::To, later @ ..] = columns {
+            from = fields.whole("the arc's start")?;
+            to = fields.whole("the arc's target")?;
+            columns = later;
+        }
+        for &column in columns {
+            match (column, fields.peek()) {
+                (Column::Weight, None) => return Err(unlike_the_first(false)),
+                (Column::Weight, _) => weight = fields.weight()?,
+                (Column::From, _) => from = fields.whole("the arc's start")?,
+                (Column::To, _) => to = fields.whole("the arc's target")?,
+                (_, None) => {}
+                (_, Some(_)) => *fields = skip(column, *fields)?,
+            }
+        }
+        batch.list.push(from, to, weight);
+        Ok(())
+    }
+}
+
+/// A comment, or a row of empty fields.
+fn holds_no_arc(mut fields: Fields) -> bool {
+    matches!(fields.peek(), Some(b'#' | b'%'))
+        || fields.take_prefix(b"//")
+        || fields.all(<[u8]>::is_empty)
+}
+
+fn skip(column: Column, mut fields: Fields) -> Result<Fields, Problem> {
+    let field = fields.next().unwrap_or_default();
+    match column {
+        Column::NoWeight if is_filled(field) => Err(unlike_the_first(true)),
+        Column::Unnamed if is_number(field) => Err(format!(
+            "the header has no name for the number {}; name its column, \
+             or if it is part of another number, write that without a comma",
+            quoted(field)
+        )),
+        _ => Ok(fields),
+    }
+}

@@ -1,0 +1,95 @@
+//! The text formats. Each reader's page shows its layout.
+
+use std::io;
+
+use super::sink::Sink;
+use crate::census::{Census, is_weighted};
+use crate::format::Format;
+use crate::{Graph, Weight};
+
+pub(super) fn dimacs(graph: &Graph, format: Format, sink: &mut Sink) -> io::Result<()> {
+    let (vertices, arcs) = (graph.vertices(), graph.arcs());
+    match (format, graph.terminals()) {
+        (Format::Max, (Some(source), Some(target))) => {
+            let (source, target) = (source + 1, target + 1);
+            sink.put(format!(
+                "p max {vertices} {arcs}\nn {source} s\nn {target} t\n"
+            ))
+        }
+        _ => sink.put(format!("p sp {vertices} {arcs}\n")),
+    };
+    sink.arcs(graph, |sink, from, to, weight| {
+        sink.put("a ").number(from + 1).put(" ").number(to + 1);
+        end_line(sink, " ", Some(weight));
+    })
+}
+
+/// A symmetric graph is written as its lower triangle.
+pub(super) fn matrix_market(graph: &Graph, census: &Census, sink: &mut Sink) -> io::Result<()> {
+    let (weighted, symmetric) = (is_weighted(graph), graph.unmatched_arc().is_none());
+    let values = match graph.heaviest() {
+        _ if !weighted => "pattern",
+        Weight::Integer(_) => "integer",
+        Weight::Real(_) => "real",
+    };
+    let (symmetry, entries) = match symmetric {
+        true => ("symmetric", graph.arcs().midpoint(census.loops)),
+        false => ("general", graph.arcs()),
+    };
+    let side = graph.vertices();
+    sink.put(format!(
+        "%%MatrixMarket matrix coordinate {values} {symmetry}\n{side} {side} {entries}\n"
+    ));
+    sink.arcs(graph, |sink, from, to, weight| {
+        if from >= to || !symmetric {
+            sink.number(from + 1).put(" ").number(to + 1);
+            end_line(sink, " ", weighted.then_some(weight));
+        }
+    })
+}
+
+pub(super) fn metis(graph: &Graph, sink: &mut Sink) -> io::Result<()> {
+    let weighted = is_weighted(graph);
+    sink.number(graph.vertices()).put(" ");
+    sink.number(graph.arcs() / 2);
+    sink.put(if weighted { " 001\n" } else { "\n" });
+    sink.rows(graph, 0..graph.vertices(), |sink, from| {
+        let mut gap = "";
+        graph.for_each_arc(from, |to, weight| {
+            sink.put(std::mem::replace(&mut gap, " ")).number(to + 1);
+            if weighted {
+                sink.put(" ").weight(weight);
+            }
+        });
+        sink.put("\n");
+    })
+}
+
+pub(super) fn edge_list(
+    graph: &Graph,
+    census: &Census,
+    format: Format,
+    sink: &mut Sink,
+) -> io::Result<()> {
+    let weighted = is_weighted(graph);
+    let separator = if format == Format::Csv { "," } else { "\t" };
+    let names = ["source", "target", "weight"][..2 + usize::from(weighted)].join(separator);
+    if format == Format::Snap {
+        let (nodes, edges) = (u64::from(graph.vertices()) - census.isolated, graph.arcs());
+        sink.put(format!("# Nodes: {nodes} Edges: {edges}\n# "));
+    }
+    sink.put(names).put("\n");
+    sink.arcs(graph, |sink, from, to, weight| {
+        sink.number(graph.id_of(from)).put(separator);
+        sink.number(graph.id_of(to));
+        end_line(sink, separator, weighted.then_some(weight));
+    })
+}
+
+#[inline]
+fn end_line(sink: &mut Sink, separator: &str, weight: Option<Weight>) {
+    if let Some(weight) = weight {
+        sink.put(separator).weight(weight);
+    }
+    sink.put("\n");
+}

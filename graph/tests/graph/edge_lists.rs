@@ -1,0 +1,128 @@
+//! SNAP and CSV edge lists.
+
+use std::collections::BTreeSet;
+
+use copycost_graph::Weight::Real;
+
+use crate::support::*;
+
+#[test]
+fn the_vertices_are_exactly_the_ids_that_appear() {
+    let graph = load("10 20 / 20 20 / 20 30 / 40 40");
+    let indices = [0, 10, 15, 20, 30, 40, 41].map(|id| graph.index_of(id));
+    assert_eq!(
+        indices,
+        [None, Some(0), None, Some(1), Some(2), Some(3), None]
+    );
+    assert_eq!(
+        sorted_arcs(&graph),
+        [(10, 20, 1), (20, 20, 1), (20, 30, 1), (40, 40, 1)]
+    );
+    let graph = load("8 7");
+    assert_eq!((graph.vertices(), graph.index_of(9)), (2, None));
+    assert_eq!(graph.id_of(graph.default_source()), 8);
+}
+
+/// Close ids, scattered ones, and ones that outgrow 32 bits only after many blocks.
+#[test]
+fn ids_of_any_size_keep_their_arcs() {
+    for (step, last) in [(3, 1), (90_001, 1), (3, u64::MAX), (1 << 48, 1)] {
+        let id = |turn: u64| turn * 7919 % 40_009 * step;
+        let mut expected: Vec<_> = (0..60_000).map(|n| (id(n), id(n * n), n)).collect();
+        expected.push((last, 0, 5));
+        let row = |(from, to, weight): &(u64, u64, u64)| format!("{from},{to},{weight}\n");
+        let graph = load(&expected.iter().map(row).collect::<String>());
+
+        let ids: BTreeSet<_> = expected.iter().flat_map(|arc| [arc.0, arc.1]).collect();
+        assert!(
+            (0..graph.vertices())
+                .map(|index| graph.id_of(index))
+                .eq(ids)
+        );
+        expected.sort_unstable();
+        assert!(sorted_arcs(&graph) == expected, "{step} {last}");
+    }
+}
+
+#[test]
+fn every_layout_reads_the_same() {
+    for text in [
+        "1;2;7 / 30;1;9",
+        "1|2|7 / 30|1|9",
+        "1\t2\t7 / 30\t1\t9",
+        "1\t2 7 / 30 1\t9",
+        "\t1\t\t2\t7 / \t30\t1\t9",
+        "\"a\",\"b\",\"c\" / \"1\",\"2\",\"7\" / \"30\",\"1\",\"9\"",
+        "1,2,7, / ,,, / 30,1,9,",
+        "1.0,2.0,7 / 30.0,+1,009",
+        "1 2 7 1699999999 a b / 30 1 9",
+        "a,b,c,d / 1,2,7,\"x, \"\"y\"\"\" / 30,1,9,",
+        "% asym posweighted / % 2 3 3 / 1 2 7 / # later / // too / 30 1 9 # why",
+        "sep=; / Roads from Rome to Milan;; / ;; / a;b;c / 1;2;7 / 30;1;9",
+        "Roads from Rome to Milan / 1 2 7 / 30 1 9",
+        ",u,v,w / 0,1,2,7 / 1,30,1,9",
+        "Source,Target,Type,Id,Weight / 1,2,Directed,0,7 / 30,1,Directed,1,9",
+        "name,to,from,km / A1,2,1,7 / \"B, 2\",1,30,9",
+        "weight,u,v / 7,1,2 / 9,30,1",
+    ] {
+        let graph = try_load(text, &[]).unwrap_or_else(|error| panic!("{text}: {error}"));
+        assert_eq!(sorted_arcs(&graph), [(1, 2, 7), (30, 1, 9)], "{text}");
+    }
+}
+
+#[test]
+fn an_empty_third_column_is_no_weight() {
+    for text in ["1,2,,55", "1\t2\t\t55", "1 2 # 55", "id,src,dst / 55,1,2"] {
+        assert_eq!(sorted_arcs(&load(text)), [(1, 2, 1)], "{text}");
+    }
+}
+
+#[test]
+fn weights_may_be_real_or_negative() {
+    let graph = load("70,50,1e-3 / 50,60,-2");
+    assert_eq!(arcs(&graph), [(50, 60, Real(-2.0)), (70, 50, Real(0.001))]);
+    assert_eq!(graph.first_negative(), Some((50, 60, -2.0)));
+}
+
+#[test]
+fn a_bad_row_is_refused() {
+    assert_refused("1 2 / 3", 2, "ends before the arc's target");
+    assert_refused("1,2 / -3,4", 2, "found \"-3\"");
+    assert_refused("1,2 / 18446744073709551616,4", 2, "2^64 - 1");
+    assert_refused("1,2 / 1.23457E+11,4", 2, "1.23457E+11");
+    assert_refused("1,2,5 / 2,3", 2, "has no weight");
+    assert_refused("1,2 / 2,3,5", 2, "has a weight");
+    assert_refused("1,2,5 / Total,,5", 2, "found \"Total\"");
+    assert_refused("source,target", 1, "two whole numbers");
+}
+
+#[test]
+fn what_could_be_misread_is_refused() {
+    assert_refused("1O 20 / 20 30", 1, "begin a title with #");
+    assert_refused("1;2;0,5", 1, "write a decimal point");
+    assert_refused("1,2,1 000", 1, "found \"1 000\"");
+    assert_refused("a,b,c / 1,2,7 / 2,3,1,5", 3, "no name for the number \"5\"");
+    assert_refused("\"from\" \"to\" / \"1\" 10 20", 2, "no name for the number");
+    assert_refused("4 2 / 1 2 / 2 3", 1, "the numbers of vertices and arcs");
+    assert_refused(
+        "3 3 2 / 1 2 7 / 3 1 9",
+        1,
+        "the numbers of vertices and arcs",
+    );
+}
+
+#[test]
+fn a_flag_or_the_other_rows_show_that_the_first_is_an_arc() {
+    let flagged = try_load("4 2 / 1 2 / 2 3", &["--format", "snap"]).unwrap();
+    assert_eq!(flagged.arcs(), 3);
+    assert_eq!(load("4 2 / 1 2 / 2 5").arcs(), 3);
+}
+
+#[test]
+fn a_snap_file_that_falls_short_of_its_comment_is_refused() {
+    assert_refused(
+        "# Nodes: 3 Edges: 3 / # FromNodeId\tToNodeId / 1\t2 / 2\t3",
+        4,
+        "after 2 of the 3 arcs that line 1",
+    );
+}
