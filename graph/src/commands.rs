@@ -68,6 +68,8 @@ subcommands! {
         Components(crate::components::Args),
         /// A maximal independent set, which --seed chooses
         Mis(crate::mis::Args),
+        /// Maximum flow and the minimum cut
+        Flow(crate::flow::Args),
     }
     tools {
         /// The size, degrees and weights of a graph

@@ -95,6 +95,14 @@ impl Graph {
         self.ids.index_of(id).filter(|&index| index < self.vertices)
     }
 
+    /// The index of the vertex that the user named for a `role`, such as the source.
+    pub fn vertex_for(&self, role: &str, id: u64) -> anyhow::Result<u32> {
+        let (first, last) = (self.id_of(0), self.id_of(self.vertices - 1));
+        self.index_of(id).ok_or_else(|| {
+            anyhow::anyhow!("the {role} {id} is not a vertex: ids run from {first} to {last}")
+        })
+    }
+
     /// The index of the smallest id with an outgoing arc, or 0 if there are no arcs.
     pub fn default_source(&self) -> u32 {
         self.sources().next().unwrap_or(0)

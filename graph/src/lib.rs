@@ -20,6 +20,7 @@ mod commands;
 mod complete;
 mod components;
 mod error;
+pub mod flow;
 mod format;
 mod generate;
 mod graph;

@@ -59,6 +59,15 @@ impl<T: Plain> Input<T> {
     pub fn read(&mut self, gpu: &Gpu, items: impl RangeBounds<usize>) -> Result<View<'_, T>> {
         lend::<T>(&mut self.0, gpu, items, Intent::Read).map(View::new)
     }
+
+    /// Starts an upload to `gpu`, so that others can copy these items from it. Nothing moves under a
+    /// backend whose devices do not copy from each other.
+    pub fn offer_to_peers(&mut self, gpu: &Gpu, items: impl RangeBounds<usize>) -> Result<()> {
+        if self.0.copies_from_peers() {
+            self.read(gpu, items)?;
+        }
+        Ok(())
+    }
 }
 
 /// An array that the host and the devices take turns with.

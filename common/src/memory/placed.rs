@@ -107,6 +107,10 @@ impl Placed {
         self.mirrors.is_none()
     }
 
+    pub fn copies_from_peers(&self) -> bool {
+        self.copies_from_peers
+    }
+
     /// Readies a range for the next kernel on `gpu`.
     pub fn lend(&mut self, gpu: &Gpu, range: Range<usize>, intent: Intent) -> Result<Loan<'_>> {
         let index = gpu.index();

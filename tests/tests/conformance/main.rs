@@ -5,6 +5,7 @@
 mod arrays;
 mod dijkstra;
 mod every_pair;
+mod flow;
 mod fractal;
 mod kernels;
 mod nbody;

@@ -1,0 +1,85 @@
+//! Both methods in plain Rust. Work that is wide enough goes to every core, and the rest stays on one.
+//!
+//! Atomics are relaxed throughout: threads meet only where rayon joins them.
+
+mod edmonds_karp;
+mod push_relabel;
+mod residual;
+mod search;
+
+use anyhow::Result;
+use copycost_common::{Effort, HostBuffer, Variant};
+use rayon::prelude::*;
+
+use super::{
+    capacity::Scale,
+    network::{Method, Network},
+};
+use residual::Residual;
+
+/// The fewest slots that are worth waking other threads for.
+const PARALLEL_FROM_SLOTS: usize = 1 << 14;
+
+pub struct OnCpu<'a> {
+    network: &'a Network,
+    variant: Variant,
+    /// Allocated by the first run, which can refuse what does not fit.
+    residual: Option<Residual>,
+    flows: Vec<u64>,
+    on_sink_side: Vec<bool>,
+}
+
+impl<'a> OnCpu<'a> {
+    pub fn new(network: &'a Network, variant: Variant) -> Self {
+        Self {
+            network,
+            variant,
+            residual: None,
+            flows: Vec::new(),
+            on_sink_side: Vec::new(),
+        }
+    }
+}
+
+impl Method for OnCpu<'_> {
+    fn solve(&mut self, scale: Scale) -> Result<(u64, Effort)> {
+        let network = self.network;
+        let residual = match &mut self.residual {
+            Some(residual) => residual,
+            none => {
+                let bytes = Residual::bytes(network) + network.arcs() * size_of::<u64>();
+                HostBuffer::<u8>::check_room("residual network", bytes as u128)?;
+                none.insert(Residual::new(network))
+            }
+        };
+        residual.build(network, scale);
+        let method = match self.variant {
+            Variant::Textbook => edmonds_karp::solve,
+            _ => push_relabel::solve,
+        };
+        let found = method(residual, network.source, network.sink);
+        self.on_sink_side = found.on_sink_side;
+
+        let flow = |arc| {
+            let capacity = scale.units(&network.rows.weights, arc);
+            capacity.saturating_sub(residual.room(arc))
+        };
+        let arcs = (0..network.arcs()).into_par_iter();
+        arcs.with_min_len(PARALLEL_FROM_SLOTS)
+            .map(flow)
+            .collect_into_vec(&mut self.flows);
+        let effort = Effort::new(found.iterations, network.bytes() as u64);
+        Ok((found.value, effort))
+    }
+
+    fn flows_and_sides(&mut self) -> Result<(Vec<u64>, Vec<bool>)> {
+        Ok((self.flows.clone(), self.on_sink_side.clone()))
+    }
+}
+
+/// What a method finds, besides the flow that it leaves in the network.
+struct Found {
+    value: u64,
+    on_sink_side: Vec<bool>,
+    iterations: u64,
+}
