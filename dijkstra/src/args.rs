@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use copycost_common::WorkloadArgs;
 use copycost_graph::GraphArgs;
 
-use crate::Dijkstra;
+use crate::{Dijkstra, Layout};
 
 /// Shortest paths from one or more sources
 #[derive(clap::Args, Clone, Debug)]
@@ -22,29 +22,17 @@ pub struct Args {
     #[arg(long, value_name = "ID")]
     target: Option<u64>,
 
-    /// How the graph is stored
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
-    layout: Layout,
-}
-
-#[derive(clap::ValueEnum, Clone, Copy, Debug, Default)]
-enum Layout {
-    /// An adjacency matrix
-    #[default]
-    Dense,
+    /// How the graph is stored [default: dense if at least half of all pairs have an arc]
+    #[arg(long, value_enum, ignore_case = true)]
+    layout: Option<Layout>,
 }
 
 impl WorkloadArgs for Args {
     type Workload = Dijkstra;
 
     fn load(&self) -> Result<Dijkstra> {
-        let Self {
-            graph,
-            sources,
-            target,
-            layout: Layout::Dense,
-        } = self;
-        naming_the_graph(graph, Dijkstra::load(graph, sources, *target))
+        let loaded = Dijkstra::load(&self.graph, self.layout, &self.sources, self.target);
+        naming_the_graph(&self.graph, loaded)
     }
 
     fn input_file(&self) -> Option<&Path> {

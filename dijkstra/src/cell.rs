@@ -1,4 +1,4 @@
-//! The matrix's cell types, and how each lengthens a distance. Mirrors kernels/cells.cuh.
+//! The types of a matrix's cells and an arc's weight, and how each lengthens a distance. Mirrors cell.cuh.
 //!
 //! Every distance is a [`Key`]. For real weights it holds a double's bits, which order like the
 //! non-negative doubles themselves, so only [`Cell::extend`] depends on the cell type.
@@ -84,3 +84,15 @@ impl Cell for f64 {
         }
     }
 }
+
+/// A kernel's entry point for each cell type, to be indexed by `Cell::ENTRY`.
+macro_rules! for_each_cell {
+    ($name:literal, $ptx:expr) => {
+        [
+            Kernel::new(concat!($name, "_u32"), $ptx),
+            Kernel::new(concat!($name, "_u64"), $ptx),
+            Kernel::new(concat!($name, "_f64"), $ptx),
+        ]
+    };
+}
+pub(crate) use for_each_cell;

@@ -1,11 +1,12 @@
-//! Checks a tree against the graph's own arcs, without searching and without the matrix.
+//! Checks a tree against the graph's own arcs, without searching and whatever the layout.
 //!
 //! Distances are the shortest if no arc betters one, and each is the length of a real path: the
 //! arc from its predecessor is tight, and predecessors lead back to the source.
 
+use std::sync::atomic::{AtomicU8, Ordering};
+
 use anyhow::{Result, bail, ensure};
 use copycost_graph::{Graph, Weight};
-use multiversion::multiversion;
 use rayon::prelude::*;
 
 use crate::{
@@ -14,7 +15,7 @@ use crate::{
 };
 
 // What the arcs from reached vertices show about their heads.
-const ENTERED: u8 = 1;
+const OVERFLOWED: u8 = 1;
 const BETTERED: u8 = 2;
 const TIGHT: u8 = 4;
 
@@ -31,60 +32,54 @@ pub fn check(graph: &Graph, tree: &Tree) -> Result<()> {
     );
 
     let findings = examine_arcs(graph, tree, radius);
-    for (vertex, found) in (0..).zip(findings).filter(|&(vertex, _)| vertex != source) {
-        let id = graph.id_of(vertex);
-        ensure!(found & BETTERED == 0, "vertex {id} has a shorter path");
-        match tree.distance(vertex) {
-            Some(distance) if distance > radius => bail!("vertex {id} lies beyond the target"),
-            Some(_) => ensure!(
-                found & TIGHT != 0,
-                "the predecessor of vertex {id} does not give its distance"
-            ),
-            None if found & ENTERED != 0 && radius == UNREACHED => {
-                bail!("the distance to vertex {id} is too large for 64 bits")
-            }
-            None => ensure!(
-                tree.predecessor(vertex).is_none(),
-                "unreached vertex {id} has a predecessor"
-            ),
-        }
-    }
+    let faults = (0..graph.vertices()).into_par_iter().map(|vertex| {
+        let found = findings[vertex as usize].load(Ordering::Relaxed);
+        check_vertex(graph, tree, radius, vertex, found)
+    });
+    faults.find_first(Result::is_err).unwrap_or(Ok(()))?;
     check_rooted(graph, tree)
 }
 
-fn examine_arcs(graph: &Graph, tree: &Tree, radius: Key) -> Vec<u8> {
-    // An offer beyond the target betters nothing.
-    let to_beat: Vec<Key> = tree
-        .distances
-        .iter()
-        .map(|&distance| distance.min(radius.saturating_add(1)))
-        .collect();
-    let nothing = || vec![0; to_beat.len()];
-    let examine = |mut findings: Vec<u8>, from| {
-        examine_row(graph, from, tree, &to_beat, &mut findings);
-        findings
-    };
-    let unite =
-        |ours: Vec<u8>, theirs: Vec<u8>| ours.iter().zip(theirs).map(|(a, b)| a | b).collect();
-    (0..graph.vertices())
-        .into_par_iter()
-        .with_min_len(256)
-        .fold(nothing, examine)
-        .reduce(nothing, unite)
+fn check_vertex(graph: &Graph, tree: &Tree, radius: Key, vertex: u32, found: u8) -> Result<()> {
+    let id = graph.id_of(vertex);
+    ensure!(found & BETTERED == 0, "vertex {id} has a shorter path");
+    match tree.distance(vertex) {
+        Some(distance) if distance > radius => bail!("vertex {id} lies beyond the target"),
+        Some(_) => ensure!(
+            found & TIGHT != 0 || vertex == tree.query.source,
+            "the predecessor of vertex {id} does not give its distance"
+        ),
+        None if found & OVERFLOWED != 0 => {
+            bail!("the distance to vertex {id} is too large for 64 bits")
+        }
+        None => ensure!(
+            tree.predecessor(vertex).is_none(),
+            "unreached vertex {id} has a predecessor"
+        ),
+    }
+    Ok(())
 }
 
-#[multiversion(targets = "simd")]
-fn examine_row(graph: &Graph, from: u32, tree: &Tree, to_beat: &[Key], findings: &mut [u8]) {
-    let Some(distance) = tree.distance(from) else {
-        return;
-    };
-    let predecessors = &tree.predecessors[..];
-    graph.for_each_arc(from, |to, weight| {
-        let (to, offer) = (to as usize, sum(distance, weight));
-        let tight = (offer == to_beat[to]) & (predecessors[to] == from);
-        findings[to] |=
-            ENTERED | (u8::from(offer < to_beat[to]) * BETTERED) | (u8::from(tight) * TIGHT);
+fn examine_arcs(graph: &Graph, tree: &Tree, radius: Key) -> Vec<AtomicU8> {
+    let findings: Vec<_> = tree.distances.iter().map(|_| AtomicU8::new(0)).collect();
+    (0..graph.vertices()).into_par_iter().for_each(|from| {
+        let Some(distance) = tree.distance(from) else {
+            return;
+        };
+        graph.for_each_arc(from, |to, weight| {
+            let (to, offer) = (to as usize, sum(distance, weight));
+            // An offer beyond the target betters nothing.
+            let found = match tree.distances[to] {
+                known if offer > known.min(radius) => return,
+                known if offer < known => BETTERED,
+                UNREACHED => OVERFLOWED,
+                _ if tree.predecessors[to] == from => TIGHT,
+                _ => return,
+            };
+            findings[to].fetch_or(found, Ordering::Relaxed);
+        });
     });
+    findings
 }
 
 #[inline(always)]
@@ -102,20 +97,29 @@ fn sum(distance: Key, weight: Weight) -> Key {
     }
 }
 
-/// Tight arcs of no weight could form a circle.
+/// Tight arcs could form a circle, if its vertices are all equally far.
 fn check_rooted(graph: &Graph, tree: &Tree) -> Result<()> {
-    let mut first_walk = vec![None; tree.distances.len()];
-    for start in 0..graph.vertices() {
+    let level_predecessor = |vertex| {
+        let is_level = |&before: &u32| tree.distance(before) == tree.distance(vertex);
+        tree.predecessor(vertex).filter(is_level)
+    };
+    let starts: Vec<_> = (0..graph.vertices())
+        .into_par_iter()
+        .filter(|&vertex| level_predecessor(vertex).is_some())
+        .collect();
+    // Walks count from 1.
+    let mut first_walk = vec![0u32; tree.distances.len()];
+    for (walk, start) in (1..).zip(starts) {
         let mut next = Some(start);
         while let Some(vertex) = next {
             match first_walk[vertex as usize] {
-                Some(walk) if walk == start => {
+                0 => first_walk[vertex as usize] = walk,
+                first if first == walk => {
                     bail!("predecessors circle through vertex {}", graph.id_of(vertex))
                 }
-                Some(_) => break,
-                None => first_walk[vertex as usize] = Some(start),
+                _ => break,
             }
-            next = tree.predecessor(vertex);
+            next = level_predecessor(vertex);
         }
     }
     Ok(())

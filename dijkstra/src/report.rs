@@ -6,7 +6,7 @@ use copycost_graph::{Graph, Weight};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{cell::Key, tree::Tree};
+use crate::{Layout, cell::Key, tree::Tree};
 
 /// The length of a path, or a sum of them.
 #[derive(Clone, Copy, Serialize)]
@@ -69,9 +69,10 @@ impl<'a> Report<'a> {
     }
 
     /// The first source's findings stand at the top level, and every source's under `sources`.
-    pub fn json(&self) -> Value {
+    pub fn json(&self, layout: Layout) -> Value {
         #[derive(Serialize)]
         struct All<'a> {
+            layout: Layout,
             vertices: u32,
             arcs: u64,
             #[serde(flatten)]
@@ -80,6 +81,7 @@ impl<'a> Report<'a> {
         }
         let sources: Vec<_> = self.trees.iter().map(|tree| self.findings(tree)).collect();
         json!(All {
+            layout,
             vertices: self.graph.vertices(),
             arcs: self.graph.arcs(),
             first: sources.first(),

@@ -1,5 +1,7 @@
 //! What a search asks and what it finds.
 
+use rayon::prelude::*;
+
 use crate::cell::{Key, NO_VERTEX, UNREACHED};
 
 /// One search, by vertex index.
@@ -29,16 +31,31 @@ impl Tree {
     /// Drops the guesses beyond the target, which differ from one method to the next.
     pub(crate) fn new(query: Query, mut distances: Vec<Key>, mut predecessors: Vec<u32>) -> Self {
         let radius = query.radius(&distances);
-        for (distance, predecessor) in distances.iter_mut().zip(&mut predecessors) {
-            if *distance > radius {
-                (*distance, *predecessor) = (UNREACHED, NO_VERTEX);
-            }
+        if radius != UNREACHED {
+            let labels = distances.par_iter_mut().zip(&mut predecessors);
+            labels
+                .with_min_len(1 << 16)
+                .filter(|(distance, _)| **distance > radius)
+                .for_each(|(distance, predecessor)| {
+                    (*distance, *predecessor) = (UNREACHED, NO_VERTEX);
+                });
         }
         Self {
             query,
             distances,
             predecessors,
         }
+    }
+
+    /// The indices of the reached vertices, in order of distance.
+    pub fn nearest_first(&self) -> Vec<u32> {
+        let labels = self.distances.par_iter().enumerate();
+        let mut reached: Vec<_> = labels
+            .filter(|&(_, &distance)| distance != UNREACHED)
+            .map(|(vertex, &distance)| (distance, vertex as u32))
+            .collect();
+        reached.par_sort_unstable();
+        reached.into_iter().map(|(_, vertex)| vertex).collect()
     }
 
     pub(crate) fn distance(&self, vertex: u32) -> Option<Key> {

@@ -1,80 +1,71 @@
 //! Shortest paths as a workload: a loaded graph, its searches and the ways to run them.
 
-use std::io;
+use std::{io, sync::Arc};
 
-use anyhow::{Context, Result, bail};
-use copycost_common::{Effort, Memory, Problem, Solver, Variant, Workload};
-use copycost_graph::{Graph, GraphArgs, Weight};
+use anyhow::{Result, bail};
+use copycost_common::{Memory, Problem, Solver, Variant, Workload};
+use copycost_graph::{Graph, GraphArgs};
 
 use crate::{
-    cell::Cell,
-    certificate, cpu,
-    matrix::{Matrix, Shape},
+    Layout, certificate, dense,
+    layout::Searchable,
     report::Report,
-    textbook::Textbook,
+    sparse,
     tree::{Query, Tree},
-    tuned::{Tuned, batch_goal},
 };
 
-/// A graph, its adjacency matrix, and the searches to run on it.
+/// A graph, laid out for searching, and the searches to run on it. A clone shares the graph.
+#[derive(Clone)]
 pub struct Dijkstra {
-    graph: Graph,
-    matrix: Box<dyn Searchable>,
+    input: GraphArgs,
+    graph: Arc<Graph>,
+    layout: Layout,
+    laid_out: Arc<dyn Searchable>,
+    /// As the user named them.
+    sources: Vec<u64>,
     queries: Vec<Query>,
-    problem: Problem,
 }
 
 impl Dijkstra {
-    /// `sources` and `target` are the graph's own ids. No source means the first vertex with an arc.
-    pub fn load(input: &GraphArgs, sources: &[u64], target: Option<u64>) -> Result<Self> {
-        if let Some(vertices) = input.known_vertices() {
-            Matrix::<u32>::check_room(vertices)?;
+    /// `sources` and `target` are the graph's own ids. No source means the first vertex with an arc,
+    /// and no layout the one that suits the graph.
+    pub fn load(
+        input: &GraphArgs,
+        layout: Option<Layout>,
+        sources: &[u64],
+        target: Option<u64>,
+    ) -> Result<Self> {
+        if let (Some(Layout::Dense), Some(vertices)) = (layout, input.known_vertices()) {
+            dense::check_room(vertices)?;
         }
         let graph = input.load()?;
         refuse_negative_weights(&graph)?;
         let queries = queries(&graph, sources, target)?;
-        // The narrowest cells that hold every weight exactly.
-        let matrix: Box<dyn Searchable> = match graph.heaviest() {
-            Weight::Integer(weight) if weight < u32::NO_ARC.into() => {
-                Box::new(Matrix::<u32>::new(&graph)?)
-            }
-            Weight::Integer(_) => Box::new(Matrix::<u64>::new(&graph)?),
-            Weight::Real(_) => Box::new(Matrix::<f64>::new(&graph)?),
-        };
-
-        // Other searches are other work, which one cost model does not cover.
-        let mut searches = match sources {
-            [] => String::new(),
-            [source] => format!(" from {source}"),
-            [first, others @ ..] => format!(" from {first} and {} more", others.len()),
-        };
-        searches.extend(target.map(|target| format!(" to {target}")));
-        let Shape {
-            vertices,
-            row_bytes,
-            ..
-        } = matrix.shape();
-        let (name, family) = (format!("{input}{searches}"), input.family() + &searches);
-        let problem = Problem::new(name, family, vertices as u64, (vertices * row_bytes) as u64);
+        let layout = layout.unwrap_or_else(|| Layout::suiting(&graph));
         Ok(Self {
-            graph,
-            matrix,
+            input: input.clone(),
+            layout,
+            laid_out: match layout {
+                Layout::Dense => dense::lay_out(&graph)?,
+                Layout::Sparse => sparse::lay_out(&graph, queries.len())?,
+            },
+            graph: Arc::new(graph),
+            sources: sources.to_vec(),
             queries,
-            problem,
         })
     }
 
-    /// One run: every search, with the matrix wherever the first left it.
-    fn solver<'a>(&'a self, mut search: Search<'a>) -> Solver<'a, Vec<Tree>> {
-        Solver::new(move || {
-            let (mut trees, mut total) = (Vec::new(), Effort::default());
-            for &query in &self.queries {
-                let (tree, effort) = search(query)?;
-                trees.push(tree);
-                total += effort;
-            }
-            Ok((trees, total))
+    /// The same searches, as far as another target.
+    pub fn towards(&self, target: u64) -> Result<Self> {
+        Ok(Self {
+            queries: queries(&self.graph, &self.sources, Some(target))?,
+            ..self.clone()
         })
+    }
+
+    /// The graph that is searched.
+    pub fn graph(&self) -> &Graph {
+        &self.graph
     }
 }
 
@@ -87,16 +78,10 @@ pub fn refuse_negative_weights(graph: &Graph) -> Result<()> {
     Ok(())
 }
 
-/// The index of the vertex that the user named for a `role`.
-pub fn index_of(graph: &Graph, role: &str, id: u64) -> Result<u32> {
-    let (first, last) = (graph.id_of(0), graph.id_of(graph.vertices() - 1));
-    graph
-        .index_of(id)
-        .with_context(|| format!("the {role} {id} is not a vertex: ids run from {first} to {last}"))
-}
-
 fn queries(graph: &Graph, sources: &[u64], target: Option<u64>) -> Result<Vec<Query>> {
-    let target = target.map(|id| index_of(graph, "target", id)).transpose()?;
+    let target = target
+        .map(|id| graph.vertex_for("target", id))
+        .transpose()?;
     if sources.is_empty() {
         return Ok(vec![Query {
             source: graph.default_source(),
@@ -107,7 +92,7 @@ fn queries(graph: &Graph, sources: &[u64], target: Option<u64>) -> Result<Vec<Qu
         .iter()
         .map(|&id| {
             Ok(Query {
-                source: index_of(graph, "source", id)?,
+                source: graph.vertex_for("source", id)?,
                 target,
             })
         })
@@ -120,18 +105,30 @@ impl Workload for Dijkstra {
     type Answer = Vec<Tree>;
 
     fn problem(&self) -> Problem {
-        self.problem.clone()
+        // Another layout or other searches are other work, which one cost model does not cover.
+        let mut work = String::new();
+        work.extend((self.layout == Layout::Sparse).then_some(" sparse"));
+        match &self.sources[..] {
+            [] => {}
+            [source] => work += &format!(" from {source}"),
+            [first, others @ ..] => work += &format!(" from {first} and {} more", others.len()),
+        }
+        let target = self.queries[0].target;
+        work.extend(target.map(|target| format!(" to {}", self.graph.id_of(target))));
+        Problem::new(
+            format!("{}{work}", self.input),
+            self.input.family() + &work,
+            self.graph.vertices().into(),
+            self.laid_out.bytes(),
+        )
     }
 
     fn on_cpu(&self, variant: Variant) -> Solver<'_, Vec<Tree>> {
-        self.solver(self.matrix.on_cpu(variant, batch_goal(&self.graph)))
+        self.laid_out.on_cpu(variant, &self.queries)
     }
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Vec<Tree>>> {
-        Ok(self.solver(
-            self.matrix
-                .on_devices(variant, batch_goal(&self.graph), memory)?,
-        ))
+        Ok(self.laid_out.on_devices(variant, &self.queries, memory)?)
     }
 
     fn verify(&self, trees: &Vec<Tree>) -> Result<()> {
@@ -145,7 +142,7 @@ impl Workload for Dijkstra {
     }
 
     fn result(&self, trees: &Vec<Tree>) -> serde_json::Value {
-        Report::new(&self.graph, trees).json()
+        Report::new(&self.graph, trees).json(self.layout)
     }
 
     fn describe(&self, trees: &Vec<Tree>) -> String {
@@ -154,48 +151,5 @@ impl Workload for Dijkstra {
 
     fn write(&self, trees: &Vec<Tree>, file: &mut dyn io::Write) -> Result<()> {
         Ok(Report::new(&self.graph, trees).write_csv(file)?)
-    }
-}
-
-type Search<'a> = Box<dyn FnMut(Query) -> copycost_common::Result<(Tree, Effort)> + 'a>;
-
-/// A matrix of any cell type.
-trait Searchable {
-    fn shape(&self) -> Shape;
-    fn on_cpu(&self, variant: Variant, batch_goal: usize) -> Search<'_>;
-    fn on_devices(
-        &self,
-        variant: Variant,
-        batch_goal: usize,
-        memory: &Memory,
-    ) -> Result<Search<'_>>;
-}
-
-impl<C: Cell> Searchable for Matrix<C> {
-    fn shape(&self) -> Shape {
-        self.shape
-    }
-
-    fn on_cpu(&self, variant: Variant, batch_goal: usize) -> Search<'_> {
-        if variant == Variant::Textbook {
-            Box::new(move |query| Ok(cpu::textbook::search(self, query)))
-        } else {
-            Box::new(move |query| Ok(cpu::tuned::search(self, query, batch_goal)))
-        }
-    }
-
-    fn on_devices(
-        &self,
-        variant: Variant,
-        batch_goal: usize,
-        memory: &Memory,
-    ) -> Result<Search<'_>> {
-        Ok(if variant == Variant::Textbook {
-            let mut textbook = Textbook::new(self, memory)?;
-            Box::new(move |query| textbook.search(query))
-        } else {
-            let mut tuned = Tuned::new(self, memory)?;
-            Box::new(move |query| tuned.search(query, batch_goal))
-        })
     }
 }

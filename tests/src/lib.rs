@@ -1,6 +1,7 @@
 //! What the end-to-end tests share. docs/testing.md lists the variables that redirect them.
 
 use std::{
+    collections::HashMap,
     env,
     path::{Path, PathBuf},
     process,
@@ -97,6 +98,14 @@ pub fn shared_graph(name: &str) -> PathBuf {
     env::var_os("COPYCOST_TEST_GRAPHS")
         .map_or_else(usual, PathBuf::from)
         .join(name)
+}
+
+/// The rows of a table of published answers, which lies among those graphs.
+pub fn shared_table(name: &str) -> Vec<HashMap<String, String>> {
+    let mut table = csv::Reader::from_path(shared_graph(name)).unwrap();
+    let rows: Vec<_> = table.deserialize().map(Result::unwrap).collect();
+    assert!(!rows.is_empty(), "{name} is empty");
+    rows
 }
 
 /// Asserts that a text holds each of some others.

@@ -40,7 +40,7 @@ fn the_record_says_what_ran_and_what_it_found() {
         "simulated": true, "verified": true, "seconds": null, "kernel_seconds": null, "setup_seconds": null,
         "result": {
             "vertices": 5, "arcs": 4, "source": 1, "reached": 4, "max_distance": 8, "distance_sum": 18,
-            "sources": [findings],
+            "layout": "dense", "sources": [findings],
         },
     });
     for (key, value) in expected.as_object().unwrap() {
@@ -85,6 +85,26 @@ fn its_own_program_is_the_same_command() {
         json_of(program("copycost-dijkstra").args(flags)),
         json_of(copycost().arg("dijkstra").args(flags))
     );
+}
+
+#[test]
+fn the_layout_suits_the_graph() {
+    for (spec, layout) in [("grid:5", "sparse"), ("complete:25", "dense")] {
+        let record = json_of(copycost().args(["dijkstra", "--generate", spec]));
+        assert_eq!(record["result"]["layout"], layout);
+    }
+}
+
+#[test]
+fn zero_copy_searches_a_graph_larger_than_the_device() {
+    let on = |backend| {
+        let mut command = copycost();
+        let flags = "dijkstra --generate random:500:40000 --devices sim --device-memory 128KiB";
+        command.args(flags.split(' ')).args(["--backend", backend]);
+        command
+    };
+    assert_eq!(json_of(&mut on("zero-copy"))["result"]["reached"], 500);
+    assert_mentions!(refusal_of(&mut on("copy")), "128 KiB");
 }
 
 #[test]
@@ -160,10 +180,12 @@ fn a_sum_past_64_bits_is_exact_and_such_a_distance_is_refused() {
 
     let chain = folder_with(&format!("p sp 3 2 / a 1 2 {huge} / a 2 3 {huge}"));
     for flags in ["", "--devices sim", "--devices sim --variant textbook"] {
-        assert_mentions!(
-            refusal_of(&mut dijkstra(&chain, flags)),
-            "vertex 3 is too large for 64 bits"
-        );
+        for layout in ["dense", "sparse"] {
+            assert_mentions!(
+                refusal_of(dijkstra(&chain, flags).args(["--layout", layout])),
+                "vertex 3 is too large for 64 bits"
+            );
+        }
     }
 }
 
@@ -192,7 +214,7 @@ fn bad_input_is_refused_by_name() {
         ),
         (
             "p sp 4000000000 1 / a 1 2 1",
-            "",
+            "--layout dense",
             &["roads.gr", "55.5 EiB of host memory"],
         ),
         (DETOUR, "--source 6", &["source 6", "1 to 5"]),
@@ -216,7 +238,10 @@ fn bad_input_is_refused_by_name() {
 fn large_matrix_of_over_two_billion_cells() {
     let folder = folder_with("p sp 46341 2 / a 46341 46340 7 / a 46340 1 2");
     assert_eq!(
-        json_of(&mut dijkstra(&folder, "--source 46341 --target 1"))["result"]["distance"],
+        json_of(&mut dijkstra(
+            &folder,
+            "--layout dense --source 46341 --target 1"
+        ))["result"]["distance"],
         9
     );
 }
@@ -226,7 +251,7 @@ fn large_matrix_of_over_two_billion_cells() {
 fn shared_graphs_too_large_for_a_matrix_are_refused_with_its_size() {
     let refusal = refusal_of(
         copycost()
-            .arg("dijkstra")
+            .args(["dijkstra", "--layout", "dense"])
             .arg(shared_graph("USA-road-d.NY.gr.gz")),
     );
     assert_mentions!(refusal, "USA-road-d.NY.gr.gz", "260.3 GiB of host memory");

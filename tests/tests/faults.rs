@@ -7,8 +7,13 @@ use copycost_tests::assert_mentions;
 
 /// The error, if any, from a search of a 256 KiB matrix on a machine with these settings.
 fn failure(cards: usize, settings: &str, backend: Backend, variant: Variant) -> Option<String> {
-    let workload =
-        Dijkstra::load(&GraphArgs::generated("complete:256", 1).unwrap(), &[], None).unwrap();
+    let workload = Dijkstra::load(
+        &GraphArgs::generated("complete:256", 1).unwrap(),
+        None,
+        &[],
+        None,
+    )
+    .unwrap();
     let devices = Devices::simulated(cards, settings).unwrap();
     let outcome = Contender::set_up(&workload, variant, backend, Some(&devices))
         .and_then(|mut contender| contender.run());

@@ -29,7 +29,10 @@ fn gpu_and_simulator_agree_on_every_answer_and_count() {
     let run = |graph: &str, flags: &str, devices: &str| -> (Value, Value, String) {
         let mut command = copycost_on_gpu();
         command.current_dir(&folder).args(
-            format!("dijkstra {graph} {flags} --devices {devices} --output tree.csv").split(' '),
+            format!(
+                "dijkstra {graph} --layout dense {flags} --devices {devices} --output tree.csv"
+            )
+            .split(' '),
         );
         let mut record = json_of(&mut command);
         record["traffic"]["by_kernels"].take();

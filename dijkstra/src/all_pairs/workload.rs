@@ -16,7 +16,6 @@ use crate::{
         table::length_in,
     },
     report::Route,
-    workload::index_of,
 };
 
 /// Narrow cells are taken if they hold this many of the heaviest arc. Few graphs have a longer shortest
@@ -74,8 +73,8 @@ impl AllPairs {
     pub fn load(graph: &GraphArgs, ends: Option<(u64, u64)>, wide: bool) -> Result<Self> {
         let input = Loaded::new(graph, (!wide).then_some(LIKELY_ARCS))?;
         let indices = |(source, target)| -> Result<_> {
-            let source = index_of(&input.graph, "source", source)?;
-            Ok((source, index_of(&input.graph, "target", target)?))
+            let source = input.graph.vertex_for("source", source)?;
+            Ok((source, input.graph.vertex_for("target", target)?))
         };
         Ok(Self {
             ends: ends.map(indices).transpose()?,

@@ -1,17 +1,17 @@
 //! Shortest paths, against Bellman and Ford's method on the arcs as they were written.
 
-use std::{fmt::Display, ops::Add, str::FromStr};
+use std::{collections::HashMap, fmt::Display, ops::Add, str::FromStr};
 
 use copycost_common::{Backend, Variant};
-use copycost_dijkstra::Dijkstra;
+use copycost_dijkstra::{Dijkstra, Layout};
 use copycost_graph::{GraphArgs, Weight};
-use copycost_tests::shared_graph;
+use copycost_tests::{shared_graph, shared_table};
 use proptest::prelude::*;
-use serde_json::{Value, json};
 
-use crate::setups::{Setup, every_setup, gpu_setups, seeded};
+use crate::setups::{Setup, a_few_setups, every_setup, has_real_cards, seeded};
 
 const VARIANTS: [Variant; 2] = [Variant::Textbook, Variant::Tuned];
+const LAYOUTS: [Layout; 2] = [Layout::Dense, Layout::Sparse];
 
 trait Length:
     Copy + Default + PartialOrd + Add<Output = Self> + FromStr + Display + std::fmt::Debug
@@ -40,34 +40,40 @@ fn bellman_ford<L: Length>(vertices: usize, arcs: &[Arc<L>], source: usize) -> V
     }
 }
 
-fn load_text(lines: &str, source: usize, target: Option<usize>) -> Dijkstra {
+fn load_text(
+    lines: &str,
+    layouts: &[Layout],
+    source: usize,
+    target: Option<usize>,
+) -> Vec<Dijkstra> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, lines.replace(" / ", "\n")).unwrap();
-    Dijkstra::load(
-        &GraphArgs::file(file.path()),
-        &[source as u64],
-        target.map(|id| id as u64),
-    )
-    .unwrap()
+    let (input, target) = (GraphArgs::file(file.path()), target.map(|id| id as u64));
+    let load = |&layout| Dijkstra::load(&input, Some(layout), &[source as u64], target).unwrap();
+    layouts.iter().map(load).collect()
 }
 
-fn generated(spec: &str, sources: &[u64], target: Option<u64>) -> Dijkstra {
-    Dijkstra::load(&GraphArgs::generated(spec, 1).unwrap(), sources, target).unwrap()
+/// In each layout.
+fn generated(spec: &str, sources: &[u64], target: Option<u64>) -> [Dijkstra; 2] {
+    let input = GraphArgs::generated(spec, 1).unwrap();
+    LAYOUTS.map(|layout| Dijkstra::load(&input, Some(layout), sources, target).unwrap())
 }
 
 fn assert_distances<L: Length>(
-    workload: &Dijkstra,
+    workloads: &[Dijkstra],
     setups: &[Setup],
     variants: &[Variant],
     seed: u64,
     expected: &[Option<L>],
 ) {
-    for setup in setups {
-        for &variant in variants {
-            let (_, csv) = setup.run(workload, variant, seed);
-            let distance = |row: &str| row.split(',').nth(1).unwrap().parse().ok();
-            let distances: Vec<Option<L>> = csv.lines().skip(1).map(distance).collect();
-            assert_eq!(distances, expected, "{variant} {setup}");
+    for workload in workloads {
+        for setup in setups {
+            for &variant in variants {
+                let (record, csv) = setup.run(workload, variant, seed);
+                let distance = |row: &str| row.split(',').nth(1).unwrap().parse().ok();
+                let distances: Vec<Option<L>> = csv.lines().skip(1).map(distance).collect();
+                assert_eq!(distances, expected, "{} {variant} {setup}", record.input);
+            }
         }
     }
 }
@@ -107,7 +113,7 @@ fn inputs_that_break_other_tools() {
     ];
     for (lines, expected) in cases {
         assert_distances(
-            &load_text(lines, 1, None),
+            &load_text(lines, &LAYOUTS, 1, None),
             &every_setup(),
             &VARIANTS,
             0,
@@ -132,6 +138,8 @@ fn searches<L: Length>(
 fn assert_search<L: Length>(
     field: &str,
     (vertices, arcs, source, target): (usize, Vec<Arc<L>>, usize, Option<usize>),
+    layouts: &[Layout],
+    setups: &[Setup],
     seed: u64,
 ) {
     let header = format!(
@@ -148,8 +156,8 @@ fn assert_search<L: Length>(
             .for_each(|distance| *distance = distance.filter(|&distance| distance <= radius));
     }
     assert_distances(
-        &load_text(&lines, source, target),
-        &every_setup(),
+        &load_text(&lines, layouts, source, target),
+        setups,
         &VARIANTS,
         seed,
         &expected,
@@ -161,18 +169,18 @@ proptest! {
 
     #[test]
     fn small_weights_with_many_ties(search in searches(0..4u64), seed: u64) {
-        assert_search("integer", search, seed);
+        assert_search("integer", search, &LAYOUTS, &every_setup(), seed);
     }
 
     #[test]
     fn weights_of_every_magnitude(search in searches((0..56u32, any::<u64>()).prop_map(|(bits, any)| any % (1 << bits))), seed: u64) {
-        assert_search("integer", search, seed);
+        assert_search("integer", search, &LAYOUTS, &every_setup(), seed);
     }
 
     // Exactly: a distance is a chain of correctly rounded sums, whichever method finds it.
     #[test]
     fn real_weights(search in searches((-20..20, 0.0..1.0).prop_map(|(power, digits)| digits * 10f64.powi(power))), seed: u64) {
-        assert_search("real", search, seed);
+        assert_search("real", search, &LAYOUTS, &every_setup(), seed);
     }
 }
 
@@ -206,13 +214,14 @@ fn generated_graphs_of_many_steps() {
         let workload = generated(spec, &[], None);
         assert_distances(&workload, &setups, &[Variant::Tuned], 3, &expected);
         assert_distances(&workload, &setups[2..], &[Variant::Textbook], 3, &expected);
+        assert_distances(&workload[1..], &setups, &[Variant::Textbook], 3, &expected);
     }
 }
 
 #[test]
 fn textbook_traffic_matches_its_closed_form() {
     for n in [1u64, 33, 257] {
-        let workload = generated(&format!("complete:{n}"), &[], None);
+        let [workload, _] = generated(&format!("complete:{n}"), &[], None);
         let traffic = |backend| {
             Setup::alone(backend)
                 .run(&workload, Variant::Textbook, 0)
@@ -238,7 +247,7 @@ fn textbook_traffic_matches_its_closed_form() {
 
 #[test]
 fn tuned_uploads_the_matrix_once_for_all_sources_and_nothing_else() {
-    let workload = generated("complete:96", &[1, 50, 96], None);
+    let [workload, _] = generated("complete:96", &[1, 50, 96], None);
     let traffic = Setup::alone(Backend::Copy)
         .run(&workload, Variant::Tuned, 0)
         .0
@@ -262,10 +271,7 @@ fn tuned_uploads_the_matrix_once_for_all_sources_and_nothing_else() {
 
 #[test]
 fn a_near_target_stops_the_search_early() {
-    let (near, whole) = (
-        generated("grid:12", &[1], Some(2)),
-        generated("grid:12", &[1], None),
-    );
+    let searches = [Some(2), None].map(|target| generated("grid:12", &[1], target));
     for setup in [
         Setup::alone(Backend::ZeroCopy),
         Setup {
@@ -275,10 +281,14 @@ fn a_near_target_stops_the_search_early() {
         Setup::alone(Backend::Cpu),
     ] {
         for variant in VARIANTS {
-            let [near, whole] =
-                [&near, &whole].map(|workload| setup.run(workload, variant, 0).0.effort);
+            let efforts = |workloads: &[Dijkstra; 2]| {
+                (workloads.each_ref()).map(|workload| setup.run(workload, variant, 0).0.effort)
+            };
+            let [near, whole] = searches.each_ref().map(efforts);
+            // The lists' bytes are mostly those of the answer, so their steps are counted.
             assert!(
-                3 * near.bytes_touched < whole.bytes_touched,
+                3 * near[0].bytes_touched < whole[0].bytes_touched
+                    && near[1].iterations < whole[1].iterations,
                 "{variant} {setup}: {near:?}, {whole:?}"
             );
         }
@@ -286,49 +296,94 @@ fn a_near_target_stops_the_search_early() {
 }
 
 #[test]
+fn sparse_sources_share_one_upload() {
+    let uploaded = |sources: &[u64]| {
+        let [_, sparse] = generated("random:200:900", sources, None);
+        let (record, _) = Setup::alone(Backend::Copy).run(&sparse, Variant::Tuned, 0);
+        record.traffic.bytes_to_device
+    };
+    assert_eq!(
+        [&[1][..], &[1, 7, 200]].map(uploaded),
+        [201 * 8 + 900 * 8; 2]
+    );
+}
+
+/// Rows on both sides of each length at which they change hands, with all three kinds of weight.
+#[test]
+fn sparse_rows_of_every_length() {
+    let lengths = [64, 65, 256, 257, 1024, 2100];
+    let vertices = 2200;
+    let row = |(from, length)| (0..length).map(move |nth| (from, 1 + (from * 31 + nth) % vertices));
+    let ends: Vec<_> = (1..).zip(lengths).flat_map(row).collect();
+    let weighed = |scale: u64| -> Vec<_> {
+        let weight = |from: usize, to: usize| scale * (from * to % 97) as u64;
+        let rows = ends.iter().map(|&(from, to)| (from, to, weight(from, to)));
+        rows.chain((1..6).map(|from| (from, from + 1, 2))).collect()
+    };
+    let reals = weighed(1).into_iter();
+    let reals = reals.map(|(from, to, weight)| (from, to, weight as f64 / 7.0));
+
+    let (sparse, setups) = (&[Layout::Sparse], a_few_setups());
+    let search = |arcs| (vertices, arcs, 1, None);
+    assert_search("integer", search(weighed(1)), sparse, &setups, 1);
+    assert_search("integer", search(weighed(1 << 40)), sparse, &setups, 2);
+    assert_search(
+        "real",
+        (vertices, reals.collect(), 1, None),
+        sparse,
+        &setups,
+        3,
+    );
+}
+
+fn assert_totals(
+    row: &HashMap<String, String>,
+    layout: Layout,
+    variant: Variant,
+    setups: &[Setup],
+) {
+    let (input, source) = (
+        GraphArgs::file(shared_graph(&row["file"])),
+        row["source"].parse(),
+    );
+    let workload = Dijkstra::load(&input, Some(layout), &[source.unwrap()], None).unwrap();
+    for setup in setups {
+        let result = setup.run(&workload, variant, 0).0.result;
+        for key in ["reached", "max_distance", "distance_sum"] {
+            let (found, expected): (_, f64) = (result[key].as_f64(), row[key].parse().unwrap());
+            assert!(
+                (found.unwrap() - expected).abs() < 1e-9,
+                "{input} {layout:?} {variant} {setup}: {key} is {found:?}, not {expected}"
+            );
+        }
+    }
+}
+
+/// Real cards run every setup, and the simulator as many as it can quickly.
+#[test]
 #[ignore = "needs ../shared/graphs"]
 fn shared_graphs_give_their_expected_distances() {
-    let totals = |name, source, setup: Setup, variant| -> Value {
-        let workload =
-            Dijkstra::load(&GraphArgs::file(shared_graph(name)), &[source], None).unwrap();
-        let result = setup.run(&workload, variant, 0).0.result;
-        json!([
-            result["reached"],
-            result["max_distance"],
-            result["distance_sum"]
-        ])
-    };
-    for variant in VARIANTS {
-        for setup in every_setup() {
-            assert_eq!(
-                totals("gtgraph-sample.gr", 1, setup, variant),
-                json!([64, 159, 3931]),
-                "{variant} {setup}"
-            );
-            assert_eq!(
-                totals("gtgraph-sample.gr", 29, setup, variant),
-                json!([64, 188, 5235]),
-                "{variant} {setup}"
-            );
-        }
-        let fewest_devices = |setup: &Setup| {
-            setup.split
-                == if setup.backend == Backend::Peer {
-                    "70,30"
-                } else {
-                    "100"
-                }
+    let (every, few, cpu) = (every_setup(), a_few_setups(), [Setup::alone(Backend::Cpu)]);
+    for row in ["expected.csv", "expected_hub.csv"]
+        .into_iter()
+        .flat_map(shared_table)
+    {
+        let vertices: u32 = row["vertices"].parse().unwrap();
+        let setups = if has_real_cards() || vertices < 100 {
+            &every[..]
+        } else {
+            &few
         };
-        for setup in gpu_setups()
-            .into_iter()
-            .filter(fewest_devices)
-            .chain([Setup::alone(Backend::Cpu)])
-        {
-            assert_eq!(
-                totals("rome99.gr", 1, setup, variant),
-                json!([3353, 69102, 116006476]),
-                "{variant} {setup}"
-            );
+        assert_totals(&row, Layout::Sparse, Variant::Tuned, setups);
+        if vertices < 4000 {
+            assert_totals(&row, Layout::Dense, Variant::Tuned, setups);
+            assert_totals(&row, Layout::Dense, Variant::Textbook, setups);
         }
+        let setups = if has_real_cards() || vertices < 10_000 {
+            &few[..]
+        } else {
+            &cpu
+        };
+        assert_totals(&row, Layout::Sparse, Variant::Textbook, setups);
     }
 }

@@ -1,14 +1,14 @@
 //! Maximum flow, against a walk through every cut and against flows that are known.
 
-use std::{env, fs};
+use std::fs;
 
 use clap::Parser;
 use copycost_common::{Backend, Contender, Variant, Workload, WorkloadArgs};
 use copycost_graph::flow::{Args, Flow, Solution};
-use copycost_tests::{assert_mentions, shared_graph};
+use copycost_tests::{assert_mentions, shared_graph, shared_table};
 use proptest::prelude::*;
 
-use crate::setups::{Setup, every_setup, seeded};
+use crate::setups::{Setup, every_setup, has_real_cards, seeded};
 
 const VARIANTS: [Variant; 2] = [Variant::Textbook, Variant::Tuned];
 
@@ -238,34 +238,28 @@ fn a_spoilt_solution_is_not_certified() {
 #[test]
 #[ignore = "needs ../shared/graphs"]
 fn shared_graphs_give_their_expected_flows() {
-    let setups = match env::var_os("COPYCOST_TEST_CARDS") {
-        Some(_) => every_setup(),
-        None => cpu_and_device().into(),
+    let setups = match has_real_cards() {
+        true => every_setup(),
+        false => cpu_and_device().into(),
     };
-    let mut table = csv::Reader::from_path(shared_graph("expected.csv")).unwrap();
-    let column = table
-        .headers()
-        .unwrap()
-        .iter()
-        .position(|name| name == "max_flow");
-    let (column, mut checked) = (column.unwrap(), 0);
-    for row in table.records().map(Result::unwrap) {
-        let Ok(expected) = row[column].parse::<u64>() else {
+    let mut checked = 0;
+    for row in shared_table("expected.csv") {
+        let Ok(expected) = row["max_flow"].parse::<u64>() else {
             continue;
         };
-        let flow = load(shared_graph(&row[0]).to_str());
+        let flow = load(shared_graph(&row["file"]).to_str());
         let reference = solve(&flow, Variant::Textbook, Setup::alone(Backend::Cpu), 0);
         let mut runs: Vec<_> = setups
             .iter()
             .map(|&setup| (Variant::Tuned, setup))
             .collect();
-        if &row[0] != "ak-4102.max" {
+        if row["file"] != "ak-4102.max" {
             runs.push((Variant::Textbook, Setup::alone(Backend::Copy)));
         }
-        assert_eq!(reference.value, expected, "{}", &row[0]);
+        assert_eq!(reference.value, expected, "{}", row["file"]);
         for (variant, setup) in runs {
             let found = solve(&flow, variant, setup, 0);
-            assert_eq!(found.value, expected, "{} {variant} {setup}", &row[0]);
+            assert_eq!(found.value, expected, "{} {variant} {setup}", row["file"]);
             assert!(found.on_sink_side == reference.on_sink_side);
         }
         checked += 1;

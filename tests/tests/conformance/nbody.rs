@@ -7,7 +7,7 @@ use copycost_common::{Backend, Contender, Devices, Variant, WorkloadArgs};
 use copycost_nbody::{Args, NBody};
 use proptest::prelude::*;
 
-use crate::setups::{Setup, every_setup, gpu_setups, seeded};
+use crate::setups::{Setup, a_few_setups, every_setup, gpu_setups, seeded};
 
 const VARIANTS: [Variant; 2] = [Variant::Textbook, Variant::Tuned];
 
@@ -108,16 +108,6 @@ fn every_setup_follows_the_reference() {
             }
         }
     }
-}
-
-/// One device, several unequal ones, and none.
-fn a_few_setups() -> [Setup; 3] {
-    let several = Setup {
-        backend: Backend::Peer,
-        split: "0,20,80",
-    };
-    let [alone, cpu] = [Backend::ZeroCopy, Backend::Cpu].map(Setup::alone);
-    [alone, several, cpu]
 }
 
 #[test]

@@ -42,6 +42,20 @@ pub fn every_setup() -> Vec<Setup> {
     [gpu_setups(), vec![Setup::alone(Backend::Cpu)]].concat()
 }
 
+/// One device, several unequal ones, and none.
+pub fn a_few_setups() -> [Setup; 3] {
+    let several = Setup {
+        backend: Backend::Peer,
+        split: "0,20,80",
+    };
+    let [alone, cpu] = [Backend::ZeroCopy, Backend::Cpu].map(Setup::alone);
+    [alone, several, cpu]
+}
+
+pub fn has_real_cards() -> bool {
+    REAL.is_some()
+}
+
 /// The same few cases every time.
 pub fn seeded(cases: u32) -> Config {
     Config {

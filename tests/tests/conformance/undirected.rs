@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use copycost_common::{Backend, Record, Variant, Workload};
 use copycost_graph::{Components, Graph, GraphArgs, IndependentSet};
-use copycost_tests::{assert_mentions, shared_graph};
+use copycost_tests::{assert_mentions, shared_graph, shared_table};
 use proptest::prelude::*;
 use serde_json::json;
 use tempfile::NamedTempFile;
 
-use crate::setups::{Setup, every_setup, gpu_setups, seeded};
+use crate::setups::{Setup, a_few_setups, every_setup, gpu_setups, seeded};
 
 const VARIANTS: [Variant; 2] = [Variant::Textbook, Variant::Tuned];
 
@@ -84,11 +84,6 @@ fn assert_solved(input: &GraphArgs, setups: &[Setup], seed: u64) {
 fn on_two(backend: Backend) -> Setup {
     let split = "70,30";
     Setup { backend, split }
-}
-
-fn a_few_setups() -> [Setup; 3] {
-    let [alone, cpu] = [Backend::ZeroCopy, Backend::Cpu].map(Setup::alone);
-    [alone, on_two(Backend::Peer), cpu]
 }
 
 #[test]
@@ -236,11 +231,7 @@ fn wrong_sets_are_not_certified() {
 #[test]
 #[ignore = "needs ../shared/graphs"]
 fn shared_graphs_have_their_published_components() {
-    let mut table = csv::Reader::from_path(shared_graph("expected.csv")).unwrap();
-    let rows: Vec<std::collections::HashMap<String, String>> =
-        table.deserialize().map(Result::unwrap).collect();
-    assert!(!rows.is_empty());
-    for row in rows {
+    for row in shared_table("expected.csv") {
         let input = GraphArgs::file(shared_graph(&row["file"]));
         assert_solved(&input, &a_few_setups(), 0);
         let components = Components::load(&input).unwrap();

@@ -5,13 +5,11 @@ use std::sync::{Mutex, RwLock};
 
 use copycost_common::Effort;
 
-use super::{
-    barrier::SpinBarrier,
-    tile::{Tile, relax},
-};
+use super::tile::{Tile, relax};
 use crate::{
+    barrier::SpinBarrier,
     cell::{Cell, Key, UNREACHED},
-    matrix::{Matrix, Shape},
+    dense::matrix::{Matrix, Shape},
     tree::{Query, Tree},
 };
 

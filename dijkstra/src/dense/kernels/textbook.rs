@@ -2,8 +2,8 @@
 
 use copycost_common::{Gpu, Grid, Kernel, Memory, Result, View, ViewMut};
 
-use super::{Candidate, for_each_cell};
-use crate::cell::{Cell, Key};
+use super::Candidate;
+use crate::cell::{Cell, Key, for_each_cell};
 
 static PTX: &str = include_str!("textbook.ptx");
 static REDUCE: Kernel = Kernel::new("reduce", PTX);

@@ -11,8 +11,10 @@ use copycost_common::{Array, Effort, Gpu, Input, Memory, Result, Scratch};
 
 use crate::{
     cell::{Cell, Key, UNREACHED},
-    kernels::{Candidate, textbook as kernels},
-    matrix::{Matrix, Shape},
+    dense::{
+        kernels::{Candidate, textbook as kernels},
+        matrix::{Matrix, Shape},
+    },
     tree::{Query, Tree},
 };
 

@@ -1,4 +1,4 @@
-// The matrix's cell types, and how each lengthens a distance. Mirrors ../cell.rs.
+// The matrix's cell types, and how each lengthens a distance. Mirrors cell.rs.
 //
 // Every distance is an unsigned 64-bit key. For real weights it holds a double's bits, which order
 // like the non-negative doubles themselves, so only `extend` depends on the cell type.
@@ -25,19 +25,6 @@ __device__ inline u64 extend(u64 distance, double cell) {
     double sum = __longlong_as_double(distance) + cell;
     return isinf(sum) ? UNREACHED : __double_as_longlong(sum);
 }
-
-// A vertex and a distance. Ties go to the smaller vertex, so no result depends on timing.
-struct alignas(16) Candidate {
-    u64 distance;
-    u32 vertex;
-    u32 padding;
-
-    __device__ static Candidate none() { return {UNREACHED, NO_VERTEX, 0}; }
-
-    __device__ bool operator<(const Candidate& other) const {
-        return distance < other.distance || (distance == other.distance && vertex < other.vertex);
-    }
-};
 
 // Declares one entry point for each cell type.
 #define FOR_EACH_CELL(ENTRY) ENTRY(u32, u32) ENTRY(u64, u64) ENTRY(f64, double)

@@ -16,15 +16,3 @@ pub struct Candidate {
     pub vertex: u32,
     padding: u32,
 }
-
-/// A kernel's entry point for each cell type, to be indexed by `Cell::ENTRY`.
-macro_rules! for_each_cell {
-    ($name:literal, $ptx:expr) => {
-        [
-            Kernel::new(concat!($name, "_u32"), $ptx),
-            Kernel::new(concat!($name, "_u64"), $ptx),
-            Kernel::new(concat!($name, "_f64"), $ptx),
-        ]
-    };
-}
-use for_each_cell;

@@ -11,8 +11,10 @@ use copycost_graph::Graph;
 
 use crate::{
     cell::Cell,
-    kernels::tuned::{self as kernels, Label, Leg, Shard, Tally},
-    matrix::{Matrix, Shape},
+    dense::{
+        kernels::tuned::{self as kernels, Label, Leg, Shard, Tally},
+        matrix::{Matrix, Shape},
+    },
     tree::{Query, Tree},
 };
 

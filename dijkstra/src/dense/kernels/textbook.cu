@@ -1,7 +1,7 @@
 // The two kernels that the textbook host loop launches for every vertex.
 #include <cub/block/block_reduce.cuh>
 
-#include "cells.cuh"
+#include "candidate.cuh"
 
 constexpr u32 THREADS = 256;
 

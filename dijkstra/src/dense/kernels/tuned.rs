@@ -6,10 +6,10 @@ use bytemuck::{Pod, Zeroable};
 use copycost_common::{Gpu, Grid, Kernel, Memory, Result, Scratch, View, ViewMut};
 use cust_core::DeviceCopy;
 
-use super::{Candidate, for_each_cell};
+use super::Candidate;
 use crate::{
-    cell::{Cell, Key, NO_VERTEX},
-    matrix::Shape,
+    cell::{Cell, Key, NO_VERTEX, for_each_cell},
+    dense::matrix::Shape,
 };
 
 static PTX: &str = include_str!("tuned.ptx");

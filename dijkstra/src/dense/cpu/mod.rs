@@ -1,6 +1,5 @@
 //! Both variants in plain Rust, with vector instructions chosen at run time.
 
-mod barrier;
 pub mod textbook;
 mod tile;
 pub mod tuned;

@@ -6,7 +6,7 @@ use multiversion::multiversion;
 
 use crate::{
     cell::{Cell, Key, NO_VERTEX, UNREACHED},
-    matrix::Matrix,
+    dense::matrix::Matrix,
     tree::{Query, Tree},
 };
 

@@ -7,7 +7,7 @@
 //          the next batch.
 #include <cooperative_groups.h>
 
-#include "cells.cuh"
+#include "candidate.cuh"
 
 constexpr u32 MAX_THREADS = 1024;
 constexpr u32 BUCKETS = 256;

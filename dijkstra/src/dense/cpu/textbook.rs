@@ -6,7 +6,7 @@ use multiversion::multiversion;
 use super::tile::{Tile, relax};
 use crate::{
     cell::{Cell, UNREACHED},
-    matrix::Matrix,
+    dense::matrix::Matrix,
     tree::{Query, Tree},
 };
 

@@ -1,0 +1,62 @@
+//! The two ways to store a graph for searching, and what both offer.
+
+use copycost_common::{Effort, Memory, Result, Solver, Variant};
+use copycost_graph::Graph;
+use serde::Serialize;
+
+use crate::tree::{Query, Tree};
+
+/// How the graph is stored.
+#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Layout {
+    /// An adjacency matrix
+    Dense,
+    /// A list of arcs for each vertex
+    Sparse,
+}
+
+impl Layout {
+    /// From half full, a matrix is no larger than the lists, which hold a target beside each weight.
+    pub(crate) fn suiting(graph: &Graph) -> Self {
+        let vertices = u64::from(graph.vertices());
+        if graph.arcs() >= vertices * (vertices - 1) / 2 {
+            Self::Dense
+        } else {
+            Self::Sparse
+        }
+    }
+}
+
+pub type Searches<'a> = Solver<'a, Vec<Tree>>;
+
+/// A graph in some layout, with weights of any type. A run makes every search, with the graph
+/// wherever the first left it.
+pub trait Searchable: Send + Sync {
+    fn bytes(&self) -> u64;
+
+    fn on_cpu<'a>(&'a self, variant: Variant, queries: &'a [Query]) -> Searches<'a>;
+
+    fn on_devices<'a>(
+        &'a self,
+        variant: Variant,
+        queries: &'a [Query],
+        memory: &Memory,
+    ) -> Result<Searches<'a>>;
+}
+
+/// For a search that returns its tree.
+pub fn one_by_one<'a>(
+    queries: &'a [Query],
+    mut search: impl FnMut(Query) -> Result<(Tree, Effort)> + 'a,
+) -> Searches<'a> {
+    Solver::new(move || {
+        let (mut trees, mut total) = (Vec::new(), Effort::default());
+        for &query in queries {
+            let (tree, effort) = search(query)?;
+            trees.push(tree);
+            total += effort;
+        }
+        Ok((trees, total))
+    })
+}

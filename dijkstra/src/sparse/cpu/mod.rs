@@ -1,0 +1,5 @@
+//! Both variants in plain Rust.
+
+mod buckets;
+pub mod textbook;
+pub mod tuned;

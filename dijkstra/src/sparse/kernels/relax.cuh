@@ -1,0 +1,130 @@
+// How a warp reads rows of any length, and makes their offers.
+//
+// A lane reads 16 aligned bytes of weights and their targets. Short rows are laid end to end across
+// the lanes. Longer ones start on a 128-byte line, so that each line is asked for once and whole, as
+// in EMOGI (Min and others, 2020). No lane reads a pack that holds nothing of its row.
+#pragma once
+
+#include <type_traits>
+
+#include "state.cuh"
+
+constexpr u32 LINE_ARCS = 32;
+constexpr u32 LONGEST_SHORT_ROW = 64;
+
+// Some of a vertex's arcs, and its distance.
+struct Span {
+    u64 first, distance;
+    u32 length, vertex;
+
+    __device__ Span of_lane(u32 lane) const {
+        return {__shfl_sync(WHOLE_WARP, first, lane), __shfl_sync(WHOLE_WARP, distance, lane),
+                __shfl_sync(WHOLE_WARP, length, lane), __shfl_sync(WHOLE_WARP, vertex, lane)};
+    }
+};
+
+// One aligned load, of data that is seldom needed again.
+template <class Item, u32 COUNT>
+__device__ void stream(const Item* address, Item (&items)[COUNT]) {
+    using Bits = std::conditional_t<sizeof items == 16, uint4, uint2>;
+    Bits bits = __ldcs(reinterpret_cast<const Bits*>(address));
+    memcpy(items, &bits, sizeof items);
+}
+
+// One thread's part in one step.
+template <class Weight, class Labels>
+struct Relaxer {
+    static constexpr u32 PACK = 16 / sizeof(Weight);
+
+    const u32* targets;
+    const Weight* weights;
+    u64 arcs;
+    Labels labels;
+    Frontier next;
+    u32 target;
+    u64 radius;
+    Census& census;
+    u64 nearest = UNREACHED;
+
+    // The rows that the lanes hold, of which any may be empty.
+    __device__ void relax_rows(Span own) {
+        Span none = {};
+        bool is_short = own.length <= LONGEST_SHORT_ROW;
+        share_out<LINE_ARCS / PACK>(is_short ? none : own);
+        share_out<1>(is_short ? own : none);
+    }
+
+    // A span that every lane holds.
+    __device__ void relax_together(const Span& span) {
+        u64 end = span.first + span.length;
+        for (u64 arc = span.first / LINE_ARCS * LINE_ARCS + threadIdx.x % WARP * PACK; arc < end; arc += WARP * PACK) {
+            relax_pack(span, arc);
+        }
+    }
+
+private:
+    // Cuts the rows into aligned units, and deals those out to teams of lanes.
+    template <u32 TEAM>
+    __device__ void share_out(Span own) {
+        constexpr u32 UNIT = TEAM * PACK;
+        if (!__any_sync(WHOLE_WARP, own.length != 0)) return;
+        u32 lane = threadIdx.x % WARP;
+        u32 units = own.length == 0 ? 0 : (u32(own.first % UNIT) + own.length + UNIT - 1) / UNIT;
+        u32 through_own = units;
+#pragma unroll
+        for (u32 lanes = 1; lanes < WARP; lanes *= 2) {
+            u32 earlier = __shfl_up_sync(WHOLE_WARP, through_own, lanes);
+            through_own += lane >= lanes ? earlier : 0;
+        }
+
+        u32 total = __shfl_sync(WHOLE_WARP, through_own, WARP - 1);
+        for (u32 first_unit = 0; first_unit < total; first_unit += WARP / TEAM) {
+            u32 unit = first_unit + lane / TEAM, holder = 0;
+#pragma unroll
+            for (u32 lanes = WARP / 2; lanes > 0; lanes /= 2) {
+                if (__shfl_sync(WHOLE_WARP, through_own, holder + lanes - 1) <= unit) holder += lanes;
+            }
+            Span span = own.of_lane(holder);
+            u32 within_row = unit - __shfl_sync(WHOLE_WARP, through_own - units, holder);
+            if (unit < total) relax_pack(span, (span.first / UNIT + within_row) * UNIT + lane % TEAM * PACK);
+        }
+    }
+
+    __device__ void relax_pack(const Span& span, u64 arc) {
+        if (arc + PACK <= span.first || arc >= span.first + span.length) return;
+        u32 heads[PACK];
+        Weight costs[PACK];
+        load_pack(arc, heads, costs);
+
+        // Every label is asked for before the first is used.
+        u64 offers[PACK];
+        typename Labels::Label seen[PACK] = {};
+#pragma unroll
+        for (u32 k = 0; k < PACK; k++) {
+            offers[k] = follow(span.distance, costs[k]);
+            if (u32(arc + k - span.first) < span.length && offers[k] <= radius) seen[k] = labels.read(heads[k]);
+        }
+#pragma unroll
+        for (u32 k = 0; k < PACK; k++) {
+            // A label that was not read has distance 0.
+            if (offers[k] >= labels.distance(seen[k])) continue;
+            labels.lower(heads[k], seen[k], offers[k], span.vertex, offers[k] != span.distance);
+            next.add(heads[k]);
+            nearest = min(nearest, offers[k]);
+            if (heads[k] == target) atomicMin(&census.radius, offers[k]);
+        }
+    }
+
+    __device__ void load_pack(u64 arc, u32 (&heads)[PACK], Weight (&costs)[PACK]) const {
+        if (arc + PACK <= arcs) {
+            stream(targets + arc, heads);
+            stream(weights + arc, costs);
+            return;
+        }
+#pragma unroll
+        for (u32 k = 0; k < PACK; k++) {
+            heads[k] = targets[min(arc + k, arcs - 1)];
+            costs[k] = weights[min(arc + k, arcs - 1)];
+        }
+    }
+};

@@ -1,0 +1,83 @@
+//! Launchers for textbook.cu.
+
+use bytemuck::{Pod, Zeroable};
+use copycost_common::{Gpu, Grid, Kernel, Memory, Result, View, ViewMut};
+use cust_core::DeviceCopy;
+
+use crate::{
+    cell::{Key, UNREACHED, for_each_cell},
+    sparse::{cost::Cost, lists::Share},
+};
+
+static PTX: &str = include_str!("textbook.ptx");
+static RELAX: [Kernel; 3] = for_each_cell!("relax", PTX);
+static ACCEPT: Kernel = Kernel::new("accept", PTX);
+
+const THREADS: u32 = 256;
+
+/// A distance, and a claim whose lower half is the predecessor.
+#[derive(Clone, Copy, Pod, Zeroable, DeviceCopy)]
+#[repr(C, align(16))]
+pub struct Offer(Key, u64);
+
+impl Offer {
+    pub const NONE: Self = Self(UNREACHED, 0);
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable, DeviceCopy)]
+#[repr(C)]
+pub struct Outcome {
+    pub arcs_read: u64,
+    pub changed: u64,
+}
+
+pub fn load<W: Cost>(memory: &Memory) -> Result<()> {
+    memory.load(&RELAX[W::ENTRY])?;
+    memory.load(&ACCEPT)
+}
+
+/// Unmasks the share's masked vertices. Those within `radius` make their offers.
+pub fn relax<W: Cost>(
+    share: &Share,
+    (offsets, targets, weights): (View<u64>, View<u32>, View<W>),
+    distances: View<Key>,
+    mask: ViewMut<u8>,
+    offers: ViewMut<Offer>,
+    outcome: ViewMut<Outcome>,
+    radius: Key,
+) -> Result<()> {
+    let rows = share.rows.len();
+    assert_eq!([distances.len(), mask.len()], [rows; 2]);
+    let arguments = (
+        offsets,
+        targets,
+        weights,
+        distances,
+        mask,
+        offers,
+        outcome,
+        share.arcs.start as u64,
+        share.rows.start as u32,
+        rows as u32,
+        radius,
+    );
+    let grid = Grid::covering(rows as u32, THREADS);
+    // SAFETY: the arguments match textbook.cu. The share's arcs are at hand, and any target has an offer.
+    unsafe { share.gpu.launch(&RELAX[W::ENTRY], grid, arguments) }
+}
+
+/// Takes the offers that better a distance, and masks their vertices.
+pub fn accept(
+    gpu: &Gpu,
+    offers: View<Offer>,
+    distances: ViewMut<Key>,
+    predecessors: ViewMut<u32>,
+    mask: ViewMut<u8>,
+    outcome: ViewMut<Outcome>,
+) -> Result<()> {
+    let rows = offers.len();
+    assert_eq!([distances.len(), predecessors.len(), mask.len()], [rows; 3]);
+    let arguments = (offers, distances, predecessors, mask, outcome, rows as u32);
+    // SAFETY: the arguments match textbook.cu, with an item of each array for each row.
+    unsafe { gpu.launch(&ACCEPT, Grid::covering(rows as u32, THREADS), arguments) }
+}

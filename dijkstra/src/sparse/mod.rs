@@ -1,0 +1,92 @@
+//! Searches of the graph's own rows of arcs, which are used where they lie.
+//!
+//! `textbook` and `tuned` are the GPU algorithms, each written once; `cpu` has their plain Rust
+//! counterparts.
+
+mod cost;
+mod cpu;
+mod kernels;
+mod lists;
+mod textbook;
+mod tuned;
+
+use std::sync::Arc;
+
+use copycost_common::{Effort, HostBuffer, Memory, Solver, Variant};
+use copycost_graph::{Graph, Rows, Weights};
+
+use crate::{
+    layout::{Searchable, Searches, one_by_one},
+    tree::Query,
+};
+use cost::Cost;
+use lists::Lists;
+use textbook::Textbook;
+use tuned::Tuned;
+
+/// A distance and a predecessor, for each source in the answer and in the one checked before it.
+const ANSWER_BYTES_PER_VERTEX: u128 = 2 * 12;
+/// The offsets, a search's own arrays, and the certificate's.
+const WORKING_BYTES_PER_VERTEX: u128 = 32;
+
+/// Refuses a graph whose searches from so many `sources` cannot fit.
+pub fn lay_out(graph: &Graph, sources: usize) -> anyhow::Result<Arc<dyn Searchable>> {
+    let per_vertex = WORKING_BYTES_PER_VERTEX + sources as u128 * ANSWER_BYTES_PER_VERTEX;
+    HostBuffer::<u8>::check_room("search", u128::from(graph.vertices()) * per_vertex)?;
+    let Rows {
+        offsets,
+        targets,
+        weights,
+    } = graph.rows()?;
+    let heaviest = graph.heaviest();
+    Ok(match weights {
+        Weights::Narrow(weights) => Arc::new(Lists::new(offsets, targets, weights, heaviest)),
+        Weights::Wide(weights) => Arc::new(Lists::new(offsets, targets, weights, heaviest)),
+        Weights::Real(weights) => Arc::new(Lists::new(offsets, targets, weights, heaviest)),
+    })
+}
+
+impl<W: Cost> Searchable for Lists<W> {
+    fn bytes(&self) -> u64 {
+        size_of_val(&*self.offsets) as u64 + self.targets.len() as u64 * W::ARC_BYTES
+    }
+
+    fn on_cpu<'a>(&'a self, variant: Variant, queries: &'a [Query]) -> Searches<'a> {
+        let search = match variant {
+            Variant::Textbook => cpu::textbook::search,
+            _ => cpu::tuned::search,
+        };
+        one_by_one(queries, move |query| Ok(search(self, query)))
+    }
+
+    fn on_devices<'a>(
+        &'a self,
+        variant: Variant,
+        queries: &'a [Query],
+        memory: &Memory,
+    ) -> copycost_common::Result<Searches<'a>> {
+        if variant == Variant::Textbook {
+            let mut textbook = Textbook::new(self, memory)?;
+            return Ok(one_by_one(queries, move |query| textbook.search(query)));
+        }
+        // Each tree makes way for the next, and the last stays where the devices put it.
+        let (&last, earlier) = queries.split_last().expect("there is a source");
+        Ok(Solver::in_place(
+            (Tuned::new(self, memory)?, Vec::new()),
+            move |(tuned, trees)| {
+                let mut effort = Effort::default();
+                trees.clear();
+                for &query in earlier {
+                    effort += tuned.search(query)?;
+                    trees.push(tuned.tree(query)?);
+                }
+                effort += tuned.search(last)?;
+                Ok(effort)
+            },
+            move |(tuned, trees)| {
+                trees.push(tuned.tree(last)?);
+                Ok(std::mem::take(trees))
+            },
+        ))
+    }
+}
