@@ -194,7 +194,7 @@ fn bad_flags_are_refused_at_once() {
         ("--dt nan", "--dt must be finite"),
         ("--softening 0", "--softening must be finite and above zero"),
         ("--gravity -1", "--gravity must be finite and above zero"),
-        ("--softening 1e-16", "mass over softening cubed"),
+        ("--softening 1e-16", "the softening cubed"),
     ] {
         assert_mentions!(refusal_of(&mut nbody(flags)), complaint);
     }
