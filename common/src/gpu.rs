@@ -148,6 +148,12 @@ impl Gpu {
         self.function(kernel).map(|_| earlier)
     }
 
+    /// The card's memory, or its budget if that is less.
+    pub fn memory_bytes(&self) -> u64 {
+        let budget = self.budget().map_or(u64::MAX, |budget| budget.0 as u64);
+        budget.min(self.card().memory_bytes)
+    }
+
     pub(crate) fn budget(&self) -> Option<Bytes> {
         self.state().budget
     }

@@ -39,6 +39,7 @@ impl FromStr for Split {
         let total: f64 = shares.iter().sum();
         // Thirds cannot be written exactly.
         if (total - 100.0).abs() > 0.11 {
+            let total = (total * 1e6).round() / 1e6;
             return Err(Error::Setting(format!(
                 "the shares must sum to 100, not {total}"
             )));

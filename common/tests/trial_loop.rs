@@ -44,9 +44,9 @@ impl Workload for Scripted {
         Problem::new("script".into(), "script".into(), 100, 400)
     }
 
-    fn on_cpu(&self, _: Variant) -> Solver<'_, f64> {
+    fn on_cpu(&self, _: Variant) -> Result<Solver<'_, f64>> {
         let mut script = self.script();
-        Solver::new(move || Ok(script.next().unwrap()))
+        Ok(Solver::new(move || Ok(script.next().unwrap())))
     }
 
     fn on_devices(&self, _: Variant, memory: &Memory) -> Result<Solver<'_, f64>> {

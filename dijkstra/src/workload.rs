@@ -123,8 +123,8 @@ impl Workload for Dijkstra {
         )
     }
 
-    fn on_cpu(&self, variant: Variant) -> Solver<'_, Vec<Tree>> {
-        self.laid_out.on_cpu(variant, &self.queries)
+    fn on_cpu(&self, variant: Variant) -> Result<Solver<'_, Vec<Tree>>> {
+        Ok(self.laid_out.on_cpu(variant, &self.queries))
     }
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Vec<Tree>>> {

@@ -64,11 +64,11 @@ impl Workload for Fractal {
         )
     }
 
-    fn on_cpu(&self, variant: Variant) -> Solver<'_, Image> {
-        match self.precision {
+    fn on_cpu(&self, variant: Variant) -> Result<Solver<'_, Image>> {
+        Ok(match self.precision {
             Precision::F32 => cpu::solver(Plane::<f32>::new(&self.scene), variant),
             Precision::F64 => cpu::solver(Plane::<f64>::new(&self.scene), variant),
-        }
+        })
     }
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Image>> {

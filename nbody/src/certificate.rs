@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::{
     body::Body,
     real::{Quad, Real, TILE, mass_of, narrow, plus, widen},
-    system::{Outcome, System},
+    system::{Outcome, System, range_and_remedy},
 };
 
 /// Covers the roundings within one pair's term.
@@ -94,8 +94,14 @@ fn retrace_witnesses<R: Real>(system: &System<R>, outcome: &Outcome) -> Result<(
             };
             let share = (1 << 14) / sources.len();
             let witnesses = bodies.par_iter().enumerate().with_min_len(share);
-            if let Some((_, body)) = witnesses.find_first(is_wrong) {
+            if let Some((_, &body)) = witnesses.find_first(is_wrong) {
+                let underflows = underflows(&sources[body], &sources, leapfrog.softening_squared);
                 let (body, step) = (body + 1, step + 1);
+                ensure!(
+                    !underflows,
+                    "a pull on body {body} in step {step} is too faint for the range of {}",
+                    range_and_remedy::<R>()
+                );
                 anyhow::bail!("the pull on body {body} in step {step} is not the sum of its pairs");
             }
         }
@@ -140,6 +146,17 @@ fn is_the_pull<R: Real>(
     let additions = sources.len().min(LONGEST_SUM) + sources.len().div_ceil(TILE);
     let allowed = (additions + ROUNDINGS_PER_PAIR) as f64 * R::EPSILON * sizes + doubt;
     (claim - pull).iter().all(|error| error.abs() <= allowed)
+}
+
+/// Whether some pair's arithmetic passes through a number too small to keep its digits.
+fn underflows<R: Real>(own: &Source, sources: &[Source], softening_squared: R) -> bool {
+    sources
+        .iter()
+        .filter(|other| other.mass > 0.0)
+        .any(|other| {
+            let squared = (other.position - own.position).norm_squared() + softening_squared.into();
+            other.mass.min(1.0) / squared.powf(1.5) < R::SMALLEST_NORMAL
+        })
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Bodies as CSV: a header that names the columns, then a body to each row.
 
 use std::{
+    cmp::Reverse,
     fs::File,
     io::{self, Read, Write},
     path::Path,
@@ -39,23 +40,39 @@ pub fn read(path: &Path) -> Result<Vec<Body>> {
     (&mut file)
         .take(HEADER_WITHIN_BYTES)
         .read_to_end(&mut text)?;
-    let has_header = |&delimiter: &u8| records(&text, delimiter).any(|row| is_header(&row));
-    let delimiter =
-        b",;\t|".iter().copied().find(has_header).context(
-            "no line is a CSV header that names the columns, such as mass,x,y,z,vx,vy,vz",
-        )?;
+    let rows_by = |&delimiter| records(&text, delimiter).map(move |row| (delimiter, row));
+    // A title can name some columns too, so the header is the first row that names the most.
+    let (delimiter, header) = (b",;\t|".iter().flat_map(rows_by))
+        .min_by_key(|(_, row)| Reverse(required_names_in(row)))
+        .filter(|(_, row)| required_names_in(row) >= 2)
+        .context("no line is a CSV header that names the columns, such as mass,x,y,z,vx,vy,vz")?;
     file.read_to_end(&mut text)?;
 
     let place = |row: &ByteRecord| format!("line {}", line_of(row, &text));
-    let mut rows = records(&text, delimiter).skip_while(|row| !is_header(row));
+    let mut rows = records(&text, delimiter).skip_while(|row| start_of(row) < start_of(&header));
     let header = rows.next().context("the header is cut off")?;
     let mut layout = Layout::new(&header, delimiter).with_context(|| place(&header))?;
-    let mut bodies = Vec::new();
-    for row in rows.filter(|row| !is_remark(row) && row != &header) {
-        ensure!(bodies.len() < MOST_BODIES, "more than {MOST_BODIES} bodies");
-        bodies.push(layout.body(&row).with_context(|| place(&row))?);
+    let (mut bodies, mut first_left_out) = (Vec::new(), None);
+    for row in rows.filter(|row| !row.as_slice().is_empty() && row != &header) {
+        let swallows_lines = row.as_slice().iter().any(|byte| b"\r\n".contains(byte));
+        ensure!(
+            !swallows_lines,
+            "{}: a quote is not closed on this line",
+            place(&row)
+        );
+        if !is_comment(&row) {
+            ensure!(bodies.len() < MOST_BODIES, "more than {MOST_BODIES} bodies");
+            bodies.push(layout.body(&row).with_context(|| place(&row))?);
+        } else if row.len() == header.len() {
+            first_left_out.get_or_insert(row);
+        }
     }
     ensure!(!bodies.is_empty(), "no bodies follow the header");
+
+    let left_out = first_left_out.map(|row| format!("{} is taken as a comment", place(&row)));
+    for notice in layout.notice(&header).into_iter().chain(left_out) {
+        eprintln!("note: {}: {notice}", path.display());
+    }
     Ok(bodies)
 }
 
@@ -68,8 +85,12 @@ fn records(text: &[u8], delimiter: u8) -> impl Iterator<Item = ByteRecord> {
 }
 
 /// A record's own position is that of the empty lines before it.
+fn start_of(row: &ByteRecord) -> u64 {
+    row.position().map_or(0, csv::Position::byte)
+}
+
 fn line_of(row: &ByteRecord, text: &[u8]) -> usize {
-    let (before, rest) = text.split_at(row.position().map_or(0, |at| at.byte() as usize));
+    let (before, rest) = text.split_at(start_of(row) as usize);
     let blank = rest.iter().take_while(|byte| b"\r\n".contains(byte));
     let count = |end| {
         before
@@ -81,17 +102,20 @@ fn line_of(row: &ByteRecord, text: &[u8]) -> usize {
     1 + count(b'\n').max(count(b'\r'))
 }
 
-fn is_header(row: &ByteRecord) -> bool {
+fn required_names_in(row: &ByteRecord) -> usize {
     let names: Vec<_> = row.iter().map(column_name).collect();
-    ["x", "y"]
-        .iter()
-        .all(|axis| names.iter().any(|name| name == axis))
+    let required = Body::COLUMNS[..REQUIRED_COLUMNS].iter();
+    required
+        .filter(|&wanted| names.iter().any(|name| name == wanted))
+        .count()
 }
 
-/// An empty row, or a comment. A spreadsheet's `#N/A` in the first column is not one.
-fn is_remark(row: &ByteRecord) -> bool {
-    let is_number = |field| String::from_utf8_lossy(field).parse::<f64>().is_ok();
-    row.as_slice().is_empty() || (row[0].starts_with(b"#") && !row.iter().any(is_number))
+/// A spreadsheet's error in the first column is not one.
+fn is_comment(row: &ByteRecord) -> bool {
+    const ERRORS: [&str; 7] = [
+        "#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!",
+    ];
+    row[0].starts_with(b"#") && !ERRORS.iter().any(|error| row[0] == *error.as_bytes())
 }
 
 /// `V_x (km/s)` is `vx`, and `m` is `mass`.
@@ -116,11 +140,7 @@ impl Layout {
     fn new(header: &ByteRecord, delimiter: u8) -> Result<Self> {
         let names: Vec<_> = header.iter().map(column_name).collect();
         let (required, velocity) = Body::COLUMNS.split_at(REQUIRED_COLUMNS);
-        // Velocities under other names must not pass for bodies at rest.
-        let hints_at_velocity = |name: &String| {
-            name.contains("vel") || (name.contains('v') && name.contains(['x', 'y', 'z']))
-        };
-        let moves = names.iter().any(hints_at_velocity);
+        let moves = names.iter().any(|name| velocity.contains(&name.as_str()));
         let wanted = required.iter().chain(velocity.iter().filter(|_| moves));
         let column = |&wanted: &&str| {
             let mut found = (0..names.len()).filter(|&column| names[column] == wanted);
@@ -134,6 +154,18 @@ impl Layout {
             columns: wanted.map(column).collect::<Result<_>>()?,
             width: header.len(),
             decimal_mark: (delimiter != b';').then_some('.'),
+        })
+    }
+
+    /// Velocities under other names must not quietly pass for bodies at rest.
+    fn notice(&self, header: &ByteRecord) -> Option<String> {
+        let unused = (0..header.len()).filter(|column| !self.columns.contains(column));
+        let names: Vec<_> = unused
+            .map(|column| format!("`{}`", String::from_utf8_lossy(&header[column])))
+            .collect();
+        (self.columns.len() == REQUIRED_COLUMNS && !names.is_empty()).then(|| {
+            let names = names.join(", ");
+            format!("with no columns vx, vy and vz, the bodies start at rest; ignoring {names}")
         })
     }
 

@@ -68,18 +68,22 @@ fn check_range<R: Real>(bodies: &[Body], settings: Settings) -> Result<()> {
         (moves, "dt", settings.dt.abs()),
         (moves, "G times dt", settings.gravity * settings.dt.abs()),
     ];
-    let remedy = match R::PRECISION {
-        Precision::F32 => "use --precision f64, or other units",
-        Precision::F64 => "use other units",
-    };
     for (applies, name, scale) in scales {
         ensure!(
             !applies || (R::SMALLEST_NORMAL..1.0 / R::SMALLEST_NORMAL).contains(&scale),
-            "{name} ({scale:.1e}) is outside the range of {}: {remedy}",
-            R::PRECISION
+            "{name} ({scale:.1e}) is outside the range of {}",
+            range_and_remedy::<R>()
         );
     }
     Ok(())
+}
+
+/// The end of a message about a number that does not fit.
+pub fn range_and_remedy<R: Real>() -> &'static str {
+    match R::PRECISION {
+        Precision::F32 => "f32: use --precision f64, or other units",
+        Precision::F64 => "f64: use other units",
+    }
 }
 
 /// The bodies after the last step, and the evidence of how they got there.

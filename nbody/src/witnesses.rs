@@ -17,7 +17,8 @@ pub struct Witnesses {
 
 impl Witnesses {
     pub fn new(bodies: usize, steps: usize) -> Self {
-        let stride = bodies.div_ceil((LOG_ENTRIES / steps).clamp(1, MOST_WITNESSES));
+        // An even stride could meet the same lane of every warp.
+        let stride = bodies.div_ceil((LOG_ENTRIES / steps).clamp(1, MOST_WITNESSES)) | 1;
         Self {
             count: bodies.div_ceil(stride),
             stride,

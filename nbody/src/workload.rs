@@ -83,8 +83,8 @@ impl Workload for NBody {
         self.problem.clone()
     }
 
-    fn on_cpu(&self, variant: Variant) -> Solver<'_, Outcome> {
-        self.system.on_cpu(variant)
+    fn on_cpu(&self, variant: Variant) -> Result<Solver<'_, Outcome>> {
+        Ok(self.system.on_cpu(variant))
     }
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Outcome>> {

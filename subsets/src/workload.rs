@@ -70,13 +70,13 @@ impl Workload for Subsets {
         self.problem.clone()
     }
 
-    fn on_cpu(&self, variant: Variant) -> Solver<'_, u64> {
+    fn on_cpu(&self, variant: Variant) -> Result<Solver<'_, u64>> {
         let search = match variant {
             Variant::Textbook => cpu::textbook,
             _ => cpu::tuned,
         };
         let effort = Effort::new(self.problem.size, self.problem.bytes);
-        Solver::new(move || Ok((search(&self.numbers), effort)))
+        Ok(Solver::new(move || Ok((search(&self.numbers), effort))))
     }
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, u64>> {

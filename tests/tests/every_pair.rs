@@ -74,6 +74,15 @@ fn a_variant_stands_for_an_end_of_the_ladder() {
 }
 
 #[test]
+fn compare_skips_a_backend_that_lacks_the_rung() {
+    let words = "compare dijkstra min-plus graph.gr --rung coalesced --backend copy,cpu";
+    let (mut command, _folder) = with_graph(DETOUR, words);
+    let comparison = &json_of(&mut command)["comparisons"][0];
+    assert_eq!(comparison["records"][0]["backend"], "copy");
+    assert_eq!(comparison["skipped"][0]["backend"], "cpu");
+}
+
+#[test]
 fn wide_cells_give_the_same_integers() {
     for (flags, cells) in [("graph.gr", "u32"), ("graph.gr --wide", "f64")] {
         let (mut command, _folder) = with_graph(DETOUR, &format!("dijkstra all-pairs {flags}"));

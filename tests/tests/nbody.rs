@@ -58,7 +58,7 @@ fn with_no_gpu_it_runs_on_the_cpu_and_says_what_it_checked() {
         "3.00e6 pairs",
         "energy",
         "momentum drift",
-        "a sample of 250",
+        "a sample of 200",
         "verified"
     );
 }
@@ -152,12 +152,46 @@ fn files_are_read_as_people_save_them() {
         &Vec::from_iter(with_bom.encode_utf16().flat_map(u16::to_le_bytes)),
         PAIR.replace(',', ";").replace('.', ",").as_bytes(),
         format!("# {PAIR}").as_bytes(),
+        format!("# columns are mass, x, y, z in SI\n{PAIR}# from Gaia, 2022\n").as_bytes(),
         reordered.as_bytes(),
     ] {
         assert_eq!(read(contents), expected);
     }
     let at_rest = read(b"x,y,z,mass\n1,2,3,4\n");
     assert_eq!(numbers_in(&at_rest), [4.0, 1.0, 2.0, 3.0, 0.0, 0.0, 0.0]);
+}
+
+#[test]
+fn what_may_have_been_meant_as_data_gets_a_note() {
+    let folder = Folder::new();
+    let notices = |contents: &str| text_of(&mut folder.reading(contents, "")).1;
+    assert_mentions!(
+        notices("m,x,y,z,u,v,w\n1,0,0,0,1,2,3"),
+        "at rest",
+        "`u`, `v`, `w`"
+    );
+    assert_mentions!(
+        notices(&format!("{PAIR}#1,0,0,0,0,0,0")),
+        "line 4",
+        "comment"
+    );
+    assert!(!notices("m,x,y,z\n1,0,0,0\n# the end").contains("in.csv"));
+}
+
+#[test]
+fn a_pull_too_faint_for_f32_asks_for_f64() {
+    let (folder, bodies) = (Folder::new(), "m,x,y,z\n1,0,0,0\n1e-12,1e10,0,0");
+    assert_mentions!(
+        refusal_of(&mut folder.reading(bodies, "")),
+        "--precision f64"
+    );
+    text_of(&mut folder.reading(bodies, "--precision f64"));
+}
+
+#[test]
+fn partial_sums_make_do_with_a_small_budget() {
+    let flags = "--bodies 2000 --steps 1 --devices sim --device-memory 400KB";
+    assert_eq!(json_of(&mut nbody(flags))["verified"], true);
 }
 
 #[test]
@@ -169,7 +203,14 @@ fn a_bad_file_is_refused_by_its_line() {
         ("mass,x,y,z", "no bodies"),
         ("x,y,z / 1,2,3", "line 1: the header has no column `mass`"),
         ("m,x,y,z,vx,vy / 1,0,0,0,0,0", "no column `vz`"),
-        ("m,x,y,z,vel_x,vel_y,vel_z", "no column `vx`"),
+        (
+            "m,x,y,z,name / 1,0,0,0,\"Sun / 1,1,0,0,Mars",
+            "line 2: a quote is not closed",
+        ),
+        (
+            "m,x,y,z / 1,0,0,0 / # a,\"b / 1,1,0,0",
+            "line 3: a quote is not closed",
+        ),
         ("m,x,y,z,X", "two columns `x`"),
         ("m,x,y,z /  / 1,0,0", "line 3: z: the value is missing"),
         ("m,x,y,z / 1,5,0,0,0", "line 2: the row has 5 fields"),

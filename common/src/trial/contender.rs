@@ -63,7 +63,7 @@ impl<'a, W: Workload> Stage<'a, W> {
     ) -> Result<Self> {
         if backend == Backend::Cpu {
             return Ok(Self {
-                solver: workload.on_cpu(variant),
+                solver: workload.on_cpu(variant)?,
                 memory: None,
             });
         }

@@ -109,7 +109,7 @@ pub trait Workload {
     fn problem(&self) -> Problem;
 
     /// The plain Rust form.
-    fn on_cpu(&self, variant: Variant) -> Solver<'_, Self::Answer>;
+    fn on_cpu(&self, variant: Variant) -> Result<Solver<'_, Self::Answer>>;
 
     /// The GPU form, with its arrays placed and its kernels loaded.
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Self::Answer>>;

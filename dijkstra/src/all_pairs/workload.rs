@@ -135,11 +135,11 @@ impl Workload for AllPairs {
         self.problem.clone()
     }
 
-    fn on_cpu(&self, variant: Variant) -> Solver<'_, Table> {
-        match &self.input.square {
+    fn on_cpu(&self, variant: Variant) -> Result<Solver<'_, Table>> {
+        Ok(match &self.input.square {
             Cells::Narrow(square) => on_cpu(square, variant),
             Cells::Wide(square) => on_cpu(square, variant),
-        }
+        })
     }
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Table>> {

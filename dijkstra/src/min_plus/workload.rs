@@ -118,12 +118,12 @@ impl Workload for MinPlus {
         self.problem.clone()
     }
 
-    fn on_cpu(&self, variant: Variant) -> Solver<'_, TwoHops> {
-        match (ON_CPU.choose(self.rung, variant), &self.input.square) {
-            (Ok(rung), Cells::Narrow(square)) => on_cpu(square, rung),
-            (Ok(rung), Cells::Wide(square)) => on_cpu(square, rung),
-            (Err(why), _) => Solver::new(move || anyhow::bail!("{why}")),
-        }
+    fn on_cpu(&self, variant: Variant) -> Result<Solver<'_, TwoHops>> {
+        let rung = ON_CPU.choose(self.rung, variant)?;
+        Ok(match &self.input.square {
+            Cells::Narrow(square) => on_cpu(square, rung),
+            Cells::Wide(square) => on_cpu(square, rung),
+        })
     }
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, TwoHops>> {

@@ -14,7 +14,7 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Parser, ValueEnum};
 use copycost_common::{Backend, Bytes, DeviceList, Split, Variant, Workload, WorkloadArgs};
 use serde_json::json;
@@ -125,7 +125,11 @@ impl Options {
             .transpose()?
             .unwrap_or_default();
         splits.extend(Split::either(args.split()?, self.split.as_ref())?);
-        let track = Track::open(self.devices.as_ref(), splits.first(), self.device_memory)?;
+        let track = Track::open(self.devices.as_ref(), splits.first(), self.device_memory);
+        let track = match self.split_step {
+            Some(_) => track.context("--split-step sweeps the shares of two devices")?,
+            None => track?,
+        };
         let mut tracks: Vec<_> = splits
             .iter()
             .map(|split| track.with_split(split))

@@ -81,16 +81,16 @@ impl Workload for Components {
         self.0.problem.clone()
     }
 
-    fn on_cpu(&self, variant: Variant) -> Solver<'_, Vec<u32>> {
+    fn on_cpu(&self, variant: Variant) -> Result<Solver<'_, Vec<u32>>> {
         let method = match variant {
             Variant::Textbook => cpu::Forest::textbook,
             _ => cpu::Forest::tuned,
         };
-        Solver::in_place(
+        Ok(Solver::in_place(
             cpu::Forest::new(&self.0.neighbours),
             move |forest| Ok(Effort::new(method(forest), 0)),
             |forest| Ok(forest.labels()),
-        )
+        ))
     }
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Vec<u32>>> {

@@ -63,8 +63,8 @@ impl Workload for Flow {
         self.problem.clone()
     }
 
-    fn on_cpu(&self, variant: Variant) -> Solver<'_, Solution> {
-        self.network.solver(OnCpu::new(&self.network, variant))
+    fn on_cpu(&self, variant: Variant) -> Result<Solver<'_, Solution>> {
+        Ok(self.network.solver(OnCpu::new(&self.network, variant)))
     }
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Solution>> {

@@ -73,16 +73,16 @@ impl Workload for IndependentSet {
         self.input.problem.clone()
     }
 
-    fn on_cpu(&self, variant: Variant) -> Solver<'_, Vec<bool>> {
+    fn on_cpu(&self, variant: Variant) -> Result<Solver<'_, Vec<bool>>> {
         let method = match variant {
             Variant::Textbook => cpu::Statuses::textbook,
             _ => cpu::Statuses::tuned,
         };
-        Solver::in_place(
+        Ok(Solver::in_place(
             cpu::Statuses::new(&self.input.neighbours, Lottery::new(self.seed)),
             move |statuses| Ok(Effort::new(method(statuses), 0)),
             |statuses| Ok(statuses.members()),
-        )
+        ))
     }
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Vec<bool>>> {

@@ -85,7 +85,7 @@ impl<R: Real> Meetings<R> {
         let [first, end] =
             [own.start, own.end].map(|body| groups.meetings() * body as u64 / groups.bodies as u64);
         let per_meeting = 2 * groups.size;
-        let room = PARTIAL_BYTES.min(gpu.card().memory_bytes / 16);
+        let room = PARTIAL_BYTES.min(gpu.memory_bytes() / 16);
         let most = (room / (per_meeting * size_of::<Quad<R>>()) as u64).max(1);
         let count = (end - first).div_ceil(most).max(1);
         let start_of = |batch| first + (end - first) * batch / count;

@@ -239,6 +239,23 @@ fn large_groups_meet_once_each() {
 }
 
 #[test]
+fn large_groups_in_f32_pass_the_check() {
+    // Enough for a card of one multiprocessor to take them.
+    let workload = load("--bodies 5121 --steps 1 --no-energy");
+    let devices = Devices::simulated(1, "multiprocessors=1").unwrap();
+    let set_up = Contender::set_up(&workload, Variant::Tuned, Backend::Copy, Some(&devices));
+    let mut contender = set_up.unwrap();
+    contender.run().unwrap();
+    let placement = contender.record().unwrap().placement;
+    // Six groups of 1,024 meet 21 times.
+    assert!(
+        placement
+            .iter()
+            .any(|array| array.bytes == 21 * 2 * 1024 * 16)
+    );
+}
+
+#[test]
 fn a_small_card_takes_the_meetings_in_batches() {
     let workload = load("--bodies 800 --steps 1");
     let run = |settings| {
