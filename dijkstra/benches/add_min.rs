@@ -7,11 +7,7 @@ use copycost_common::{Backend, DeviceList, Devices, Grid, Kernel, Memory, exit_s
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 
-static PTX: &str = include_str!("kernels/ceiling.ptx");
-static CEILINGS: [(&str, Kernel); 2] = [
-    ("add-min alone", Kernel::new("one_pipe", PTX)),
-    ("with the multiplier", Kernel::new("two_pipes", PTX)),
-];
+static CEILING: Kernel = Kernel::new("ceiling", include_str!("kernels/ceiling.ptx"));
 
 const RUNS: usize = 7;
 
@@ -75,15 +71,12 @@ fn on_gpu() -> Result<()> {
     let mut cells = memory.array::<u32>("cells", 2 * THREADS as usize)?;
     let values = cells.host_overwrite(..)?.iter_mut().zip(1_u32..);
     values.for_each(|(cell, index)| *cell = index.pow(3) % 1_000_003);
-    for (name, kernel) in &CEILINGS {
-        let threads = WAVES * gpu.resident_blocks(kernel, THREADS)? * THREADS;
-        report(&format!("{devices}, {name}"), || {
-            let arguments = (cells.write(gpu, ..)?, TRIPS, 1_u32);
-            // SAFETY: the arguments match ceiling.cu, which reaches 16 cells past a block's threads.
-            unsafe { gpu.launch(kernel, Grid::covering(threads, THREADS), arguments) }?;
-            gpu.wait()?;
-            Ok(u64::from(threads) * CHAINS * 2 * u64::from(TRIPS))
-        })?;
-    }
-    Ok(())
+    let threads = WAVES * gpu.resident_blocks(&CEILING, THREADS)? * THREADS;
+    report(&devices.to_string(), || {
+        let arguments = (cells.write(gpu, ..)?, TRIPS);
+        // SAFETY: the arguments match ceiling.cu, which reaches 16 cells past a block's threads.
+        unsafe { gpu.launch(&CEILING, Grid::covering(threads, THREADS), arguments) }?;
+        gpu.wait()?;
+        Ok(u64::from(threads) * CHAINS * 2 * u64::from(TRIPS))
+    })
 }

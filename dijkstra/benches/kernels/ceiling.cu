@@ -2,7 +2,7 @@
 #include "../../src/min_plus/kernels/patch.cuh"
 
 // A trip is two add-mins on each chain.
-template <bool USES_MULTIPLIER> __device__ void ceiling(u32* cells, u32 trips, u32 one) {
+extern "C" __global__ void ceiling(u32* cells, u32 trips) {
     u32 best[8][8], firsts[8][2];
 #pragma unroll
     for (u32 cell = 0; cell < 64; ++cell) best[cell / 8][cell % 8] = cells[cell];
@@ -15,7 +15,7 @@ template <bool USES_MULTIPLIER> __device__ void ceiling(u32* cells, u32 trips, u
 #pragma unroll
         for (u32 cell = 0; cell < 64; ++cell) {
             const u32 i = cell / 8, j = cell % 8, seconds[] = {best[(i + 3) % 8][j], best[(i + 5) % 8][j]};
-            best[i][j] = add_min_twice(USES_MULTIPLIER ? j : 1, best[i][j], firsts[i], seconds, one);
+            best[i][j] = add_min(add_min(best[i][j], firsts[i][0], seconds[0]), firsts[i][1], seconds[1]);
         }
     }
 
@@ -25,6 +25,3 @@ template <bool USES_MULTIPLIER> __device__ void ceiling(u32* cells, u32 trips, u
     // Never true of the cells given, which the compiler cannot know.
     if (total == 0) cells[0] = total;
 }
-
-extern "C" __global__ void one_pipe(u32* cells, u32 trips, u32 one) { ceiling<false>(cells, trips, one); }
-extern "C" __global__ void two_pipes(u32* cells, u32 trips, u32 one) { ceiling<true>(cells, trips, one); }

@@ -20,11 +20,10 @@ template <class C> __device__ C lesser(C a, C b) { return b < a ? b : a; }
 // For integers, compute capability 9.0 assembles this into one instruction.
 template <class C> __device__ C add_min(C best, C first, C second) { return lesser(best, first + second); }
 
-// Two add-mins for one of a patch's eight columns. Five columns add on the multiplier, which would otherwise
-// idle, and take one minimum of three. That loads the scheduler and both pipes about equally. The assembler
-// must not know that `one` is 1.
+// Two add-mins for one of a patch's eight columns. Every other column adds on the multiplier, which would
+// otherwise idle, and takes one minimum of three. The assembler must not know that `one` is 1.
 __device__ inline u32 add_min_twice(u32 column, u32 best, const u32 (&firsts)[2], const u32 (&seconds)[2], u32 one) {
-    if (column % 3 == 1) return add_min(add_min(best, firsts[0], seconds[0]), firsts[1], seconds[1]);
+    if (column % 2 == 1) return add_min(add_min(best, firsts[0], seconds[0]), firsts[1], seconds[1]);
     return min(best, min(firsts[0] * one + seconds[0], firsts[1] * one + seconds[1]));
 }
 
