@@ -14,6 +14,7 @@ mod kernel;
 mod memory;
 mod output;
 mod split;
+mod spreadsheet;
 mod traffic;
 mod trial;
 mod units;
@@ -28,6 +29,7 @@ pub use kernel::{Argument, Arguments, Grid, Kernel, Plain};
 pub use memory::{Array, Backend, HostBuffer, Input, Memory, Placement, Scratch, View, ViewMut};
 pub use output::Output;
 pub use split::Split;
+pub use spreadsheet::is_spreadsheet_error;
 pub use traffic::{KernelTraffic, Traffic};
 pub use trial::{
     Contender, Effort, Problem, Record, Sample, Solver, Summary, Variant, Workload, WorkloadArgs,

@@ -8,6 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use copycost_common::is_spreadsheet_error;
 use csv::ByteRecord;
 use encoding_rs_io::DecodeReaderBytes;
 
@@ -110,12 +111,8 @@ fn required_names_in(row: &ByteRecord) -> usize {
         .count()
 }
 
-/// A spreadsheet's error in the first column is not one.
 fn is_comment(row: &ByteRecord) -> bool {
-    const ERRORS: [&str; 7] = [
-        "#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!",
-    ];
-    row[0].starts_with(b"#") && !ERRORS.iter().any(|error| row[0] == *error.as_bytes())
+    row[0].starts_with(b"#") && !is_spreadsheet_error(&row[0])
 }
 
 /// `V_x (km/s)` is `vx`, and `m` is `mass`.
@@ -175,6 +172,10 @@ impl Layout {
             "the row has {} fields, and the header {}",
             row.len(),
             self.width
+        );
+        ensure!(
+            !row.iter().any(|field| field.eq_ignore_ascii_case(b"total")),
+            "this row looks like a total; remove it, or give the body another name"
         );
         let mut numbers = [0.0; 7];
         for ((number, name), &column) in numbers.iter_mut().zip(Body::COLUMNS).zip(&self.columns) {

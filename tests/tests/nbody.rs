@@ -211,6 +211,10 @@ fn a_bad_file_is_refused_by_its_line() {
             "m,x,y,z / 1,0,0,0 / # a,\"b / 1,1,0,0",
             "line 3: a quote is not closed",
         ),
+        (
+            "n,m,x,y,z / A,1,0,0,0 / Total,1,0,0,0",
+            "line 3: this row looks like a total",
+        ),
         ("m,x,y,z,X", "two columns `x`"),
         ("m,x,y,z /  / 1,0,0", "line 3: z: the value is missing"),
         ("m,x,y,z / 1,5,0,0,0", "line 2: the row has 5 fields"),

@@ -6,6 +6,8 @@
 //! FROM TO [WEIGHT [IGNORED ...]]
 //! ```
 
+use copycost_common::is_spreadsheet_error;
+
 use super::body::{self, BatchOf, Grammar};
 use super::columns::{Column, Layout, is_filled};
 use super::fields::{BLANKS, Fields, Problem, is_number, quoted, unlike_the_first};
@@ -24,11 +26,11 @@ pub(super) fn read(
     guessed: bool,
     undirected: bool,
 ) -> Result<Graph, Error> {
-    if let Some(title) = &preamble.last {
-        refuse_if_half_an_arc(text, title)?;
-    }
     let header = preamble.last.as_ref().map(|title| &*title.bytes);
     let layout = Layout::new(header, text.line());
+    if let Some(title) = &preamble.last {
+        refuse_if_half_an_arc(text, title, layout.separator)?;
+    }
     let in_doubt = guessed && header.is_none() && preamble.declared.is_none();
     let sizes = sizes_in(text).filter(|_| in_doubt && layout.separator == BLANKS);
     text.put_back();
@@ -53,8 +55,16 @@ pub(super) fn read(
 }
 
 /// A first row with a slip in it must not pass for a header.
-fn refuse_if_half_an_arc(text: &Text, title: &Title) -> Result<(), Error> {
-    if !tokens(&title.bytes).take(2).any(is_number) {
+fn refuse_if_half_an_arc(text: &Text, title: &Title, separator: u8) -> Result<(), Error> {
+    let is_name =
+        |field: &[u8]| field.first().is_some_and(u8::is_ascii_alphabetic) && !is_number(field);
+    // As in `Node 1,Node 2`.
+    let has_two_names = Fields::new(&title.bytes, separator)
+        .take(2)
+        .filter(|field| is_name(field))
+        .count()
+        == 2;
+    if has_two_names || !tokens(&title.bytes).take(2).any(is_number) {
         return Ok(());
     }
     let problem = format!(
@@ -107,6 +117,10 @@ impl Grammar for Layout {
         for &column in columns {
             match (column, fields.peek()) {
                 (Column::Weight, None) => return Err(unlike_the_first(false)),
+                (Column::Weight, _) if self.separator == b';' => {
+                    refuse_if_grouped(*fields)?;
+                    weight = fields.weight()?;
+                }
                 (Column::Weight, _) => weight = fields.weight()?,
                 (Column::From, _) => from = fields.whole("the arc's start")?,
                 (Column::To, _) => to = fields.whole("the arc's target")?,
@@ -121,9 +135,26 @@ impl Grammar for Layout {
 
 /// A comment, or a row of empty fields.
 fn holds_no_arc(mut fields: Fields) -> bool {
-    matches!(fields.peek(), Some(b'#' | b'%'))
+    let is_error = { fields }.next().is_some_and(is_spreadsheet_error);
+    (matches!(fields.peek(), Some(b'#' | b'%')) && !is_error)
         || fields.take_prefix(b"//")
         || fields.all(<[u8]>::is_empty)
+}
+
+/// Where semicolons separate fields, a point often separates thousands.
+fn refuse_if_grouped(mut fields: Fields) -> Result<(), Problem> {
+    match fields.next().unwrap_or_default() {
+        field @ [b'1'..=b'9', .., b'.', _, _, b'0'..=b'9']
+            if field.len() <= 7 && !field.iter().any(u8::is_ascii_alphabetic) =>
+        {
+            Err(format!(
+                "the point in {} may separate thousands; if so leave it out, \
+             and otherwise separate the fields with commas",
+                quoted(field)
+            ))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn skip(column: Column, mut fields: Fields) -> Result<Fields, Problem> {

@@ -1,5 +1,7 @@
 //! The comments and titles above a file's first real line, which shows what kind of file it is.
 
+use copycost_common::is_spreadsheet_error;
+
 use super::fields::{BLANKS, Fields, is_number, quoted};
 use super::header::Header;
 use super::text::Text;
@@ -134,6 +136,7 @@ pub(super) fn tokens(line: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 fn is_comment(line: &[u8]) -> bool {
     matches!(line, [b'#' | b'%', ..] | [b'/', b'/', ..])
+        && !tokens(line).next().is_some_and(is_spreadsheet_error)
 }
 
 fn is_dimacs_comment(line: &[u8]) -> bool {

@@ -63,6 +63,7 @@ fn every_layout_reads_the_same() {
         ",u,v,w / 0,1,2,7 / 1,30,1,9",
         "Source,Target,Type,Id,Weight / 1,2,Directed,0,7 / 30,1,Directed,1,9",
         "name,to,from,km / A1,2,1,7 / \"B, 2\",1,30,9",
+        "Node 1,Node 2,Length / 1,2,7 / 30,1,9",
         "weight,u,v / 7,1,2 / 9,30,1",
     ] {
         let graph = try_load(text, &[]).unwrap_or_else(|error| panic!("{text}: {error}"));
@@ -99,6 +100,9 @@ fn a_bad_row_is_refused() {
 #[test]
 fn what_could_be_misread_is_refused() {
     assert_refused("1O 20 / 20 30", 1, "begin a title with #");
+    assert_refused("a,b / #N/A,2 / 2,3", 2, "#N/A");
+    assert_refused("1,2 / #DIV/0!,2 / 2,3", 2, "#DIV/0!");
+    assert_refused("1;2;0.125 / 2;3;7.450", 2, "may separate thousands");
     assert_refused("1;2;0,5", 1, "write a decimal point");
     assert_refused("1,2,1 000", 1, "found \"1 000\"");
     assert_refused("a,b,c / 1,2,7 / 2,3,1,5", 3, "no name for the number \"5\"");
