@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use copycost_common::{HostBuffer, Plain};
+use rayon::prelude::*;
 
 use super::cut::{filled, parts};
 use super::grouping::{Grouping, Load};
@@ -56,6 +57,36 @@ impl Rows {
             filled("graph's weights", grouping.arcs(), |weights| {
                 grouping.finish(weights)
             })?;
+        Ok(Self {
+            offsets,
+            targets,
+            weights: wrap(weights),
+        })
+    }
+
+    /// For arcs that are in the order of the rows.
+    pub(super) fn already_sorted<W: Plain>(
+        rows: usize,
+        ends: &[[u32; 2]],
+        weights: &[W],
+        wrap: fn(HostBuffer<W>) -> Weights,
+    ) -> Result<Self, Error> {
+        let offsets = HostBuffer::new("graph's offsets", rows + 1, |offsets| {
+            for (end, &[from, _]) in (1..).zip(ends) {
+                offsets[from as usize + 1] = end;
+            }
+            // An empty row ends where the one before it does.
+            offsets.iter_mut().fold(0, |before, end| {
+                *end = before.max(*end);
+                *end
+            });
+        })?;
+        let targets = HostBuffer::new("graph's targets", ends.len(), |targets| {
+            (targets.par_iter_mut().zip(ends)).for_each(|(target, &[_, to])| *target = to);
+        })?;
+        let weights = HostBuffer::new("graph's weights", ends.len(), |all| {
+            (all.par_iter_mut().zip(weights)).for_each(|(copy, &weight)| *copy = weight);
+        })?;
         Ok(Self {
             offsets,
             targets,

@@ -132,6 +132,10 @@ fn group(rows: usize, list: &ArcList, mirrored: bool) -> Result<Rows, Error> {
         weights: &[W],
         wrap: fn(HostBuffer<W>) -> Weights,
     ) -> Result<Rows, Error> {
+        // Many files are written row by row. Parallel arcs are left to the sort, which orders their weights.
+        if !mirrored && ends.is_sorted_by(|earlier, later| earlier < later) {
+            return Rows::already_sorted(rows, ends, weights, wrap);
+        }
         let entries = |part: Range<usize>| {
             (ends[part.clone()].iter().zip(&weights[part]))
                 .map(|(&[from, to], &weight)| (from, to, weight))
