@@ -18,6 +18,16 @@ pub(crate) enum Kind {
     Simulated(usize),
 }
 
+impl DeviceList {
+    /// How many devices it names.
+    pub fn count(&self) -> usize {
+        match &self.0 {
+            Kind::Real(parts) => parts.len(),
+            Kind::Simulated(count) => *count,
+        }
+    }
+}
+
 /// A card, or some of its multiprocessors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Part {

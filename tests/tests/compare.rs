@@ -245,7 +245,18 @@ fn a_sweep_of_splits_runs_from_all_on_one_device_to_all_on_the_other() {
     assert_mentions!(table, "SIMULATED", "60,40", "auto");
     assert_mentions!(
         refusal_of(&mut compare(&folder, &format!("{flags} --devices sim"))),
-        "2 device(s)"
+        "two or more devices"
+    );
+}
+
+#[test]
+fn further_devices_share_what_the_first_gives_up() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags = "graph mis --generate grid:4 --backend copy --devices sim,sim,sim --split-step 75";
+    text_of(&mut compare(&folder, flags));
+    assert_eq!(
+        column(&folder, "split"),
+        ["100,0,0", "25,37.5,37.5", "0,50,50"]
     );
 }
 

@@ -14,7 +14,7 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Parser, ValueEnum};
 use copycost_common::{Backend, Bytes, DeviceList, Split, Variant, Workload, WorkloadArgs};
 use serde_json::json;
@@ -73,7 +73,7 @@ pub struct Options {
     #[arg(long, global = true, value_name = "SHARES")]
     split: Option<Split>,
 
-    /// Sweep two devices' shares from 100,0 to 0,100, in steps of this many per cent; --split adds one more
+    /// Sweep the first device's share from 100 to 0, in steps of this many per cent; --split adds one more
     #[arg(long, global = true, value_name = "STEP", value_parser = clap::value_parser!(u8).range(1..=100))]
     split_step: Option<u8>,
 
@@ -121,15 +121,11 @@ impl Options {
         let mut trials = TrialFile::open(&self.output)?;
         let mut splits = self
             .split_step
-            .map(splits::sweep)
+            .map(|step| splits::sweep(step, self.devices.as_ref().map_or(2, DeviceList::count)))
             .transpose()?
             .unwrap_or_default();
         splits.extend(Split::either(args.split()?, self.split.as_ref())?);
-        let track = Track::open(self.devices.as_ref(), splits.first(), self.device_memory);
-        let track = match self.split_step {
-            Some(_) => track.context("--split-step sweeps the shares of two devices")?,
-            None => track?,
-        };
+        let track = Track::open(self.devices.as_ref(), splits.first(), self.device_memory)?;
         let mut tracks: Vec<_> = splits
             .iter()
             .map(|split| track.with_split(split))

@@ -1,18 +1,26 @@
-//! A sweep of splits between two devices, from 100/0 to 0/100.
+//! A sweep of splits, from all on the first device to none.
 
 use std::iter;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use copycost_common::{Record, Seconds, Split};
 
 use super::report::Comparison;
 use crate::table::table;
 
-pub fn sweep(step: u8) -> Result<Vec<Split>> {
-    let seconds = (0..100).step_by(step.into()).chain([100]);
-    Ok(seconds
-        .map(|second| format!("{},{second}", 100 - second).parse())
-        .collect::<Result<_, _>>()?)
+/// The other devices share evenly what the first gives up.
+pub fn sweep(step: u8, devices: usize) -> Result<Vec<Split>> {
+    ensure!(devices > 1, "--split-step needs two or more devices");
+    let others = devices - 1;
+    let split = |given_up: u8| {
+        let each = format!(",{}", f64::from(given_up) / others as f64);
+        Ok(format!("{}{}", 100 - given_up, each.repeat(others)).parse()?)
+    };
+    (0..100)
+        .step_by(step.into())
+        .chain([100])
+        .map(split)
+        .collect()
 }
 
 /// A row for each split and a column for each backend, then each backend's best.
