@@ -49,7 +49,7 @@ impl<C: Capacity> OnDevices<C> {
         let mut arc_ranges = shares.clone();
         arc_ranges[leader.index()] = 0..arcs;
         // The capacities are read again at the end, when as many bytes of flows are written.
-        let bytes_touched = network.bytes() + 2 * network.capacity_bytes() + vertices;
+        let bytes_touched = network.rows.bytes() + (2 * arcs * size_of::<C>() + vertices) as u64;
         Ok(Self {
             variant,
             leader: leader.clone(),
@@ -62,7 +62,7 @@ impl<C: Capacity> OnDevices<C> {
             on_sink_side: memory.array("sides", vertices)?,
             outcome: memory.array("outcome", 1)?,
             shares: memory.gpus().iter().cloned().zip(shares).collect(),
-            bytes_touched: bytes_touched as u64,
+            bytes_touched,
         })
     }
 

@@ -104,7 +104,7 @@ impl Network {
 
     #[inline]
     pub fn arcs_from(&self, tail: usize) -> Range<usize> {
-        self.rows.offsets[tail] as usize..self.rows.offsets[tail + 1] as usize
+        self.rows.span(tail as u32)
     }
 
     /// Every arc's tail, head and index.
@@ -114,17 +114,6 @@ impl Network {
             let arcs = self.arcs_from(tail);
             arcs.map(move |arc| (tail, heads[arc] as usize, arc))
         })
-    }
-
-    pub fn capacity_bytes(&self) -> usize {
-        match self.rows.weights {
-            Weights::Narrow(_) => self.arcs() * size_of::<u32>(),
-            _ => self.arcs() * size_of::<u64>(),
-        }
-    }
-
-    pub fn bytes(&self) -> usize {
-        size_of_val(&*self.rows.offsets) + size_of_val(&*self.rows.targets) + self.capacity_bytes()
     }
 
     pub fn is_real(&self) -> bool {

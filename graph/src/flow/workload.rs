@@ -36,7 +36,7 @@ impl Flow {
             format!("{input}{terminals}"),
             format!("{}{terminals}", input.family()),
             graph.vertices().into(),
-            network.bytes() as u64,
+            network.rows.bytes(),
         );
         Ok(Self {
             graph,
@@ -64,7 +64,7 @@ impl Workload for Flow {
     }
 
     fn on_cpu(&self, variant: Variant) -> Result<Solver<'_, Solution>> {
-        Ok(self.network.solver(OnCpu::new(&self.network, variant)))
+        Ok(self.network.solver(OnCpu::new(&self.network, variant)?))
     }
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Solution>> {

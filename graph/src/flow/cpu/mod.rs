@@ -23,35 +23,28 @@ const PARALLEL_FROM_SLOTS: usize = 1 << 14;
 pub struct OnCpu<'a> {
     network: &'a Network,
     variant: Variant,
-    /// Allocated by the first run, which can refuse what does not fit.
-    residual: Option<Residual>,
+    residual: Residual,
     flows: Vec<u64>,
     on_sink_side: Vec<bool>,
 }
 
 impl<'a> OnCpu<'a> {
-    pub fn new(network: &'a Network, variant: Variant) -> Self {
-        Self {
+    pub fn new(network: &'a Network, variant: Variant) -> Result<Self> {
+        let bytes = Residual::bytes(network) + network.arcs() * size_of::<u64>();
+        HostBuffer::<u8>::check_room("residual network", bytes as u128)?;
+        Ok(Self {
             network,
             variant,
-            residual: None,
+            residual: Residual::new(network),
             flows: Vec::new(),
             on_sink_side: Vec::new(),
-        }
+        })
     }
 }
 
 impl Method for OnCpu<'_> {
     fn solve(&mut self, scale: Scale) -> Result<(u64, Effort)> {
-        let network = self.network;
-        let residual = match &mut self.residual {
-            Some(residual) => residual,
-            none => {
-                let bytes = Residual::bytes(network) + network.arcs() * size_of::<u64>();
-                HostBuffer::<u8>::check_room("residual network", bytes as u128)?;
-                none.insert(Residual::new(network))
-            }
-        };
+        let (network, residual) = (self.network, &mut self.residual);
         residual.build(network, scale);
         let method = match self.variant {
             Variant::Textbook => edmonds_karp::solve,
@@ -68,7 +61,7 @@ impl Method for OnCpu<'_> {
         arcs.with_min_len(PARALLEL_FROM_SLOTS)
             .map(flow)
             .collect_into_vec(&mut self.flows);
-        let effort = Effort::new(found.iterations, network.bytes() as u64);
+        let effort = Effort::new(found.iterations, network.rows.bytes());
         Ok((found.value, effort))
     }
 
