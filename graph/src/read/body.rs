@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use super::fields::{Fields, Problem};
+use super::fields::{BLANKS, Fields, Problem};
 use super::header::Header;
 use super::text::{Text, too_long};
 use crate::Error;
@@ -37,7 +37,9 @@ pub(super) trait Grammar: Sync {
     type End: Copy + Default + Send;
     type Remark: Default + Send;
 
-    fn separator(&self) -> u8;
+    fn separator(&self) -> u8 {
+        BLANKS
+    }
 
     /// The counts that the lines must not pass.
     fn header(&self) -> Option<&Header>;

@@ -98,10 +98,6 @@ impl Grammar for Dimacs {
     type End = u32;
     type Remark = Terminal;
 
-    fn separator(&self) -> u8 {
-        BLANKS
-    }
-
     fn header(&self) -> Option<&Header> {
         Some(&self.header)
     }

@@ -8,7 +8,7 @@
 //! ```
 
 use super::body::{self, BatchOf, Grammar};
-use super::fields::{BLANKS, Fields, Problem, quoted};
+use super::fields::{Fields, Problem, quoted};
 use super::header::Header;
 use super::text::Text;
 use crate::arc_list::ArcList;
@@ -95,10 +95,6 @@ fn parse_size(fields: &mut Fields) -> Result<(u64, u64), Problem> {
 impl Grammar for Matrix {
     type End = u32;
     type Remark = ();
-
-    fn separator(&self) -> u8 {
-        BLANKS
-    }
 
     fn header(&self) -> Option<&Header> {
         Some(&self.header)

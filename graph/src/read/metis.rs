@@ -7,7 +7,7 @@
 //! ```
 
 use super::body::{self, BatchOf, Grammar};
-use super::fields::{BLANKS, Fields, Problem};
+use super::fields::{Fields, Problem};
 use super::header::Header;
 use super::text::Text;
 use crate::arc_list::ArcList;
@@ -103,10 +103,6 @@ impl Grammar for Metis {
     type End = u32;
     /// A comment, which moves every later vertex down a line.
     type Remark = ();
-
-    fn separator(&self) -> u8 {
-        BLANKS
-    }
 
     fn header(&self) -> Option<&Header> {
         Some(&self.header)
