@@ -8,9 +8,8 @@ use copycost_graph::{GraphArgs, Weight};
 use copycost_tests::{shared_graph, shared_table};
 use proptest::prelude::*;
 
-use crate::setups::{Setup, a_few_setups, every_setup, has_real_cards, seeded};
+use crate::setups::{Setup, VARIANTS, a_few_setups, every_setup, has_real_cards, seeded};
 
-const VARIANTS: [Variant; 2] = [Variant::Textbook, Variant::Tuned];
 const LAYOUTS: [Layout; 2] = [Layout::Dense, Layout::Sparse];
 
 trait Length:

@@ -11,9 +11,7 @@ use copycost_graph::{GraphArgs, Weight};
 use proptest::prelude::*;
 use tempfile::NamedTempFile;
 
-use crate::setups::{Setup, every_setup, gpu_setups, seeded};
-
-const VARIANTS: [Variant; 2] = [Variant::Textbook, Variant::Tuned];
+use crate::setups::{Setup, VARIANTS, every_setup, gpu_setups, seeded};
 
 const GPU_RUNGS: [Rung; 4] = [
     Rung::Naive,

@@ -8,9 +8,7 @@ use copycost_graph::flow::{Args, Flow, Solution};
 use copycost_tests::{assert_mentions, shared_graph, shared_table};
 use proptest::prelude::*;
 
-use crate::setups::{Setup, every_setup, has_real_cards, seeded};
-
-const VARIANTS: [Variant; 2] = [Variant::Textbook, Variant::Tuned];
+use crate::setups::{Setup, VARIANTS, every_setup, has_real_cards, seeded};
 
 /// Ids from 1, and a capacity.
 type Arc<Capacity = u64> = (usize, usize, Capacity);

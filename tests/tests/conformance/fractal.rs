@@ -4,9 +4,8 @@ use copycost_common::{Backend, Contender, Record, Variant, Workload};
 use copycost_fractal::{Fractal, Image, Precision, Scene};
 use proptest::prelude::*;
 
-use crate::setups::{Setup, every_setup, seeded};
+use crate::setups::{Setup, VARIANTS, every_setup, seeded};
 
-const VARIANTS: [Variant; 2] = [Variant::Textbook, Variant::Tuned];
 const PRECISIONS: [Precision; 2] = [Precision::F32, Precision::F64];
 
 fn scene([width, height]: [u32; 2], depth: u32, centre: [f64; 2], span: f64) -> Scene {

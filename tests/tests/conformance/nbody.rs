@@ -7,9 +7,7 @@ use copycost_common::{Backend, Contender, Devices, Variant, WorkloadArgs};
 use copycost_nbody::{Args, NBody};
 use proptest::prelude::*;
 
-use crate::setups::{Setup, a_few_setups, every_setup, gpu_setups, seeded};
-
-const VARIANTS: [Variant; 2] = [Variant::Textbook, Variant::Tuned];
+use crate::setups::{Setup, VARIANTS, a_few_setups, every_setup, gpu_setups, seeded};
 
 /// Each precision, with the error allowed it where the numbers are near 1.
 const PRECISIONS: [(&str, f64); 2] = [("f32", 2e-5), ("f64", 1e-12)];

@@ -8,6 +8,8 @@ use std::{
 use copycost_common::{Backend, Contender, Devices, Record, Variant, Workload};
 use proptest::test_runner::{Config, RngSeed};
 
+pub const VARIANTS: [Variant; 2] = [Variant::Textbook, Variant::Tuned];
+
 /// Even, uneven, and with a device that gets nothing.
 const SPLITS: [&str; 4] = ["100", "70,30", "34,33,33", "0,20,80"];
 

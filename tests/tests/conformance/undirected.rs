@@ -9,9 +9,7 @@ use proptest::prelude::*;
 use serde_json::json;
 use tempfile::NamedTempFile;
 
-use crate::setups::{Setup, a_few_setups, every_setup, gpu_setups, seeded};
-
-const VARIANTS: [Variant; 2] = [Variant::Textbook, Variant::Tuned];
+use crate::setups::{Setup, VARIANTS, a_few_setups, every_setup, gpu_setups, seeded};
 
 fn generated(spec: &str) -> GraphArgs {
     GraphArgs::generated(spec, 1).unwrap()
