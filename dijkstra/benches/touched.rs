@@ -5,8 +5,8 @@ use std::{env, process::ExitCode, time::Instant};
 
 use anyhow::{Context, Result};
 use copycost_common::{
-    Backend, Contender, DeviceList, Devices, Grid, Kernel, Memory, Seconds, Summary, Variant,
-    exit_status,
+    Backend, Bytes, Contender, DeviceList, Devices, Grid, Kernel, Memory, Seconds, Summary,
+    Variant, exit_status,
 };
 use copycost_dijkstra::{Dijkstra, Layout};
 use copycost_graph::GraphArgs;
@@ -50,27 +50,33 @@ fn measure() -> Result<()> {
             _ => whole.clone(),
         };
         let share = arcs as f64 / rows.targets.len() as f64;
-        let mapped = median_seconds(&search, Backend::ZeroCopy, &devices)?;
-        let copied = median_seconds(&search, Backend::Copy, &devices)?;
+        let (mapped, moved) = measured(&search, Backend::ZeroCopy, &devices)?;
+        let (copied, _) = measured(&search, Backend::Copy, &devices)?;
+        let of_ceiling = |bytes: f64| 100.0 * bytes / mapped / ceiling;
         println!(
-            "{:5.1}% of the arcs: zero-copy {} ({:.0}% of the streaming rate), copy {}",
+            "{:5.1}% of the arcs: copy {}, zero-copy {} for {}; \
+             of the streaming rate, those arcs {:.0}% and all bytes {:.0}%",
             100.0 * share,
-            Seconds(mapped),
-            100.0 * share * arc_bytes / mapped / ceiling,
             Seconds(copied),
+            Seconds(mapped),
+            Bytes::from(moved),
+            of_ceiling(share * arc_bytes),
+            of_ceiling(moved as f64),
         );
     }
     Ok(())
 }
 
-fn median_seconds(search: &Dijkstra, backend: Backend, devices: &Devices) -> Result<f64> {
+/// The median time, and the bytes that a run reads and writes.
+fn measured(search: &Dijkstra, backend: Backend, devices: &Devices) -> Result<(f64, u64)> {
     let mut contender = Contender::set_up(search, Variant::Tuned, backend, Some(devices))?;
     contender.warm_up()?;
     for _ in 0..RUNS {
         contender.run()?;
     }
-    let seconds = contender.record().and_then(|record| record.seconds);
-    Ok(seconds.context("no time")?.median)
+    let record = contender.record().context("no run")?;
+    let seconds = record.seconds.context("no time")?.median;
+    Ok((seconds, record.effort.bytes_touched))
 }
 
 /// In bytes a second, from mapped host memory.
