@@ -75,6 +75,15 @@ impl Error {
         }
     }
 
+    /// Adds to a failure to read how far reading had got.
+    pub(crate) fn after_line(mut self, line: u64) -> Self {
+        if let Self::Unreadable { cause, .. } = &mut self {
+            let place = format!("it is cut short or damaged somewhere after line {line}: {cause}");
+            *cause = io::Error::new(cause.kind(), place);
+        }
+        self
+    }
+
     /// Adds to a complaint about a file what may lie behind it.
     pub(crate) fn with_hint(mut self, hint: &str) -> Self {
         if let Self::Malformed { problem, .. } = &mut self {

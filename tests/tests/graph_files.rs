@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 const NETWORK: &str =
-    "p max 5 5 / n 1 s / n 3 t / a 2 3 20 / a 2 1 8 / a 2 1 3 / a 4 4 5 / a 1 2 8";
+    "p max 5 5 / n 1 s / n 3 t / a 2 3 20 / a 2 1 8 / a 2 1 3 / a 4 4 5 / a 1 2 8 / ";
 
 /// A folder of its own, which starts with a file called `in`.
 struct Desk(TempDir);
@@ -59,6 +59,14 @@ fn a_summary_counts_what_the_file_holds() {
 }
 
 #[test]
+fn a_file_that_may_not_hold_what_was_meant_gets_a_note() {
+    let notices = |lines| text_of(&mut Desk::with(lines).graph("summary in")).1;
+    assert_mentions!(notices("p sp 2 1 / a 1 2 15"), "no line break");
+    let both = "%%MatrixMarket matrix coordinate pattern symmetric / 2 2 2 / 1 2 / 2 1 / ";
+    assert_mentions!(notices(both), "both sides of its diagonal");
+}
+
+#[test]
 fn a_generated_file_holds_the_generated_graph() {
     let desk = Desk::with("");
     for (spec, file) in [
@@ -77,7 +85,7 @@ fn a_generated_file_holds_the_generated_graph() {
 
 #[test]
 fn each_format_is_written_as_others_read_it() {
-    let desk = Desk::with("p sp 3 2 / a 2 1 7 / a 2 3 9");
+    let desk = Desk::with("p sp 3 2 / a 2 1 7 / a 2 3 9 / ");
     for (arguments, expected) in [
         ("out --to gr", "p sp 3 2\na 2 1 7\na 2 3 9\n"),
         ("out --to csv", "source,target,weight\n2,1,7\n2,3,9\n"),

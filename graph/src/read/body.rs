@@ -65,7 +65,7 @@ pub(super) fn read<G: Grammar>(
 ) -> Result<(), Error> {
     let (mut blocks, mut next_blocks) = (Vec::new(), Vec::new());
     let (mut entries, mut rows) = (0, 0);
-    read_blocks(text, &mut blocks)?;
+    read_blocks(text, &mut blocks).map_err(|error| error.after_line(text.lines))?;
     while !blocks.is_empty() {
         let parse_all = |blocks: &mut [Block<_, _>]| -> Vec<_> {
             let parse_alone = |block| parse(grammar, block, 0, 0);
@@ -95,7 +95,7 @@ pub(super) fn read<G: Grammar>(
             rows += batch.rows;
             keep(batch)?;
         }
-        reading?;
+        reading.map_err(|error| error.after_line(text.lines))?;
         std::mem::swap(&mut blocks, &mut next_blocks);
     }
     Ok(())

@@ -27,7 +27,9 @@ pub(super) fn read(
     undirected: bool,
 ) -> Result<Graph, Error> {
     let header = preamble.last.as_ref().map(|title| &*title.bytes);
-    let layout = Layout::new(header, text.line());
+    let header_line = preamble.last.as_ref().map_or(1, |title| title.line);
+    let layout = Layout::new(header, text.line())
+        .map_err(|problem| Error::malformed(text.path, header_line, problem))?;
     if let Some(title) = &preamble.last {
         refuse_if_half_an_arc(text, title, layout.separator)?;
     }
@@ -104,7 +106,12 @@ impl Grammar for Layout {
     #[inline(always)]
     fn line(&self, fields: &mut Fields, batch: &mut BatchOf<Self>) -> Result<(), Problem> {
         if !matches!(fields.peek(), Some(b'0'..=b'9')) && holds_no_arc(*fields) {
-            return Ok(());
+            return match self.could_be_labelled_arc(*fields) {
+                true => Err(
+                    "this may be a comment or an arc; remove it, or quote its first field".into(),
+                ),
+                false => Ok(()),
+            };
         }
         let (mut from, mut to, mut weight) = (0, 0, Weight::Integer(1));
         // The usual columns come first, since a jump for each is slow.
@@ -162,7 +169,7 @@ fn skip(column: Column, mut fields: Fields) -> Result<Fields, Problem> {
     match column {
         Column::NoWeight if is_filled(field) => Err(unlike_the_first(true)),
         Column::Unnamed if is_number(field) => Err(format!(
-            "the header has no name for the number {}; name its column, \
+            "there is no name for the number {}; name its column in a header, \
              or if it is part of another number, write that without a comma",
             quoted(field)
         )),

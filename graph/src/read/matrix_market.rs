@@ -7,6 +7,8 @@
 //! ROW COLUMN VALUE
 //! ```
 
+use std::cmp::Ordering;
+
 use super::body::{self, BatchOf, Grammar};
 use super::fields::{Fields, Problem, quoted};
 use super::header::Header;
@@ -51,6 +53,16 @@ pub(super) fn read(text: &mut Text, undirected: bool) -> Result<Graph, Error> {
     }
     body::read(text, &matrix, |batch| list.append(&batch.list))?;
     matrix.header.check_complete(text, list.len())?;
+    let has = |side| {
+        list.ends
+            .iter()
+            .any(|[row, column]| row.cmp(column) == side)
+    };
+    if symmetric && has(Ordering::Less) && has(Ordering::Greater) {
+        let notice =
+            "a symmetric matrix has entries on both sides of its diagonal, and each is mirrored";
+        text.notices.push(notice.into());
+    }
     Graph::from_list(matrix.header.vertices, list, symmetric || undirected)
 }
 

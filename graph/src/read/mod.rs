@@ -40,15 +40,14 @@ pub(crate) fn read(path: &Path, given: Option<Format>, undirected: bool) -> Resu
     let text = &mut Text::new(path, bytes);
     let (preamble, opening) = Preamble::skip(text, given.map(Opening::of))?;
     let first_line = text.lines;
+    let has_header = opening != Opening::Numbers;
 
     // Bare numbers under a name that promises a header have lost it, and that reader says so.
     let graph = match (opening, named) {
         (Opening::Dimacs, _) | (Opening::Numbers, Some(Format::Gr | Format::Max)) => {
-            return dimacs::read(text, undirected);
+            dimacs::read(text, undirected)
         }
-        (Opening::Banner, _) | (_, Some(Format::Mtx)) => {
-            return matrix_market::read(text, undirected);
-        }
+        (Opening::Banner, _) | (_, Some(Format::Mtx)) => matrix_market::read(text, undirected),
         (_, Some(Format::Metis)) => metis::read(text).map_err(|error| match given {
             None => error.with_hint("read as METIS; for an edge list, add --format snap"),
             Some(_) => error,
@@ -59,7 +58,8 @@ pub(crate) fn read(path: &Path, given: Option<Format>, undirected: bool) -> Resu
             edges_or_metis(path, first_line, edges)
         }
     }?;
-    if let Some(notice) = preamble.notice() {
+    let titles = preamble.notice().filter(|_| !has_header);
+    for notice in titles.iter().chain(&text.notices) {
         bar.suspend(|| eprintln!("note: {}: {notice}", path.display()));
     }
     Ok(graph)

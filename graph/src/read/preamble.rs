@@ -87,13 +87,19 @@ impl Preamble {
         if matrix_market::is_banner(line) {
             return Some(Opening::Banner);
         }
-        if is_comment(line) {
-            return None;
-        }
         let names_ends = |title: &Title| {
             !is_dimacs_comment(&title.bytes) && columns::names_both_ends(tokens(&title.bytes))
         };
         let numbers = || tokens(line).filter(|token| is_number(token)).count();
+        // A header can put the ends anywhere, even after a column of words.
+        let fits_header = self.last.as_ref().is_some_and(names_ends) && numbers() >= 2;
+        // Such a word can look like a comment, or like the start of a DIMACS line.
+        if fits_header && line.iter().any(|byte| b",;".contains(byte)) && !line.contains(&b' ') {
+            return Some(Opening::Numbers);
+        }
+        if is_comment(line) {
+            return None;
+        }
         match *tokens(line).take(3).collect::<Vec<_>>() {
             [b"p" | b"P", problem, ..] if problem.eq_ignore_ascii_case(b"sp") => {
                 Some(Opening::Dimacs)
@@ -101,10 +107,7 @@ impl Preamble {
             [b"p" | b"P" | b"a" | b"A", _, count] if is_number(count) => Some(Opening::Dimacs),
             [one] if is_number(one) => Some(Opening::Numbers),
             [one, other, ..] if is_number(one) && is_number(other) => Some(Opening::Numbers),
-            // A header can put the ends anywhere, even after a column of words.
-            _ if self.last.as_ref().is_some_and(names_ends) && numbers() >= 2 => {
-                (!is_dimacs_comment(line)).then_some(Opening::Numbers)
-            }
+            _ if fits_header && !is_dimacs_comment(line) => Some(Opening::Numbers),
             _ => None,
         }
     }

@@ -24,6 +24,8 @@ pub(super) struct Text<'a> {
     line_put_back: bool,
     /// How many lines have been read.
     pub lines: u64,
+    /// What the user should know of a file that loads.
+    pub notices: Vec<String>,
 }
 
 impl<'a> Text<'a> {
@@ -35,6 +37,7 @@ impl<'a> Text<'a> {
             line: Vec::new(),
             line_put_back: false,
             lines: 0,
+            notices: Vec::new(),
         }
     }
 
@@ -91,7 +94,12 @@ impl<'a> Text<'a> {
         (self.reader.by_ref().take(BLOCK_BYTES as u64))
             .read_to_end(block)
             .map_err(|cause| Error::unreadable(self.path, cause))?;
-        self.finish_line(block)
+        let is_whole = self.finish_line(block)?;
+        if is_whole && block.last().is_some_and(u8::is_ascii_digit) {
+            let notice = "the last line has no line break; if the file was cut short, so was its last number";
+            self.notices.push(notice.into());
+        }
+        Ok(is_whole)
     }
 
     /// An error at the current line, which at the end of the file is the last.

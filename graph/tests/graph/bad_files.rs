@@ -160,6 +160,14 @@ fn a_damaged_gzip_file_is_refused() {
             "{message}"
         );
     }
+    let long = gzip(format!("p sp 2 99999\n{}", "a 1 2 3\n".repeat(99999)));
+    let error = load_file("input.gz", &long[..long.len() / 2], &[]).unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .contains("cut short or damaged somewhere after line"),
+        "{error}"
+    );
 }
 
 #[test]

@@ -65,6 +65,12 @@ fn every_layout_reads_the_same() {
         "name,to,from,km / A1,2,1,7 / \"B, 2\",1,30,9",
         "Node 1,Node 2,Length / 1,2,7 / 30,1,9",
         "weight,u,v / 7,1,2 / 9,30,1",
+        "id,u,v,weight / 1,1,2,7 / 2,30,1,9",
+        "distance,source,target,year / 7,1,2,2020 / 9,30,1,2021",
+        "source,cost,target / 1,7,2 / 30,9,1",
+        "source\ttarget\tname\tweight / 1\t2\tRoute 66\t7 / 30\t1\tRoute 9\t9",
+        "name,source,target,weight / Route 66,1,2,7 / \"#9\",30,1,9",
+        "name,source,target,weight / a,1,2,7 / # a comment / b,30,1,9",
     ] {
         let graph = try_load(text, &[]).unwrap_or_else(|error| panic!("{text}: {error}"));
         assert_eq!(sorted_arcs(&graph), [(1, 2, 7), (30, 1, 9)], "{text}");
@@ -107,6 +113,28 @@ fn what_could_be_misread_is_refused() {
     assert_refused("1,2,1 000", 1, "found \"1 000\"");
     assert_refused("a,b,c / 1,2,7 / 2,3,1,5", 3, "no name for the number \"5\"");
     assert_refused("\"from\" \"to\" / \"1\" 10 20", 2, "no name for the number");
+    assert_refused("1,2,5 / 2,3,1,500", 2, "no name for the number \"500\"");
+    assert_refused(
+        "from,to,weight,year / 1,2,0,5,2020",
+        2,
+        "no name for the number",
+    );
+    assert_refused(
+        "id,a,b,weight / 1,10,20,5",
+        1,
+        "the names source and target",
+    );
+    assert_refused("Edge weight list / 1 2 50", 1, "if this is a title");
+    assert_refused(
+        "color,from,to / red,1,2 / #f00,2,3",
+        3,
+        "a comment or an arc",
+    );
+    assert_refused(
+        "color,from,to / #f00,2,3 / red,1,2",
+        2,
+        "a comment or an arc",
+    );
     assert_refused("4 2 / 1 2 / 2 3", 1, "the numbers of vertices and arcs");
     assert_refused(
         "3 3 2 / 1 2 7 / 3 1 9",
