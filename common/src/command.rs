@@ -7,11 +7,11 @@ use std::{
     process::ExitCode,
 };
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 
 use crate::{
-    Backend, Bytes, Contender, DeviceList, Devices, Error, Split, Variant, Workload, WorkloadArgs,
-    output::Output,
+    Backend, Bytes, Contender, DeviceList, Devices, Error, Problem, Split, Team, Variant, Workload,
+    WorkloadArgs, output::Output,
 };
 
 /// A workload's own flags, and those that all workloads share.
@@ -57,52 +57,98 @@ pub struct Command<A: WorkloadArgs> {
 impl<A: WorkloadArgs> Command<A> {
     /// Runs the workload and prints what it found.
     pub fn run(&self) -> Result<()> {
+        self.run_in(None)
+    }
+
+    /// Runs it as one of a team, whose first member prints and writes for all.
+    pub fn run_in(&self, team: Option<&dyn Team>) -> Result<()> {
+        let leads = team.is_none_or(|team| team.index() == 0);
         // Whatever can be refused at once is, before a large input is loaded.
         let check = |path| Output::check(path, self.workload.input_file());
-        let output = self.output.as_deref().map(check).transpose()?;
-        let split = Split::either(self.workload.split()?, self.split.as_ref())?;
-        let (backend, devices) = self.choose_backend(split.as_ref())?;
+        let output = self.output.as_deref().filter(|_| leads);
+        let output = output.map(check).transpose()?;
+        let (backend, devices) = self.choose_backend(team, leads)?;
         if let Some(devices) = &devices {
             devices.limit_memory(self.device_memory);
         }
         let workload = self.workload.load()?;
 
         let mut contender = Contender::set_up(&workload, self.variant, backend, devices.as_ref())?;
-        contender.warm_up()?;
+        if let Some(team) = team {
+            let Problem { input, size, .. } = workload.problem();
+            let (variant, runs) = (self.variant, self.runs);
+            team.agree_on(&format!(
+                "{runs} {variant} run(s) of {input} ({size}) on {backend}"
+            ))?;
+            // Its members cannot each go by their own clocks.
+            contender.warm_up_within(1)?;
+        } else {
+            contender.warm_up()?;
+        }
         for _ in 0..self.runs.get() {
+            // No clock starts while another member is still checking its answer.
+            team.map(|team| team.gather(&[]));
             contender.run()?;
         }
-        let (record, answer) = contender
+        let (mut record, answer) = contender
             .record()
             .zip(contender.answer())
             .expect("there was a run");
+        team.map(|team| team.pool(&mut record)).transpose()?;
 
-        if let Some(output) = output {
-            output.write(|file| workload.write(answer, file))?;
+        match output {
+            Some(output) => output.write(|file| workload.write(answer, file))?,
+            // The leader needs the others' parts of the answer.
+            None if self.output.is_some() => workload.write(answer, &mut io::sink())?,
+            None => {}
+        }
+        if !leads {
+            return Ok(());
         }
         let report = if self.json {
             serde_json::to_string_pretty(&record)?
         } else {
-            format!("{}\n\n{record}", workload.describe(answer))
+            let description = workload.timed_description(answer, record.timers.as_ref());
+            format!("{description}\n\n{record}")
         };
         Ok(writeln!(io::stdout(), "{report}")?)
     }
 
-    fn choose_backend(&self, split: Option<&Split>) -> Result<(Backend, Option<Devices>)> {
+    fn choose_backend(
+        &self,
+        team: Option<&dyn Team>,
+        leads: bool,
+    ) -> Result<(Backend, Option<Devices>)> {
+        let split = Split::either(self.workload.split()?, self.split.as_ref())?;
+        ensure!(
+            team.is_none() || split.is_none(),
+            "processes have even shares, so --split cannot be used"
+        );
         if self.backend == Some(Backend::Cpu) {
-            if self.devices.is_some() || split.is_some() {
+            if leads && (self.devices.is_some() || split.is_some()) {
                 eprintln!("note: cpu uses neither --devices nor --split");
             }
             return Ok((Backend::Cpu, None));
         }
-        match Devices::choose(self.devices.as_ref(), split) {
-            Ok(devices) => Ok((self.backend.unwrap_or(Backend::Copy), Some(devices))),
-            Err(why @ Error::NoGpu(_)) if self.backend.is_none() && self.devices.is_none() => {
-                eprintln!("note: {why}; running on cpu");
+        let named = self.devices.as_ref();
+        let opened = match team {
+            Some(team) => {
+                (team.open(named)).map(|devices| (team.backend(self.backend, &devices), devices))
+            }
+            None => DeviceList::for_ranks(self.workload.ranks(), named, split)
+                .and_then(|(list, split)| Devices::choose(list.as_ref(), split.as_ref()))
+                .map(|devices| (self.backend.unwrap_or(Backend::Copy), devices)),
+        };
+        match opened {
+            Ok((backend, devices)) => Ok((backend, Some(devices))),
+            Err(why @ Error::NoGpu(_)) if self.backend.is_none() && named.is_none() => {
+                if leads {
+                    eprintln!("note: {why}; running on cpu");
+                }
                 Ok((Backend::Cpu, None))
             }
             Err(why @ Error::NoGpu(_)) => {
-                anyhow::bail!("{why}; use --backend cpu, or --devices sim to simulate one")
+                bail!("{why}; use --backend cpu, or --devices sim to simulate one")
             }
             Err(error) => Err(error.into()),
         }

@@ -1,8 +1,8 @@
 //! What `--devices` names.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, ops::Range, str::FromStr};
 
-use crate::{Error, Result};
+use crate::{Error, Result, Split, Survey, split::Shares};
 
 /// One bit of a word tracks each device's copy of an array, and one the host's.
 pub(crate) const MOST_DEVICES: usize = 63;
@@ -25,6 +25,55 @@ impl DeviceList {
             Kind::Real(parts) => parts.len(),
             Kind::Simulated(count) => *count,
         }
+    }
+
+    /// The list and split to open, so that each of `ranks` has a device: the named ones or the
+    /// machine's cards in turn, as further contexts once they run out.
+    pub fn for_ranks(
+        ranks: Option<usize>,
+        named: Option<&Self>,
+        split: Option<Split>,
+    ) -> Result<(Option<Self>, Option<Split>)> {
+        let Some(ranks) = ranks else {
+            return Ok((named.cloned(), split));
+        };
+        let refuse = |why: String| Err(Error::Setting(format!("--ranks {ranks} {why}")));
+        if let Some(shares) =
+            (split.as_ref().and_then(Split::devices)).filter(|&count| count != ranks)
+        {
+            return refuse(format!("needs {ranks} share(s), and --split has {shares}"));
+        }
+        let Ok(list) = named.cloned().map_or_else(Self::every_card, Ok) else {
+            // With no card, the shares tell how many to simulate.
+            let even = Split(Some(Shares::in_proportion(vec![1.0; ranks])));
+            return Ok((None, split.filter(|split| split.0.is_some()).or(Some(even))));
+        };
+        if ranks > MOST_DEVICES {
+            return refuse(format!(
+                "is more than the {MOST_DEVICES} devices that one process can open; use --backend cpu, or mpirun"
+            ));
+        }
+        if named.is_some() && list.count() > ranks {
+            return refuse(format!(
+                "is fewer than the {} that --devices names",
+                list.count()
+            ));
+        }
+        Ok((Some(list.in_turn(0..ranks)), split))
+    }
+
+    pub(crate) fn every_card() -> Result<Self> {
+        let cards = Survey::take()?.cards.into_iter();
+        let parts = cards.map(|card| Part::whole(card.ordinal));
+        Ok(Self(Kind::Real(parts.collect())))
+    }
+
+    /// The devices of these turns, if the list is gone through again and again.
+    pub(crate) fn in_turn(&self, turns: Range<usize>) -> Self {
+        Self(match &self.0 {
+            Kind::Real(parts) => Kind::Real(turns.map(|turn| parts[turn % parts.len()]).collect()),
+            Kind::Simulated(_) => Kind::Simulated(turns.len()),
+        })
     }
 }
 

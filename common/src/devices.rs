@@ -54,6 +54,8 @@ pub struct Devices {
     pub(crate) shares: Shares,
     /// Whether the shares are only a first guess, to be bettered by trying.
     pub(crate) seeks_balance: bool,
+    /// Whether other processes can take their memory directly.
+    pub(crate) has_outside_peers: bool,
 }
 
 impl Devices {
@@ -73,14 +75,9 @@ impl Devices {
         if let Some(list) = list {
             return Self::open(list)?.with_split(split);
         }
-        let cards = Survey::take()?.cards;
-        let count = split.map_or(1, |split| split.devices().unwrap_or(cards.len()));
-        let parts = cards
-            .iter()
-            .cycle()
-            .take(count.min(MOST_DEVICES))
-            .map(|card| Part::whole(card.ordinal));
-        Self::real(&parts.collect::<Vec<_>>())?.with_split(split)
+        let cards = DeviceList::every_card()?;
+        let count = split.map_or(1, |split| split.devices().unwrap_or(cards.count()));
+        Self::open(&cards.in_turn(0..count.min(MOST_DEVICES)))?.with_split(split)
     }
 
     /// The cards of a new simulated machine, adjusted by settings such as `seed=7,peer-access=false`.
@@ -144,6 +141,7 @@ impl Devices {
         Self {
             shares: Shares::in_proportion(vec![1.0; gpus.len()]),
             seeks_balance: false,
+            has_outside_peers: false,
             gpus,
         }
     }
@@ -264,18 +262,17 @@ impl fmt::Display for Devices {
             false => card.name.clone(),
         };
         let names: Vec<_> = self.gpus.iter().map(|gpu| name(gpu.card())).collect();
-        let group = |alike: &[String]| match alike {
-            [name] => name.to_string(),
-            _ => format!("{} × {}", alike.len(), alike[0]),
-        };
-        let groups: Vec<_> = names.chunk_by(|a, b| a == b).map(group).collect();
-        let note = if self.share_a_card() {
-            " (same-card)"
-        } else {
-            ""
-        };
-        write!(f, "{}{note}", groups.join(" + "))
+        f.write_str(&hardware(&names, self.share_a_card()))
     }
+}
+
+pub(crate) fn hardware(names: &[String], same_card: bool) -> String {
+    let group = |alike: &[String]| match alike {
+        [name] => name.to_string(),
+        _ => format!("{} × {}", alike.len(), alike[0]),
+    };
+    let groups: Vec<_> = names.chunk_by(|a, b| a == b).map(group).collect();
+    groups.join(" + ") + if same_card { " (same-card)" } else { "" }
 }
 
 #[cfg(test)]

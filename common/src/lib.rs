@@ -11,10 +11,12 @@ mod devices;
 mod error;
 mod gpu;
 mod kernel;
+mod kernels;
 mod memory;
 mod output;
 mod split;
 mod spreadsheet;
+mod team;
 mod traffic;
 mod trial;
 mod units;
@@ -26,12 +28,17 @@ pub use devices::{Devices, Survey};
 pub use error::{Error, Result};
 pub use gpu::Gpu;
 pub use kernel::{Argument, Arguments, Grid, Kernel, Plain};
-pub use memory::{Array, Backend, HostBuffer, Input, Memory, Placement, Scratch, View, ViewMut};
+pub use kernels::TRANSFER;
+pub use memory::{
+    Array, Backend, HostBuffer, Input, Memory, Placement, Resident, Scratch, View, ViewMut,
+};
 pub use output::Output;
 pub use split::Split;
 pub use spreadsheet::is_spreadsheet_error;
+pub use team::Team;
 pub use traffic::{KernelTraffic, Traffic};
 pub use trial::{
-    Contender, Effort, Problem, Record, Sample, Solver, Summary, Variant, Workload, WorkloadArgs,
+    Contender, Effort, Problem, Record, Sample, Solver, Summary, Timers, Variant, Workload,
+    WorkloadArgs,
 };
 pub use units::{Bytes, Seconds};

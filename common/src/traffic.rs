@@ -1,9 +1,9 @@
 //! What a backend did on an algorithm's behalf.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Launches, waits and explicit copies, summed over devices.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Traffic {
     /// Kernels launched.
@@ -25,7 +25,7 @@ pub struct Traffic {
 }
 
 /// Bytes that kernels moved over links by their own loads and stores, in 32-byte sectors.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct KernelTraffic {
     /// Read from mapped host memory.

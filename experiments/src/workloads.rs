@@ -72,6 +72,22 @@ impl copycost_graph::Sweep for compare::Options {
     }
 }
 
+/// `sort`, which can also join an MPI job.
+pub struct Sorting;
+
+impl Entry for Sorting {
+    type Run = copycost_sort::Command;
+    type Compared = copycost_sort::Args;
+
+    fn run(command: &Self::Run) -> Result<()> {
+        command.run()
+    }
+
+    fn compare(args: &Self::Compared, options: &compare::Options) -> Result<()> {
+        options.sweep(args)
+    }
+}
+
 macro_rules! workloads {
     ($($(#[$summary:meta])* $name:ident($args:ty),)*) => {
         #[derive(clap::Subcommand)]
@@ -113,4 +129,6 @@ workloads! {
     Fractal(copycost_fractal::Args),
     /// Gravity between all pairs of bodies
     Nbody(copycost_nbody::Args),
+    /// NAS Integer Sort, or sorting a file of keys
+    Sort(Sorting),
 }

@@ -11,8 +11,10 @@ use std::{
 use assert_cmd::Command;
 use serde_json::Value;
 
+static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| programs(""));
+
 /// The folder of the programs under test, which are built first unless `COPYCOST_TEST_BIN` names one.
-static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
+pub fn programs(features: &str) -> PathBuf {
     if let Some(folder) = env::var_os("COPYCOST_TEST_BIN") {
         return std::path::absolute(folder).expect("COPYCOST_TEST_BIN is a path");
     }
@@ -30,6 +32,8 @@ static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
         "--bins",
         "--profile",
         profile,
+        "--features",
+        features,
     ]);
     assert!(
         cargo.status().expect("cargo runs").success(),
@@ -40,7 +44,7 @@ static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
         .nth(2)
         .expect("tests are built in deps/")
         .into()
-});
+}
 
 /// One of the workspace's programs, shown no GPU, so that a test means the same on every machine.
 pub fn program(name: &str) -> Command {

@@ -60,6 +60,11 @@ impl<T: Plain> Input<T> {
         lend::<T>(&mut self.0, gpu, items, Intent::Read).map(View::new)
     }
 
+    /// Drops the devices' copies, for a published method that uploads its input again and again.
+    pub fn forget(&mut self) {
+        self.0.forget();
+    }
+
     /// Starts an upload to `gpu`, so that others can copy these items from it. Nothing moves under a
     /// backend whose devices do not copy from each other.
     pub fn offer_to_peers(&mut self, gpu: &Gpu, items: impl RangeBounds<usize>) -> Result<()> {
@@ -141,6 +146,14 @@ impl<T: Plain> Array<T> {
         self.0.send_to_host(bytes_in::<T>(&self.0, items))
     }
 
+    /// Says that another device needs these items next. If they go through the host, they set out now.
+    pub fn send_to_peer(&mut self, items: impl RangeBounds<usize>) -> Result<()> {
+        if self.0.copies_from_peers() {
+            return Ok(());
+        }
+        self.send_to_host(items)
+    }
+
     /// For the host to read, once the work that writes it has finished.
     pub fn host(&mut self, items: impl RangeBounds<usize>) -> Result<&[T]> {
         let bytes = bytes_in::<T>(&self.0, items);
@@ -184,6 +197,32 @@ impl<T: Plain> Scratch<T> {
     /// For a kernel to read and write.
     pub fn write(&mut self) -> ViewMut<'_, T> {
         ViewMut::new(self.loan())
+    }
+
+    /// For a kernel to read only some items.
+    pub fn read_part(&self, items: impl RangeBounds<usize>) -> View<'_, T> {
+        View::new(self.loan_of(items))
+    }
+
+    /// For a kernel to read and write only some items.
+    pub fn write_part(&mut self, items: impl RangeBounds<usize>) -> ViewMut<'_, T> {
+        ViewMut::new(self.loan_of(items))
+    }
+
+    /// The device's addresses of its bytes, for a library that takes device memory. Wait for the device first.
+    pub fn addresses(&self) -> Range<u64> {
+        let Loan { address, bytes, .. } = self.loan();
+        address..address + bytes as u64
+    }
+
+    fn loan_of(&self, items: impl RangeBounds<usize>) -> Loan<'_> {
+        let window = &self.0.window;
+        let bytes = bytes_of::<T>(items, window.extent.len() / size_of::<T>());
+        Loan {
+            address: window.address_of(&bytes),
+            bytes: bytes.len(),
+            ..self.loan()
+        }
     }
 
     fn loan(&self) -> Loan<'_> {

@@ -47,7 +47,7 @@ impl Backend {
                 )),
                 None => Ok(()),
             },
-            Self::Peer if devices.gpus().len() < 2 => {
+            Self::Peer if devices.gpus().len() < 2 && !devices.has_outside_peers => {
                 refuse("peer needs two or more devices, such as --devices 0,1".into())
             }
             Self::Peer => {

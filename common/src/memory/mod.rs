@@ -7,9 +7,11 @@ mod hazards;
 mod holders;
 mod host;
 mod placed;
+mod resident;
 mod view;
 
 use std::{
+    collections::HashSet,
     ops::Range,
     sync::{
         Arc, Mutex,
@@ -23,6 +25,7 @@ use serde::Serialize;
 pub use array::{Array, Input, Scratch};
 pub use backend::Backend;
 pub use host::HostBuffer;
+pub use resident::Resident;
 pub use view::{View, ViewMut};
 
 use crate::{Devices, Gpu, Kernel, Plain, Result, Traffic};
@@ -49,6 +52,8 @@ pub struct Memory {
     run: Arc<AtomicU64>,
     placements: Mutex<Vec<Placement>>,
     inherited_setup: Mutex<Duration>,
+    /// The pages placed so far, by address, so that one pin is charged once.
+    placed: Mutex<HashSet<usize>>,
 }
 
 impl Memory {
@@ -61,6 +66,7 @@ impl Memory {
             run: Arc::default(),
             placements: Mutex::default(),
             inherited_setup: Mutex::default(),
+            placed: Mutex::default(),
         })
     }
 
@@ -95,16 +101,57 @@ impl Memory {
         let extents = ranges
             .iter()
             .map(|range| array::bytes_of::<T>(range.clone(), buffer.len()));
-        Ok(Input::new(self.place(buffer.pages(), extents.collect())?))
+        let pages = buffer.pages();
+        Ok(Input::new(self.place(
+            pages,
+            extents.collect(),
+            pages.bytes(),
+        )?))
+    }
+
+    /// Lends one device a range of a buffer, so that each device can have a thread of its own.
+    pub fn input_on<T: Plain>(
+        &self,
+        buffer: &HostBuffer<T>,
+        gpu: &Gpu,
+        range: Range<usize>,
+    ) -> Result<Input<T>> {
+        let extent = array::bytes_of::<T>(range, buffer.len());
+        Ok(Input::new(self.place_on(buffer.pages(), gpu, extent)?))
+    }
+
+    /// A range of a buffer that one device reads so often that it keeps it, under every backend.
+    pub fn resident<T: Plain>(
+        &self,
+        buffer: &HostBuffer<T>,
+        gpu: &Gpu,
+        range: Range<usize>,
+    ) -> Result<Resident<T>> {
+        let mut kept = None;
+        if self.backend == Backend::ZeroCopy {
+            self.load(&crate::TRANSFER)?;
+            kept = Some(self.scratch(buffer.pages().name(), gpu, range.len())?);
+        }
+        let input = self.input_on(buffer, gpu, range.clone())?;
+        Ok(Resident::new(input, kept, gpu, range))
     }
 
     /// A zeroed array that the host and every device may read and write.
     pub fn array<T: Plain>(&self, name: &'static str, length: usize) -> Result<Array<T>> {
         let pages = Arc::new(Pages::new(name, length.saturating_mul(size_of::<T>()))?);
-        Ok(Array::new(self.place(
-            &pages,
-            vec![0..pages.bytes(); self.gpus().len()],
-        )?))
+        let extents = vec![0..pages.bytes(); self.gpus().len()];
+        Ok(Array::new(self.place(&pages, extents, pages.bytes())?))
+    }
+
+    /// A zeroed array for the host and one device. The other devices get no room for it.
+    pub fn array_on<T: Plain>(
+        &self,
+        name: &'static str,
+        gpu: &Gpu,
+        length: usize,
+    ) -> Result<Array<T>> {
+        let pages = Arc::new(Pages::new(name, length.saturating_mul(size_of::<T>()))?);
+        Ok(Array::new(self.place_on(&pages, gpu, 0..pages.bytes())?))
     }
 
     /// An array that stays on one device under every backend. It starts undefined.
@@ -118,6 +165,11 @@ impl Memory {
         let allocation = Allocation::new(name, gpu, 0..bytes)?;
         self.note(name, bytes, "device");
         Ok(Scratch::new(allocation))
+    }
+
+    /// Whether data for another process should be handed over in device memory, and not through the host.
+    pub fn hands_over_device_memory(&self) -> bool {
+        self.backend == Backend::Peer
     }
 
     /// Everything that the devices have done since they were opened.
@@ -143,7 +195,18 @@ impl Memory {
         *self.inherited_setup.lock().unwrap()
     }
 
-    fn place(&self, pages: &Arc<Pages>, extents: Vec<Range<usize>>) -> Result<Placed> {
+    fn place_on(&self, pages: &Arc<Pages>, gpu: &Gpu, extent: Range<usize>) -> Result<Placed> {
+        let (mut extents, bytes) = (vec![0..0; self.gpus().len()], extent.len());
+        extents[gpu.index()] = extent;
+        self.place(pages, extents, bytes)
+    }
+
+    fn place(
+        &self,
+        pages: &Arc<Pages>,
+        extents: Vec<Range<usize>>,
+        bytes: usize,
+    ) -> Result<Placed> {
         let (gpus, run) = (self.gpus(), self.run.clone());
         // Device memory first: it is refused at once, where pinning takes seconds.
         let mirror = |(gpu, extent)| Allocation::new(pages.name(), gpu, extent);
@@ -157,7 +220,9 @@ impl Memory {
             ),
         };
         let (hold, earlier_cost) = pages.hold(self.backend.pins().then_some(&gpus[0]))?;
-        self.inherit(earlier_cost);
+        if self.placed.lock().unwrap().insert(pages.pointer().addr()) {
+            self.inherit(earlier_cost);
+        }
         let placed = match mirrors {
             Some(mirrors) => {
                 Placed::mirrored(hold, gpus, mirrors, self.backend == Backend::Peer, run)
@@ -169,7 +234,7 @@ impl Memory {
             Backend::Pageable => "pageable+device",
             _ => "pinned+device",
         };
-        self.note(pages.name(), pages.bytes(), place);
+        self.note(pages.name(), bytes, place);
         Ok(placed)
     }
 

@@ -156,10 +156,15 @@ impl Placed {
         Ok(())
     }
 
+    /// Takes the host's pages for the only present copy.
+    pub fn forget(&mut self) {
+        self.holders = Holders::on_host(self.bytes());
+    }
+
     fn forget_earlier_runs(&mut self) {
         let run = self.present_run.load(Ordering::Relaxed);
         if std::mem::replace(&mut self.last_run, run) != run {
-            self.holders = Holders::on_host(self.bytes());
+            self.forget();
         }
     }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use super::{
-    Effort, Record, Solver, Summary, Variant, Workload,
+    Effort, Record, Solver, Summary, Timers, Variant, Workload,
     balance::{Try, balance},
 };
 use crate::{Backend, Devices, Error, Memory, Placement, Traffic, split::Shares};
@@ -168,12 +168,16 @@ impl<'a, W: Workload> Contender<'a, W> {
     /// Runs until caches and clocks are warm, and returns what the last run took.
     /// Does nothing if it is warm already, or simulated and so keeps no time.
     pub fn warm_up(&mut self) -> Result<Option<f64>> {
+        self.warm_up_within(WARM_UP.1)
+    }
+
+    pub(crate) fn warm_up_within(&mut self, most_runs: usize) -> Result<Option<f64>> {
         if self.is_warm || self.is_simulated() {
             return Ok(None);
         }
         self.clocks_kernels = true;
         let (start, mut runs) = (Instant::now(), Vec::new());
-        while runs.is_empty() || (start.elapsed() < WARM_UP.0 && runs.len() < WARM_UP.1) {
+        while runs.is_empty() || (start.elapsed() < WARM_UP.0 && runs.len() < most_runs) {
             runs.push(self.measure()?);
         }
         let last = runs[runs.len() - 1];
@@ -210,6 +214,7 @@ impl<'a, W: Workload> Contender<'a, W> {
                 .unzip();
         let devices = self.devices.as_ref();
         let same_card = devices.is_some_and(Devices::share_a_card);
+        let timers = self.median_timers();
         Some(Record {
             version: Record::VERSION,
             workload: W::NAME,
@@ -235,11 +240,23 @@ impl<'a, W: Workload> Contender<'a, W> {
             kernel_seconds_from,
             busy_seconds: self.busy_seconds.clone(),
             setup_seconds: self.setup_seconds(),
+            timers,
             traffic: last.traffic,
             effort: last.effort,
             placement: self.placement.clone(),
-            result: self.workload.result(self.verified.as_ref()?),
+            result: (self.workload).timed_result(self.verified.as_ref()?, timers.as_ref()),
         })
+    }
+
+    /// Those of the run with the middle total, or of the slower of two.
+    fn median_timers(&self) -> Option<Timers> {
+        let timed = self
+            .samples
+            .iter()
+            .filter(|sample| sample.seconds.is_some());
+        let mut timers: Vec<_> = timed.filter_map(|sample| sample.effort.timers).collect();
+        timers.sort_by_key(|timers| timers.total);
+        timers.get(timers.len() / 2).copied()
     }
 
     fn is_simulated(&self) -> bool {

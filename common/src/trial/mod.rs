@@ -5,10 +5,12 @@ mod contender;
 mod record;
 mod solver;
 mod summary;
+mod timers;
 mod workload;
 
 pub use contender::{Contender, Sample};
 pub use record::Record;
 pub use solver::Solver;
 pub use summary::Summary;
+pub use timers::Timers;
 pub use workload::{Effort, Problem, Variant, Workload, WorkloadArgs};

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Effort, Summary, Variant};
+use super::{Effort, Summary, Timers, Variant};
 use crate::{Backend, Bytes, Placement, Seconds, Traffic};
 
 /// One backend's runs on one input. It is what `--json` prints; docs/formats.md explains each field.
@@ -32,6 +32,8 @@ pub struct Record {
     pub kernel_seconds_from: Option<&'static str>,
     pub busy_seconds: Option<Vec<f64>>,
     pub setup_seconds: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timers: Option<Timers>,
     pub traffic: Traffic,
     pub effort: Effort,
     pub placement: Vec<Placement>,
@@ -115,6 +117,14 @@ impl fmt::Display for Record {
                 Seconds(kernels.median),
                 Seconds(setup)
             )?;
+        }
+        if let Some(timers) = self.timers {
+            let named = Timers::NAMES.into_iter().zip(timers.seconds());
+            let used = named.filter(|&(_, seconds)| seconds > 0.0);
+            let shown: Vec<_> = used
+                .map(|(name, seconds)| format!("{name} {}", Seconds(seconds)))
+                .collect();
+            write!(f, "\ntimers   {}", shown.join(", "))?;
         }
         if let Some(balance) = self.balance() {
             write!(f, "\nsplit    {balance}")?;

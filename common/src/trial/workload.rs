@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::Solver;
+use super::{Solver, Timers};
 use crate::{Memory, Split};
 
 /// Which form of an algorithm runs.
@@ -66,6 +66,9 @@ pub struct Effort {
     /// Bytes that devices write for each other or read from each other, if the algorithm counts them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bytes_exchanged: Option<u64>,
+    /// The algorithm's own timers, if it keeps any. A record shows them apart.
+    #[serde(skip)]
+    pub timers: Option<Timers>,
 }
 
 impl Effort {
@@ -75,6 +78,7 @@ impl Effort {
             iterations,
             bytes_touched,
             bytes_exchanged: None,
+            timers: None,
         }
     }
 
@@ -123,6 +127,16 @@ pub trait Workload {
     /// The result in a few lines for people.
     fn describe(&self, answer: &Self::Answer) -> String;
 
+    /// As [`result`](Self::result), with whatever follows from the workload's own timers.
+    fn timed_result(&self, answer: &Self::Answer, _: Option<&Timers>) -> serde_json::Value {
+        self.result(answer)
+    }
+
+    /// As [`describe`](Self::describe), with whatever follows from the workload's own timers.
+    fn timed_description(&self, answer: &Self::Answer, _: Option<&Timers>) -> String {
+        self.describe(answer)
+    }
+
     /// The whole answer, for `--output`.
     fn write(&self, answer: &Self::Answer, file: &mut dyn io::Write) -> Result<()>;
 }
@@ -143,6 +157,11 @@ pub trait WorkloadArgs: clap::Args + Sized {
     /// Shares that they give in place of `--split`.
     fn split(&self) -> Result<Option<Split>> {
         Ok(None)
+    }
+
+    /// The ranks that they ask for, each of which needs a device of its own.
+    fn ranks(&self) -> Option<usize> {
+        None
     }
 
     /// The same flags at about another size, for a sweep.

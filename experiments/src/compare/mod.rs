@@ -119,13 +119,16 @@ impl Options {
         let resized = self.sizes.as_ref().map(resize).transpose()?;
         let inputs = resized.as_deref().unwrap_or(std::slice::from_ref(args));
         let mut trials = TrialFile::open(&self.output)?;
+        let split = Split::either(args.split()?, self.split.as_ref())?;
+        let (list, split) = DeviceList::for_ranks(args.ranks(), self.devices.as_ref(), split)?;
+        let devices = list.as_ref().map(DeviceList::count).or(args.ranks());
         let mut splits = self
             .split_step
-            .map(|step| splits::sweep(step, self.devices.as_ref().map_or(2, DeviceList::count)))
+            .map(|step| splits::sweep(step, devices.unwrap_or(2)))
             .transpose()?
             .unwrap_or_default();
-        splits.extend(Split::either(args.split()?, self.split.as_ref())?);
-        let track = Track::open(self.devices.as_ref(), splits.first(), self.device_memory)?;
+        splits.extend(split);
+        let track = Track::open(list.as_ref(), splits.first(), self.device_memory)?;
         let mut tracks: Vec<_> = splits
             .iter()
             .map(|split| track.with_split(split))

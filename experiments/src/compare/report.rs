@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use copycost_common::{Backend, Bytes, Problem, Record, Seconds, Summary};
+use copycost_common::{Backend, Bytes, Problem, Record, Seconds, Summary, Timers};
 use serde::Serialize;
 
 use super::{
@@ -128,6 +128,17 @@ impl Comparison {
         )
     }
 
+    /// The workload's own timers, if it keeps any.
+    fn timers(&self) -> Option<String> {
+        let row = |record: &Record| {
+            let used = (record.timers?.seconds()).map(|time| Some(time).filter(|&time| time > 0.0));
+            Some([label(record)].into_iter().chain(used.map(time)))
+        };
+        let rows: Vec<_> = self.records.iter().filter_map(row).collect();
+        let header = [&["backend"][..], &Timers::NAMES].concat();
+        (!rows.is_empty() && !self.simulated).then(|| table(&header, rows))
+    }
+
     /// The backend that is quickest for one run with its set-up, if that is clearly not the quickest without.
     fn quickest_once(&self) -> Option<(Backend, f64)> {
         let times = |record: &Record| {
@@ -204,6 +215,9 @@ impl fmt::Display for Comparison {
             self.times()
         };
         writeln!(f, "{}\n\n{table}\n", self.title())?;
+        if let Some(timers) = self.timers() {
+            writeln!(f, "{timers}\n")?;
+        }
         for record in self.records.iter().filter(|record| !record.simulated) {
             if let Some(balance) = record.balance() {
                 writeln!(f, "Split under {}: {balance}", record.backend)?;

@@ -10,5 +10,6 @@ mod fractal;
 mod kernels;
 mod nbody;
 mod setups;
+mod sort;
 mod subsets;
 mod undirected;

@@ -1,0 +1,69 @@
+//! The flags of `copycost sort`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use copycost_common::WorkloadArgs;
+
+use crate::{Class, Sort, file::Format, keys::Keys, link::job, workload::MOST_RANKS};
+
+/// NAS Integer Sort, or sorting a file of keys
+#[derive(clap::Args, Clone, Debug)]
+pub struct Args {
+    /// Unsigned 32-bit keys to sort, in place of the benchmark's
+    #[arg(value_name = "KEYS")]
+    file: Option<PathBuf>,
+
+    /// How the file and --output hold them [default: binary for .bin and .u32, or else text]
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+
+    /// The benchmark's size
+    #[arg(long, ignore_case = true, default_value = "W", conflicts_with = "file")]
+    class: Class,
+
+    /// Ranks in this process [default: one for each device, or for each core on cpu]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..=MOST_RANKS as i64))]
+    ranks: Option<u16>,
+}
+
+impl WorkloadArgs for Args {
+    type Workload = Sort;
+
+    fn load(&self) -> Result<Sort> {
+        let job = job::present()?;
+        if let (Some(job), Some(ranks)) = (job, self.ranks()) {
+            let started = job.ranks();
+            ensure!(
+                ranks == started,
+                "--ranks is {ranks}, but the launcher started {started}"
+            );
+        }
+        let format = Format::choose(self.format, self.file.as_deref());
+        let keys = match &self.file {
+            Some(path) => Keys::of_file(path, format)
+                .with_context(|| format!("cannot read {}", path.display()))?,
+            None => Keys::of_class(self.class, job)?,
+        };
+        Ok(Sort::new(keys, format, self.ranks(), job))
+    }
+
+    fn input_file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    fn ranks(&self) -> Option<usize> {
+        self.ranks.map(usize::from)
+    }
+
+    fn resized(&self, keys: u64) -> Result<Self> {
+        ensure!(self.file.is_none(), "a file cannot be swept over sizes");
+        let distance = |class: &&Class| class.keys().ilog2().abs_diff(keys.max(1).ilog2());
+        let nearest = Class::value_variants().iter().min_by_key(distance);
+        Ok(Self {
+            class: *nearest.expect("there are classes"),
+            ..self.clone()
+        })
+    }
+}

@@ -1,0 +1,124 @@
+//! A run: what each rank does in it, whatever its engine and its link.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use bytemuck::{Pod, Zeroable};
+use copycost_common::{Effort, Solver};
+
+use crate::{
+    answer::Answer,
+    class::{PASSES, PROBES},
+    clock::{Clock, Laps, slowest},
+    link::{Link, job::Job, threads},
+};
+
+/// One rank's way of taking passes.
+pub trait Engine: Send {
+    /// What precedes the benchmark's clock.
+    fn begin(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Passes count from 1. The last one leaves no work queued.
+    fn pass(
+        &mut self,
+        pass: usize,
+        link: &dyn Link,
+        clock: &mut Clock,
+        report: &mut Report,
+    ) -> Result<()>;
+
+    /// What follows the benchmark's clock: bringing the answer to the host.
+    fn end(&mut self, _: &mut Report) -> Result<()> {
+        Ok(())
+    }
+
+    /// Its part of [`Answer::words`].
+    fn words(&mut self) -> Result<&[u32]>;
+}
+
+/// What a rank tells the others when a run is over.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Report {
+    values: [u64; 2],
+    /// In each pass, the ranks of the probes that it owned, and zero for the others.
+    pub probes: [[u32; PROBES]; PASSES],
+    /// In the arrays that the backend places.
+    pub bytes_touched: u64,
+    bytes_exchanged: u64,
+    laps: Laps,
+}
+
+impl Report {
+    pub fn own(&mut self, values: &Range<u64>) {
+        self.values = [values.start, values.end];
+    }
+
+    /// Counts what goes to other ranks, and what comes from them.
+    pub fn exchange<T>(&mut self, items: usize) -> u64 {
+        let bytes = (items * size_of::<T>()) as u64;
+        self.bytes_exchanged += bytes;
+        bytes
+    }
+
+    /// Looks the probes up in the ranks of the values that it owns.
+    pub fn probe(&mut self, pass: usize, keys: [u32; PROBES], ranks: &[u32]) {
+        let rank_of = |key: u32| ranks.get(u64::from(key).checked_sub(self.values[0])? as usize);
+        self.probes[pass - 1] = keys.map(|key| *rank_of(key).unwrap_or(&0));
+    }
+}
+
+/// Drives this process's engines: the one of a job's rank, or all of them, each on a thread.
+pub fn solver<'a, E: Engine + 'a>(
+    engines: Vec<E>,
+    passes: usize,
+    job: Option<&'static dyn Job>,
+) -> Solver<'a, Answer> {
+    let run = move |(engines, reports): &mut (Vec<E>, Vec<Report>)| {
+        *reports = match job {
+            Some(job) => run(&mut engines[0], passes, job)?,
+            None => threads::run(engines, |engine, link| run(engine, passes, link))?,
+        };
+        let sum = |of: fn(&Report) -> u64| reports.iter().map(of).sum();
+        let mut effort = Effort::new(passes as u64, sum(|report| report.bytes_touched))
+            .exchanging(sum(|report| report.bytes_exchanged));
+        let laps: Vec<_> = reports.iter().map(|report| report.laps).collect();
+        effort.timers = Some(slowest(&laps));
+        Ok(effort)
+    };
+    let take = |(engines, reports): &mut (Vec<E>, Vec<Report>)| {
+        let mut words = Vec::new();
+        for engine in engines {
+            words.extend_from_slice(engine.words()?);
+        }
+        let owned = |report: &Report| report.values[0]..report.values[1];
+        let rank = |pass: usize, probe: usize| {
+            let parts = reports.iter().map(|report| report.probes[pass][probe]);
+            parts.fold(0, u32::wrapping_add)
+        };
+        Ok(Answer {
+            owned: reports.iter().map(owned).collect(),
+            probes: std::array::from_fn(|pass| std::array::from_fn(|probe| rank(pass, probe))),
+            words,
+        })
+    };
+    Solver::in_place((engines, Vec::new()), run, take)
+}
+
+/// Returns every rank's report.
+fn run(engine: &mut impl Engine, passes: usize, link: &dyn Link) -> Result<Vec<Report>> {
+    let mut report = Report::zeroed();
+    engine.begin()?;
+    link.barrier()?;
+    let mut clock = Clock::start();
+    for pass in 1..=passes {
+        engine.pass(pass, link, &mut clock, &mut report)?;
+    }
+    report.laps = clock.laps;
+    engine.end(&mut report)?;
+    let words = link.all_gather(bytemuck::cast_slice(&[report]))?;
+    let reports = bytemuck::cast_slice::<_, u8>(&words).chunks(size_of::<Report>());
+    Ok(reports.map(bytemuck::pod_read_unaligned).collect())
+}

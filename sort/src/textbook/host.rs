@@ -1,0 +1,73 @@
+//! Stages 1 and 2 on one core.
+
+use std::ops::Range;
+
+use anyhow::Result;
+
+use super::Grouper;
+use crate::{
+    buckets::{Buckets, count_to_rank, deal},
+    clock::{Clock, Phase},
+    generator::Edits,
+    keys::Part,
+};
+
+pub struct OnHost<'a> {
+    part: Part<'a>,
+    buckets: Buckets,
+    grouped: Vec<u32>,
+}
+
+impl<'a> OnHost<'a> {
+    pub fn new(part: &Part<'a>, buckets: Buckets) -> Self {
+        Self {
+            part: part.clone(),
+            buckets,
+            grouped: vec![0; part.held().len()],
+        }
+    }
+}
+
+impl Grouper for OnHost<'_> {
+    fn group(&mut self, edits: Edits, clock: &mut Clock) -> Result<Vec<u32>> {
+        let counts = group(
+            self.part.own(),
+            edits,
+            self.buckets,
+            &mut self.grouped,
+            |key| key,
+        );
+        clock.lap(Phase::Host);
+        Ok(counts)
+    }
+
+    fn deal(&mut self, totals: &[u32], clock: &mut Clock) -> Result<Vec<Range<usize>>> {
+        let hands = deal(totals, &self.part.shares);
+        clock.lap(Phase::Host);
+        Ok(hands)
+    }
+
+    fn grouped(&mut self, _: &mut Clock) -> Result<&[u32]> {
+        Ok(&self.grouped)
+    }
+}
+
+/// Writes what is `kept` of each key, bucket by bucket, and returns how many each bucket has.
+pub fn group<T>(
+    keys: &[u32],
+    edits: Edits,
+    buckets: Buckets,
+    grouped: &mut [T],
+    kept: impl Fn(u32) -> T,
+) -> Vec<u32> {
+    let mut counts = vec![0; buckets.count()];
+    edits.for_each(keys, |key| counts[buckets.of(key)] += 1);
+    let mut places = counts.clone();
+    count_to_rank(&mut places, 0);
+    edits.for_each(keys, |key| {
+        let place = &mut places[buckets.of(key)];
+        grouped[*place as usize] = kept(key);
+        *place += 1;
+    });
+    counts
+}

@@ -1,0 +1,102 @@
+//! The launchers for stages.cu.
+
+use copycost_common::{Gpu, Grid, Kernel, Memory, Result, Scratch, View, ViewMut};
+
+use crate::{buckets::Buckets, generator::Edits};
+
+static PTX: &str = include_str!("stages.ptx");
+static CLEAR: Kernel = Kernel::new("clear", PTX);
+static COUNT_KEYS: Kernel = Kernel::new("count_keys", PTX);
+static FIND_STARTS: Kernel = Kernel::new("find_starts", PTX);
+static PLACE_KEYS: Kernel = Kernel::new("place_keys", PTX);
+static DEAL: Kernel = Kernel::new("deal", PTX);
+
+const THREADS: u32 = 512;
+const MOST_BLOCKS: u32 = 2048;
+const MOST_BUCKETS: usize = 1024;
+
+/// A counter on the device for each bucket.
+pub struct Counters {
+    gpu: Gpu,
+    buckets: Buckets,
+    counters: Scratch<u32>,
+}
+
+impl Counters {
+    pub fn new(buckets: Buckets, gpu: &Gpu, memory: &Memory) -> Result<Self> {
+        assert!(buckets.count() <= MOST_BUCKETS);
+        Ok(Self {
+            gpu: gpu.clone(),
+            buckets,
+            counters: memory.scratch("counters", gpu, buckets.count())?,
+        })
+    }
+
+    pub fn load(memory: &Memory) -> Result<()> {
+        let kernels = [&CLEAR, &COUNT_KEYS, &FIND_STARTS, &PLACE_KEYS, &DEAL];
+        kernels
+            .into_iter()
+            .try_for_each(|kernel| memory.load(kernel))
+    }
+
+    /// Counts the keys, which all lie in some bucket, and readies the counters to place them.
+    pub fn count(&mut self, keys: View<u32>, edits: Edits, counts: ViewMut<u32>) -> Result<()> {
+        let Self {
+            gpu,
+            buckets,
+            counters,
+        } = self;
+        let (buckets, count) = (*buckets, keys.len() as u32);
+        assert_eq!(counts.len(), buckets.count());
+        // SAFETY: the arguments match stages.cu, and each bucket has a counter and a count.
+        unsafe {
+            gpu.launch(
+                &CLEAR,
+                over(counts.len() as u32),
+                (counters.write(), buckets),
+            )?;
+            gpu.launch(
+                &COUNT_KEYS,
+                over(count),
+                (keys, count, edits, buckets, counters.write()),
+            )?;
+            gpu.launch(&FIND_STARTS, over(1), (counters.write(), buckets, counts))
+        }
+    }
+
+    /// Groups the keys that have just been counted.
+    pub fn place(&mut self, keys: View<u32>, edits: Edits, grouped: ViewMut<u32>) -> Result<()> {
+        assert_eq!(keys.len(), grouped.len());
+        let count = keys.len() as u32;
+        let arguments = (
+            keys,
+            count,
+            edits,
+            self.buckets,
+            self.counters.write(),
+            grouped,
+        );
+        // SAFETY: the arguments match stages.cu, and the counters hand out each place once.
+        unsafe { self.gpu.launch(&PLACE_KEYS, over(count), arguments) }
+    }
+
+    pub fn deal(
+        &self,
+        totals: View<u32>,
+        share_ends: View<u32>,
+        hand_ends: ViewMut<u32>,
+    ) -> Result<()> {
+        assert_eq!(
+            (totals.len(), share_ends.len()),
+            (self.buckets.count(), hand_ends.len())
+        );
+        let ranks = hand_ends.len() as u32;
+        let arguments = (totals, self.buckets, share_ends, ranks, hand_ends);
+        // SAFETY: the arguments match stages.cu, with a total for each bucket and two ends for each rank.
+        unsafe { self.gpu.launch(&DEAL, Grid::covering(1, 1), arguments) }
+    }
+}
+
+fn over(items: u32) -> Grid {
+    Grid::covering(items.clamp(1, MOST_BLOCKS * THREADS), THREADS)
+}

@@ -1,0 +1,121 @@
+//! Stage 2. One Allgather tells every rank all counts, from which each works out the whole exchange.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use bytemuck::{Pod, Zeroable};
+use cust_core::DeviceCopy;
+
+use crate::{
+    buckets::{deal, end_to_end, sum},
+    class::PROBES,
+    keys::Part,
+    link::{Link, column_sums},
+};
+
+pub struct Plan {
+    rank: usize,
+    /// For each rank, its count in every bucket and then its probes.
+    messages: Vec<u32>,
+    hands: Vec<Range<usize>>,
+    pub totals: Vec<u32>,
+    pub probes: [u32; PROBES],
+    /// Keys travel in items of so many, and each bucket's start a new one.
+    keys_per_item: u32,
+}
+
+/// One rank's side of the exchange, in items. It sends nothing to itself.
+pub struct Route {
+    /// Within its own items, which lie bucket by bucket.
+    pub sends: Vec<Range<usize>>,
+    /// The items that stay.
+    pub kept: Range<usize>,
+    /// Within its inbox.
+    pub receives: Vec<Range<usize>>,
+    /// Where its items start in each rank's inbox.
+    pub slots: Vec<usize>,
+}
+
+impl Route {
+    pub fn received(&self) -> usize {
+        self.receives[self.receives.len() - 1].end
+    }
+
+    pub fn sent_and_received(&self) -> usize {
+        self.sends.iter().map(Range::len).sum::<usize>() + self.received()
+    }
+}
+
+/// The keys that one other rank has sent for one bucket. Mirrors kernels/rank.cu.
+#[derive(Clone, Copy, Pod, Zeroable, DeviceCopy)]
+#[repr(C)]
+pub struct Run {
+    pub first_item: u32,
+    pub keys: u32,
+    /// That rank's keys in all lower buckets.
+    pub below: u32,
+}
+
+impl Plan {
+    pub fn agree(part: &Part, counts: &[u32], keys_per_item: u32, link: &dyn Link) -> Result<Self> {
+        let messages = link.all_gather(&[counts, &part.probes()].concat())?;
+        let sums = column_sums(&messages, counts.len() + PROBES);
+        let (totals, &probes) = sums.split_last_chunk().expect("the probes travel too");
+        Ok(Self {
+            rank: part.rank,
+            messages,
+            hands: deal(totals, &part.shares),
+            totals: totals.into(),
+            probes,
+            keys_per_item,
+        })
+    }
+
+    /// This rank's buckets.
+    pub fn hand(&self) -> Range<usize> {
+        self.hands[self.rank].clone()
+    }
+
+    pub fn route(&self) -> Route {
+        let ranks = || 0..self.hands.len();
+        let travelling = |from, to| if from == to { 0 } else { self.items(from, to) };
+        let mut sends = end_to_end(ranks().map(|to| self.items(self.rank, to)));
+        let slot = |to| (0..self.rank).map(|from| travelling(from, to)).sum();
+        Route {
+            kept: std::mem::take(&mut sends[self.rank]),
+            sends,
+            receives: end_to_end(ranks().map(|from| travelling(from, self.rank))),
+            slots: ranks().map(slot).collect(),
+        }
+    }
+
+    /// For each other rank, a run for each of this one's buckets.
+    pub fn runs(&self) -> Vec<Run> {
+        let (mut runs, mut first_item) = (Vec::new(), 0);
+        for from in (0..self.hands.len()).filter(|&from| from != self.rank) {
+            let counts = self.counts(from);
+            let mut below = sum(&counts[..self.hand().start]) as u32;
+            for &keys in &counts[self.hand()] {
+                runs.push(Run {
+                    first_item,
+                    keys,
+                    below,
+                });
+                first_item += keys.div_ceil(self.keys_per_item);
+                below += keys;
+            }
+        }
+        runs
+    }
+
+    fn counts(&self, rank: usize) -> &[u32] {
+        &self.messages[rank * (self.totals.len() + PROBES)..][..self.totals.len()]
+    }
+
+    fn items(&self, from: usize, to: usize) -> usize {
+        let counts = self.counts(from)[self.hands[to].clone()].iter();
+        counts
+            .map(|keys| keys.div_ceil(self.keys_per_item) as usize)
+            .sum()
+    }
+}

@@ -1,0 +1,124 @@
+//! Carries items from each rank's device to the others'.
+
+use std::sync::{Arc, Mutex};
+
+use anyhow::Result;
+use copycost_common::{Array, Gpu, Memory, Plain, Scratch, TRANSFER, View};
+
+use super::plan::Route;
+use crate::{
+    clock::{Clock, Phase},
+    keys::Part,
+    link::{Link, all_to_all_v, in_bytes, job::Job},
+};
+
+pub struct Post<T> {
+    gpu: Gpu,
+    rank: usize,
+    way: Way<T>,
+}
+
+enum Way<T> {
+    /// Ranks in one process write to each other's inboxes, and the backend does the rest.
+    Shared(Arc<[Mutex<Array<T>>]>),
+    /// Through the host's memory, and MPI: an outbox and an inbox.
+    Staged(Box<[Array<T>; 2]>),
+    /// MPI takes the device's memory itself.
+    Direct(&'static dyn Job, Scratch<T>),
+}
+
+impl<T: Plain> Post<T> {
+    /// One for each of this process's ranks. Rank `r` has `own(r)` items, and is sent at most `room(r)`.
+    pub fn open(
+        parts: &[Part],
+        own: impl Fn(usize) -> usize,
+        room: impl Fn(usize) -> usize,
+        memory: &Memory,
+        job: Option<&'static dyn Job>,
+    ) -> copycost_common::Result<Vec<Self>> {
+        memory.load(&TRANSFER)?;
+        let room = |rank| {
+            if parts[0].shares.len() == 1 {
+                0
+            } else {
+                room(rank)
+            }
+        };
+        let post = |gpu: &Gpu, rank, way| Self {
+            gpu: gpu.clone(),
+            rank,
+            way,
+        };
+        let Some(job) = job else {
+            let inbox = |part: &Part| memory.array("inbox", room(part.rank)).map(Mutex::new);
+            let inboxes: Arc<[_]> = parts.iter().map(inbox).collect::<Result<_, _>>()?;
+            let shared = |gpu: &Gpu| post(gpu, gpu.index(), Way::Shared(inboxes.clone()));
+            return Ok(memory.gpus().iter().map(shared).collect());
+        };
+        let (gpu, rank) = (&memory.gpus()[0], job.index());
+        let way = match memory.hands_over_device_memory() {
+            true => Way::Direct(job, memory.scratch("inbox", gpu, room(rank))?),
+            false => Way::Staged(Box::new([
+                memory.array("outbox", own(rank))?,
+                memory.array("inbox", room(rank))?,
+            ])),
+        };
+        Ok(vec![post(gpu, rank, way)])
+    }
+
+    /// Sends the others their parts of `own`, and has `read` queue a kernel on what they have sent.
+    pub fn exchange(
+        &mut self,
+        own: &Scratch<T>,
+        route: &Route,
+        link: &dyn Link,
+        clock: &mut Clock,
+        read: impl FnOnce(View<T>) -> copycost_common::Result<()>,
+    ) -> Result<()> {
+        let (gpu, received) = (&self.gpu, ..route.received());
+        // Each rank starts with the next, so that they do not all queue for one inbox.
+        let others = (self.rank + 1..link.ranks()).chain(0..self.rank);
+        let parts = others.map(|to| (to, route.sends[to].clone()));
+        clock.lap_after(gpu, Phase::Kernel)?;
+
+        let mut locked;
+        let inbox = match &mut self.way {
+            Way::Shared(inboxes) => {
+                for (to, part) in parts {
+                    let slot = route.slots[to]..route.slots[to] + part.len();
+                    let mut inbox = inboxes[to].lock().unwrap();
+                    gpu.transfer(own.read_part(part), inbox.overwrite(gpu, slot.clone())?)?;
+                    inbox.send_to_peer(slot)?;
+                }
+                clock.lap_after(gpu, Phase::Transfer)?;
+                link.barrier()?;
+                clock.lap(Phase::Communication);
+                locked = inboxes[self.rank].lock().unwrap();
+                locked.read(gpu, received)?
+            }
+            Way::Staged(boxes) => {
+                let [outbox, inbox] = &mut **boxes;
+                for (_, part) in parts {
+                    gpu.transfer(own.read_part(part.clone()), outbox.overwrite(gpu, part)?)?;
+                }
+                let (from, to) = (outbox.host(..)?, inbox.host_overwrite(received)?);
+                clock.lap(Phase::Transfer);
+                all_to_all_v(link, from, &route.sends, to, &route.receives)?;
+                clock.lap(Phase::Communication);
+                inbox.read(gpu, received)?
+            }
+            Way::Direct(job, inbox) => {
+                let (sends, receives) =
+                    (in_bytes::<T>(&route.sends), in_bytes::<T>(&route.receives));
+                // SAFETY: only such a job is given this way, and the device has just been waited for.
+                unsafe {
+                    job.exchange_on_device(own.addresses(), &sends, inbox.addresses(), &receives)
+                };
+                clock.lap(Phase::Communication);
+                inbox.read_part(received)
+            }
+        };
+        clock.lap_after(gpu, Phase::Transfer)?;
+        Ok(read(inbox)?)
+    }
+}

@@ -1,0 +1,153 @@
+//! One device's passes of the benchmark.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use copycost_common::{Array, Gpu, Memory, Resident, Scratch};
+
+use super::{
+    buckets_of,
+    kernels::tiles::{KEYS_PER_PACK, Pack, Tiles},
+    plan::{Plan, Run},
+    post::Post,
+};
+use crate::{
+    Class,
+    buckets::Buckets,
+    class::{PASSES, PROBES},
+    clock::{Clock, Phase},
+    keys::Part,
+    link::{Link, job::Job},
+    rank::{Engine, Report},
+};
+
+pub struct Ranker<'a> {
+    part: Part<'a>,
+    gpu: Gpu,
+    buckets: Buckets,
+    keys: Resident<u32>,
+    tiles: Tiles,
+    counts: Array<u32>,
+    /// The keys that other ranks own, bucket by bucket.
+    packed: Scratch<Pack>,
+    post: Post<Pack>,
+    runs: Array<Run>,
+    probes: Array<[u32; PROBES]>,
+    ranks: Array<u32>,
+    owned: Range<usize>,
+}
+
+pub fn rankers<'a>(
+    class: Class,
+    parts: Vec<Part<'a>>,
+    memory: &Memory,
+    job: Option<&'static dyn Job>,
+) -> Result<Vec<Ranker<'a>>> {
+    let Part { keys, shares, .. } = parts[0].clone();
+    let (buckets, others) = (buckets_of(class, keys), shares.len() - 1);
+    let rooms = keys.rooms(buckets, &shares);
+    // Each rank's keys in each bucket may end in a pack that is not full.
+    let packs =
+        |keys: usize, senders: usize| keys / KEYS_PER_PACK as usize + senders * buckets.count();
+    let own = |rank: usize| {
+        if others == 0 {
+            0
+        } else {
+            packs(shares[rank].len(), 1)
+        }
+    };
+    let posts = Post::open(&parts, own, |rank| packs(rooms[rank], others), memory, job)?;
+    Tiles::load(buckets, memory)?;
+
+    let ranker = |((part, post), gpu): ((Part<'a>, _), &Gpu)| {
+        Ok(Ranker {
+            gpu: gpu.clone(),
+            buckets,
+            tiles: Tiles::new(part.held().len(), buckets, gpu, memory)?,
+            keys: memory.resident(&keys.held, gpu, part.held())?,
+            counts: memory.array_on("counts", gpu, buckets.count())?,
+            packed: memory.scratch("packed keys", gpu, own(part.rank))?,
+            post,
+            runs: memory.array_on("runs", gpu, others * buckets.count())?,
+            probes: memory.array_on("probes", gpu, PASSES)?,
+            ranks: memory.array_on("ranks", gpu, 1 << class.key_bits())?,
+            owned: 0..0,
+            part,
+        })
+    };
+    parts
+        .into_iter()
+        .zip(posts)
+        .zip(memory.gpus())
+        .map(ranker)
+        .collect()
+}
+
+impl Engine for Ranker<'_> {
+    fn begin(&mut self) -> Result<()> {
+        self.keys.fetch()?;
+        Ok(self.gpu.wait()?)
+    }
+
+    fn pass(
+        &mut self,
+        pass: usize,
+        link: &dyn Link,
+        clock: &mut Clock,
+        report: &mut Report,
+    ) -> Result<()> {
+        let Self { gpu, tiles, .. } = self;
+        tiles.group(self.keys.read()?, self.part.edits(pass))?;
+        gpu.transfer(tiles.counts(), self.counts.overwrite(gpu, ..)?)?;
+        let counts = self.counts.host(..)?;
+        clock.lap(Phase::Kernel);
+
+        let plan = Plan::agree(&self.part, counts, KEYS_PER_PACK, link)?;
+        clock.lap(Phase::Communication);
+        let (hand, route, runs) = (plan.hand(), plan.route(), plan.runs());
+        self.runs
+            .host_overwrite(..runs.len())?
+            .copy_from_slice(&runs);
+        clock.lap(Phase::Host);
+
+        tiles.pack_all_but(&hand, &mut self.packed)?;
+        let runs = self.runs.read(gpu, ..runs.len())?;
+        self.post
+            .exchange(&self.packed, &route, link, clock, |inbox| {
+                tiles.rank(&hand, runs, inbox)
+            })?;
+        tiles.look_up(
+            plan.probes,
+            &hand,
+            self.probes.overwrite(gpu, pass - 1..pass)?,
+        )?;
+        // Otherwise the next pass follows with no gap, and waits for both.
+        if pass == PASSES {
+            clock.lap_after(gpu, Phase::Kernel)?;
+        }
+
+        let values = self.buckets.values(&hand);
+        self.owned = values.start as usize..values.end as usize;
+        report.own(&values);
+        report.bytes_touched += report.exchange::<Pack>(route.sent_and_received());
+        Ok(())
+    }
+
+    fn end(&mut self, report: &mut Report) -> Result<()> {
+        let Self {
+            gpu, owned, ranks, ..
+        } = self;
+        gpu.transfer(
+            self.tiles.ranks(owned.clone()),
+            ranks.overwrite(gpu, owned.clone())?,
+        )?;
+        report.bytes_touched +=
+            (size_of_val(self.part.own()) + size_of_val(ranks.host(owned.clone())?)) as u64;
+        report.probes.copy_from_slice(self.probes.host(..)?);
+        Ok(())
+    }
+
+    fn words(&mut self) -> Result<&[u32]> {
+        Ok(self.ranks.host(self.owned.clone())?)
+    }
+}

@@ -1,0 +1,174 @@
+//! One device's part in sorting a user's keys: a radix sort from the least digit, after an exchange by the greatest.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use copycost_common::{Array, Gpu, Memory, Resident, Scratch, View};
+
+use super::{
+    kernels::radix::{DIGIT_BITS, Digit, Radix},
+    plan::Plan,
+    post::Post,
+};
+use crate::{
+    buckets::Buckets,
+    clock::{Clock, Phase},
+    keys::Part,
+    link::{Link, job::Job},
+    rank::{Engine, Report},
+};
+
+pub struct Sorter<'a> {
+    part: Part<'a>,
+    gpu: Gpu,
+    buckets: Buckets,
+    keys: Resident<u32>,
+    radix: Radix,
+    counts: Array<u32>,
+    post: Post<u32>,
+    /// The keys go from one to the other with each digit.
+    buffers: [Scratch<u32>; 2],
+    /// Has room for exactly the keys that the rank is dealt.
+    sorted: Array<u32>,
+    dealt: usize,
+}
+
+pub fn sorters<'a>(
+    parts: Vec<Part<'a>>,
+    memory: &Memory,
+    job: Option<&'static dyn Job>,
+) -> Result<Vec<Sorter<'a>>> {
+    let Part { keys, shares, .. } = parts[0].clone();
+    let buckets = Buckets::over(&keys.values, DIGIT_BITS);
+    let rooms = keys.rooms(buckets, &shares);
+    let posts = Post::open(
+        &parts,
+        |rank| shares[rank].len(),
+        |rank| rooms[rank],
+        memory,
+        job,
+    )?;
+    Radix::load(memory)?;
+
+    let sorter = |((part, post), gpu): ((Part<'a>, _), &Gpu)| {
+        let dealt = rooms[part.rank];
+        let buffer = || memory.scratch("keys between digits", gpu, dealt.max(part.held().len()));
+        Ok(Sorter {
+            gpu: gpu.clone(),
+            buckets,
+            buffers: [buffer()?, buffer()?],
+            keys: memory.resident(&keys.held, gpu, part.held())?,
+            radix: Radix::new(gpu, memory)?,
+            counts: memory.array_on("counts", gpu, buckets.count())?,
+            post,
+            sorted: memory.array_on("sorted keys", gpu, dealt)?,
+            dealt,
+            part,
+        })
+    };
+    parts
+        .into_iter()
+        .zip(posts)
+        .zip(memory.gpus())
+        .map(sorter)
+        .collect()
+}
+
+impl Engine for Sorter<'_> {
+    fn begin(&mut self) -> Result<()> {
+        self.keys.fetch()?;
+        Ok(self.gpu.wait()?)
+    }
+
+    fn pass(
+        &mut self,
+        _: usize,
+        link: &dyn Link,
+        clock: &mut Clock,
+        report: &mut Report,
+    ) -> Result<()> {
+        let hand = if link.ranks() == 1 {
+            self.gpu
+                .transfer(self.keys.read()?, self.buffers[0].write())?;
+            0..self.buckets.count()
+        } else {
+            self.exchange(link, clock, report)?
+        };
+        let values = self.buckets.values(&hand);
+        report.own(&values);
+        if self.dealt > 0 {
+            self.sort(&values)?;
+        }
+        Ok(clock.lap_after(&self.gpu, Phase::Kernel)?)
+    }
+
+    fn end(&mut self, report: &mut Report) -> Result<()> {
+        report.bytes_touched += (size_of_val(self.part.own()) + size_of_val(self.words()?)) as u64;
+        Ok(())
+    }
+
+    fn words(&mut self) -> Result<&[u32]> {
+        Ok(self.sorted.host(..)?)
+    }
+}
+
+impl Sorter<'_> {
+    /// Leaves the keys of this rank's buckets in the first buffer, and returns those buckets.
+    fn exchange(
+        &mut self,
+        link: &dyn Link,
+        clock: &mut Clock,
+        report: &mut Report,
+    ) -> Result<Range<usize>> {
+        let Self {
+            gpu,
+            radix,
+            buffers: [dealt, grouped],
+            ..
+        } = self;
+        let digit = Digit::new(self.buckets.least, self.buckets.shift);
+        radix.count(self.keys.read()?, digit)?;
+        radix.scatter(
+            self.keys.read()?,
+            digit,
+            grouped.write_part(..self.part.held().len()),
+        )?;
+        gpu.transfer(radix.counts(), self.counts.overwrite(gpu, ..)?)?;
+        let counts = self.counts.host(..)?;
+        clock.lap(Phase::Kernel);
+
+        let plan = Plan::agree(&self.part, counts, 1, link)?;
+        let route = plan.route();
+        clock.lap(Phase::Communication);
+        let received = route.received();
+        gpu.transfer(
+            grouped.read_part(route.kept.clone()),
+            dealt.write_part(received..self.dealt),
+        )?;
+        let collect = |inbox: View<u32>| gpu.transfer(inbox, dealt.write_part(..received));
+        self.post.exchange(grouped, &route, link, clock, collect)?;
+        report.bytes_touched += report.exchange::<u32>(route.sent_and_received());
+        Ok(plan.hand())
+    }
+
+    /// Sorts by only those digits in which the values differ.
+    fn sort(&mut self, values: &Range<u64>) -> Result<()> {
+        let bits = (values.end - values.start)
+            .next_power_of_two()
+            .ilog2()
+            .max(1);
+        for shift in (0..bits).step_by(DIGIT_BITS as usize) {
+            let ([from, spare], digit) =
+                (&mut self.buffers, Digit::new(values.start as u32, shift));
+            let to = match shift + DIGIT_BITS < bits {
+                true => spare.write_part(..self.dealt),
+                false => self.sorted.overwrite(&self.gpu, ..)?,
+            };
+            self.radix.count(from.read_part(..self.dealt), digit)?;
+            self.radix
+                .scatter(from.read_part(..self.dealt), digit, to)?;
+            self.buffers.swap(0, 1);
+        }
+        Ok(())
+    }
+}
