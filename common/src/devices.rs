@@ -1,6 +1,6 @@
 //! Finding, naming and opening devices.
 
-use std::{any::Any, collections::BTreeMap, fmt};
+use std::{any::Any, collections::BTreeMap, fmt, sync::Arc};
 
 use serde::Serialize;
 
@@ -9,6 +9,7 @@ use crate::{
     device::{
         Slice,
         cuda::{self, Cuda},
+        observed::{Observed, Observer},
         simulated::{self, Simulated},
     },
     device_list::{Kind, MOST_DEVICES, Part},
@@ -94,6 +95,11 @@ impl Devices {
                 .map(|(index, card)| Gpu::new(index, card))
                 .collect(),
         ))
+    }
+
+    /// One device, as `observer` sees it. What is asked of `gpu` itself joins the same queue, unseen.
+    pub fn observed(gpu: &Gpu, observer: Arc<dyn Observer>) -> Self {
+        Self::even(vec![Gpu::new(0, Observed::new(gpu, observer))])
     }
 
     fn real(parts: &[Part]) -> Result<Self> {

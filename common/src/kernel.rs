@@ -1,6 +1,6 @@
 //! Kernels, their grids and their arguments.
 
-use crate::Gpu;
+use crate::{Gpu, ViewMut, kernel::sealed::Argument as _};
 
 /// Data that means the same on the host and on a device, and for which any bits are valid.
 pub trait Plain: bytemuck::Pod + cust_core::DeviceCopy + Send + Sync {}
@@ -19,32 +19,61 @@ impl Kernel {
     pub const fn new(entry: &'static str, ptx: &'static str) -> Self {
         Self { entry, ptx }
     }
+
+    /// The entry point's name.
+    pub fn entry(&self) -> &'static str {
+        self.entry
+    }
+
+    /// The whole module.
+    pub fn ptx(&self) -> &'static str {
+        self.ptx
+    }
 }
 
 /// The shape of a launch.
 #[derive(Clone, Copy, Debug)]
 pub struct Grid {
-    pub(crate) blocks: u32,
-    pub(crate) threads: u32,
+    pub(crate) blocks: [u32; 3],
+    pub(crate) threads: [u32; 3],
+    pub(crate) shared_bytes: u32,
     pub(crate) cooperative: bool,
 }
 
 impl Grid {
-    /// Enough blocks of `threads` for a thread to each of `count` items.
-    pub fn covering(count: u32, threads: u32) -> Self {
+    /// Blocks, and the threads of each, along x, y and z.
+    pub fn new(blocks: [u32; 3], threads: [u32; 3]) -> Self {
         Self {
-            blocks: count.div_ceil(threads),
+            blocks,
             threads,
+            shared_bytes: 0,
             cooperative: false,
         }
     }
 
+    /// Enough blocks of `threads` for a thread to each of `count` items.
+    pub fn covering(count: u32, threads: u32) -> Self {
+        Self::new([count.div_ceil(threads), 1, 1], [threads, 1, 1])
+    }
+
     /// Blocks that may wait for each other: at most [`Gpu::resident_blocks`] of them.
     pub fn cooperative(blocks: u32, threads: u32) -> Self {
+        Self::new([blocks, 1, 1], [threads, 1, 1]).cooperating(true)
+    }
+
+    /// The same grid, as a cooperative launch or not.
+    pub fn cooperating(self, cooperative: bool) -> Self {
         Self {
-            blocks,
-            threads,
-            cooperative: true,
+            cooperative,
+            ..self
+        }
+    }
+
+    /// With so much dynamic shared memory for each block.
+    pub fn sharing(self, shared_bytes: u32) -> Self {
+        Self {
+            shared_bytes,
+            ..self
         }
     }
 }
@@ -76,10 +105,30 @@ impl<T: Plain> sealed::Argument for T {
     }
 }
 
-/// A tuple of up to twelve [`Argument`]s, in the kernel's order.
+/// A tuple of up to twelve [`Argument`]s, in the kernel's order, or an [`ArgumentList`].
 pub trait Arguments: sealed::Arguments {}
 
 impl<T: sealed::Arguments> Arguments for T {}
+
+/// Arguments that are known only at run time.
+pub struct ArgumentList<'a> {
+    /// Every array that the kernel may use.
+    pub views: Vec<ViewMut<'a, u8>>,
+    /// The bytes of each parameter, which may hold those views' [addresses](ViewMut::address).
+    pub values: Vec<Vec<u8>>,
+}
+
+impl sealed::Arguments for ArgumentList<'_> {
+    fn lend_to<R>(self, gpu: &Gpu, launch: impl FnOnce(&[&[u8]]) -> R) -> R {
+        for view in &self.views {
+            // This checks its device.
+            view.bytes_for(gpu);
+        }
+        let outcome = launch(&self.values.iter().map(Vec::as_slice).collect::<Vec<_>>());
+        self.views.into_iter().for_each(ViewMut::queued);
+        outcome
+    }
+}
 
 macro_rules! tuples {
     () => {

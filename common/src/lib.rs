@@ -16,29 +16,37 @@ mod memory;
 mod output;
 mod split;
 mod spreadsheet;
+mod table;
 mod team;
+mod text;
 mod traffic;
 mod trial;
 mod units;
 
 pub use command::{Command, exit_status};
-pub use device::Card;
+pub use device::{
+    Card,
+    observed::{Event, Observer},
+};
 pub use device_list::DeviceList;
 pub use devices::{Devices, Survey};
 pub use error::{Error, Result};
 pub use gpu::Gpu;
-pub use kernel::{Argument, Arguments, Grid, Kernel, Plain};
+pub use kernel::{Argument, ArgumentList, Arguments, Grid, Kernel, Plain};
 pub use kernels::TRANSFER;
 pub use memory::{
-    Array, Backend, HostBuffer, Input, Memory, Placement, Resident, Scratch, View, ViewMut,
+    Array, Backend, HostBuffer, Input, Memory, Placement, Resident, Scratch, SharedWords, View,
+    ViewMut,
 };
 pub use output::Output;
 pub use split::Split;
 pub use spreadsheet::is_spreadsheet_error;
+pub use table::table;
 pub use team::Team;
+pub use text::{read_text, read_toml};
 pub use traffic::{KernelTraffic, Traffic};
 pub use trial::{
-    Contender, Effort, Problem, Record, Sample, Solver, Summary, Timers, Variant, Workload,
-    WorkloadArgs,
+    Contender, Effort, Handler, Problem, Record, Sample, Solver, Summary, Timers, Variant,
+    Workload, WorkloadArgs,
 };
 pub use units::{Bytes, Seconds};

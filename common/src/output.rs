@@ -33,7 +33,10 @@ impl Output {
     }
 
     /// Replaces the file with what `contents` writes, unless that fails.
-    pub fn write(&self, contents: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    pub fn write(
+        &self,
+        contents: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
+    ) -> Result<()> {
         let write = || -> Result<_> {
             let mut draft = BufWriter::new(self.draft()?);
             contents(&mut draft)?;

@@ -10,6 +10,13 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Bytes(pub(crate) u128);
 
+impl Bytes {
+    /// As a number, or the greatest if it is past that.
+    pub fn count(self) -> u64 {
+        self.0.try_into().unwrap_or(u64::MAX)
+    }
+}
+
 impl From<u64> for Bytes {
     fn from(bytes: u64) -> Self {
         Self(bytes.into())

@@ -3,10 +3,8 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use copycost_common::{Bytes, Card, Survey};
+use copycost_common::{Bytes, Card, Survey, table};
 use serde_json::json;
-
-use crate::table::table;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,7 +5,7 @@ mod devices;
 mod fit;
 mod kernels;
 mod machine;
-mod table;
+mod trace;
 mod trials;
 mod workloads;
 
@@ -22,6 +22,8 @@ enum Cli {
     Compare(Box<compare::Args>),
     /// Fit the cost model to the trials that `compare` saved
     Fit(fit::Args),
+    /// Trace a program on one GPU, and predict what would cross between several
+    Trace(Box<trace::Args>),
     /// List this machine's GPUs, or say why there is none
     Devices(devices::Args),
     #[command(flatten)]
@@ -32,6 +34,7 @@ fn main() -> ExitCode {
     exit_status(match Cli::parse() {
         Cli::Compare(args) => args.run(),
         Cli::Fit(args) => args.run(),
+        Cli::Trace(args) => args.run(),
         Cli::Devices(args) => args.run(),
         Cli::Workload(workload) => workload.run(),
     })

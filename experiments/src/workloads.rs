@@ -1,20 +1,18 @@
-//! The workloads. An entry here gives one its subcommand and its place in `compare`.
+//! The workloads. An entry here gives one its subcommand and its place in `compare` and `trace`.
 
 use anyhow::Result;
-use copycost_common::{Command, WorkloadArgs};
+use copycost_common::{Command, Handler, WorkloadArgs};
 use copycost_dijkstra::{Family, Relative, all_pairs, min_plus};
-
-use crate::compare;
 
 /// One crate's command line. Any workload's flags are one.
 pub trait Entry {
     /// As a command of its own.
     type Run: clap::Args;
-    /// Under `compare`.
+    /// Under `compare` and `trace`.
     type Compared: clap::Args;
 
     fn run(command: &Self::Run) -> Result<()>;
-    fn compare(args: &Self::Compared, options: &compare::Options) -> Result<()>;
+    fn hand_to(args: &Self::Compared, handler: &impl Handler) -> Result<()>;
 }
 
 impl<A: WorkloadArgs> Entry for A {
@@ -25,8 +23,8 @@ impl<A: WorkloadArgs> Entry for A {
         command.run()
     }
 
-    fn compare(args: &A, options: &compare::Options) -> Result<()> {
-        options.sweep(args)
+    fn hand_to(args: &A, handler: &impl Handler) -> Result<()> {
+        handler.handle(args)
     }
 }
 
@@ -41,11 +39,11 @@ impl Entry for ShortestPaths {
         commands.run()
     }
 
-    fn compare(family: &Self::Compared, options: &compare::Options) -> Result<()> {
+    fn hand_to(family: &Self::Compared, handler: &impl Handler) -> Result<()> {
         match &family.relative {
-            None => options.sweep(&family.own),
-            Some(Relative::MinPlus(args)) => options.sweep(args),
-            Some(Relative::AllPairs(args)) => options.sweep(args),
+            None => handler.handle(&family.own),
+            Some(Relative::MinPlus(args)) => handler.handle(args),
+            Some(Relative::AllPairs(args)) => handler.handle(args),
         }
     }
 }
@@ -61,14 +59,8 @@ impl Entry for Graphs {
         commands.run()
     }
 
-    fn compare(workload: &Self::Compared, options: &compare::Options) -> Result<()> {
-        workload.sweep_with(options)
-    }
-}
-
-impl copycost_graph::Sweep for compare::Options {
-    fn sweep<A: WorkloadArgs>(&self, args: &A) -> Result<()> {
-        compare::Options::sweep(self, args)
+    fn hand_to(workload: &Self::Compared, handler: &impl Handler) -> Result<()> {
+        workload.hand_to(handler)
     }
 }
 
@@ -83,8 +75,8 @@ impl Entry for Sorting {
         command.run()
     }
 
-    fn compare(args: &Self::Compared, options: &compare::Options) -> Result<()> {
-        options.sweep(args)
+    fn hand_to(args: &Self::Compared, handler: &impl Handler) -> Result<()> {
+        handler.handle(args)
     }
 }
 
@@ -109,9 +101,9 @@ macro_rules! workloads {
         }
 
         impl Compared {
-            pub fn compare(&self, options: &compare::Options) -> Result<()> {
+            pub fn hand_to(&self, handler: &impl Handler) -> Result<()> {
                 match self {
-                    $(Self::$name(args) => <$args as Entry>::compare(args, options),)*
+                    $(Self::$name(args) => <$args as Entry>::hand_to(args, handler),)*
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! The subcommands of `graph`. An entry at the foot gives a workload its own and its place in `compare`.
 
 use anyhow::Result;
-use copycost_common::WorkloadArgs;
+use copycost_common::Handler;
 
 /// The command line of `graph`.
 #[derive(clap::Args)]
@@ -11,18 +11,12 @@ pub struct Commands {
     named: Subcommand,
 }
 
-/// The command line of `compare graph`: one workload's own flags.
+/// The command line of `graph` under `compare` or `trace`: one workload's own flags.
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct Compared {
     #[command(subcommand)]
     named: Workload,
-}
-
-/// What `compare` does with any workload's flags.
-pub trait Sweep {
-    /// Runs the workload on each backend.
-    fn sweep<A: WorkloadArgs>(&self, args: &A) -> Result<()>;
 }
 
 macro_rules! subcommands {
@@ -52,10 +46,10 @@ macro_rules! subcommands {
         }
 
         impl Compared {
-            /// Hands the flags of the workload that was named to `sweeper`.
-            pub fn sweep_with(&self, sweeper: &impl Sweep) -> Result<()> {
+            /// Hands the flags of the workload that was named to `handler`.
+            pub fn hand_to(&self, handler: &impl Handler) -> Result<()> {
                 match &self.named {
-                    $(Workload::$workload(args) => sweeper.sweep(&**args),)*
+                    $(Workload::$workload(args) => handler.handle(&**args),)*
                 }
             }
         }

@@ -35,7 +35,7 @@ mod weight;
 mod write;
 
 pub use args::GraphArgs;
-pub use commands::{Commands, Compared, Sweep};
+pub use commands::{Commands, Compared};
 pub use components::Components;
 pub use error::Error;
 pub use graph::Graph;

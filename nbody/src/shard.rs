@@ -19,9 +19,8 @@ pub struct Shard<R> {
     pub pulls: Scratch<Quad<R>>,
     leapfrog: Leapfrog<R>,
     logging: Logging,
-    log: Scratch<Quad<R>>,
     /// Its part of the whole log, which may be empty.
-    log_entries: Range<usize>,
+    pub log_entries: Range<usize>,
 }
 
 impl<R: Real> Shard<R> {
@@ -40,7 +39,6 @@ impl<R: Real> Shard<R> {
                     first_witness: witnesses.body(own.start) - bodies.start,
                     stride: witnesses.stride,
                 },
-                log: memory.scratch("working log", gpu, log_entries.len().max(1))?,
                 log_entries,
                 bodies,
             })
@@ -68,18 +66,17 @@ impl<R: Real> Shard<R> {
     }
 
     /// Kicks its bodies by their pulls, and drifts them.
-    pub fn advance(&mut self, motion: Motion<R>, step: usize) -> Result<()> {
-        let log: (ViewMut<_>, _) = (self.log.write(), self.logging);
-        let pulls = self.pulls.read();
+    pub fn advance(&self, motion: Motion<R>, log: ViewMut<Quad<R>>, step: usize) -> Result<()> {
+        let (pulls, log) = (self.pulls.read(), (log, self.logging));
         kernels::advance(&self.gpu, pulls, motion, log, &self.leapfrog, step)
     }
 
-    pub fn hand_in_log(&self, results: &mut Results<R>) -> Result<()> {
+    pub fn hand_in_log(&self, log: &Scratch<Quad<R>>, results: &mut Results<R>) -> Result<()> {
         if self.log_entries.is_empty() {
             return Ok(());
         }
         let entries = results.log.overwrite(&self.gpu, self.log_entries.clone())?;
-        kernels::export(&self.gpu, self.log.read(), 0, entries)
+        kernels::export(&self.gpu, log.read(), 0, entries)
     }
 }
 
@@ -103,7 +100,7 @@ impl<R: Real> Given<R> {
 pub struct Results<R> {
     pub positions: Array<Quad<R>>,
     pub velocities: Array<Quad<R>>,
-    log: Array<Quad<R>>,
+    pub log: Array<Quad<R>>,
 }
 
 impl<R: Real> Results<R> {

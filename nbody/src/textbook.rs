@@ -53,18 +53,17 @@ impl<'a, R: Real> Textbook<'a, R> {
                 let (positions, first) = (results.positions.read(gpu, ..)?, shard.bodies.start);
                 kernels::pull(gpu, positions, first, pulls, leapfrog.softening_squared)?;
             }
-            for shard in &mut self.shards {
+            for shard in &self.shards {
                 let (gpu, own) = (&shard.gpu, &shard.bodies);
                 let motion = Motion {
                     positions: results.positions.write(gpu, own.clone())?,
                     first: 0,
                     velocities: results.velocities.write(gpu, own.clone())?,
                 };
-                shard.advance(motion, step)?;
+                // Between them the steps write all of it, and none reads it.
+                let log = results.log.overwrite(gpu, shard.log_entries.clone())?;
+                shard.advance(motion, log, step)?;
             }
-        }
-        for shard in &self.shards {
-            shard.hand_in_log(results)?;
         }
         results.bring_to_host()?;
         Ok(self.effort())
@@ -76,7 +75,9 @@ impl<'a, R: Real> Textbook<'a, R> {
         let blocks: usize = self.shards.iter().map(blocks).sum();
         // A move reads and writes a position and a velocity. A pull reads its target and all sources.
         let (moving, pulling) = (4 * bodies, bodies + blocks * bodies);
-        let quads = moving + steps * (pulling + moving) + self.system.log_length();
+        // An entry of the log travels alone, so takes a whole sector.
+        let logging = self.system.log_length() * (32 / size_of::<Quad<R>>());
+        let quads = moving + steps * (pulling + moving) + logging;
         let bytes = (quads as u64).saturating_mul(size_of::<Quad<R>>() as u64);
         Effort::new(steps as u64, bytes)
     }

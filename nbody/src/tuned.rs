@@ -4,7 +4,7 @@
 //! positions in its own memory, whatever the backend, so only the exchange crosses a link: in each
 //! step, it sends its part of each pull to the body's owner, and its new positions to all.
 
-use copycost_common::{Array, Effort, Memory, Result, Scratch};
+use copycost_common::{Array, Effort, Memory, Result, Scratch, ViewMut};
 
 use crate::{
     kernels::{
@@ -33,6 +33,7 @@ struct Working<R> {
     /// Of its own.
     velocities: Scratch<Quad<R>>,
     first: usize,
+    log: Scratch<Quad<R>>,
 }
 
 struct Parts<R> {
@@ -45,12 +46,13 @@ impl<R: Real> Working<R> {
         (self.meetings).hold(&self.positions, totals, softening_squared)
     }
 
-    fn motion(&mut self) -> Motion<'_, R> {
-        Motion {
+    fn motion_and_log(&mut self) -> (Motion<'_, R>, ViewMut<'_, Quad<R>>) {
+        let motion = Motion {
             positions: self.positions.write(),
             first: self.first,
             velocities: self.velocities.write(),
-        }
+        };
+        (motion, self.log.write())
     }
 }
 
@@ -74,6 +76,7 @@ impl<'a, R: Real> Tuned<'a, R> {
                 positions: memory.scratch("working positions", gpu, bodies)?,
                 velocities: memory.scratch("working velocities", gpu, own.len())?,
                 first: own.start,
+                log: memory.scratch("working log", gpu, shard.log_entries.len())?,
             };
             Ok((shard, working))
         };
@@ -93,7 +96,7 @@ impl<'a, R: Real> Tuned<'a, R> {
     pub fn run(&mut self) -> Result<Effort> {
         let leapfrog = self.system.leapfrog;
         for (shard, working) in &mut self.shards {
-            shard.start(&mut self.given, working.motion())?;
+            shard.start(&mut self.given, working.motion_and_log().0)?;
         }
         for step in 0..leapfrog.steps {
             if let [(shard, working)] = &mut self.shards[..] {
@@ -105,7 +108,8 @@ impl<'a, R: Real> Tuned<'a, R> {
                 self.collect_parts()?;
             }
             for (shard, working) in &mut self.shards {
-                shard.advance(working.motion(), step)?;
+                let (motion, log) = working.motion_and_log();
+                shard.advance(motion, log, step)?;
             }
         }
         self.publish_positions()?;
@@ -113,7 +117,7 @@ impl<'a, R: Real> Tuned<'a, R> {
             let (gpu, own) = (&shard.gpu, shard.bodies.clone());
             let velocities = self.results.velocities.overwrite(gpu, own)?;
             export(gpu, working.velocities.read(), 0, velocities)?;
-            shard.hand_in_log(&mut self.results)?;
+            shard.hand_in_log(&working.log, &mut self.results)?;
         }
         self.results.bring_to_host()?;
         Ok(self.effort())

@@ -43,3 +43,4 @@ pub use kernel::Kernel;
 pub use launch::Launch;
 pub use link::LinkBytes;
 pub use machine::Machine;
+pub use ptx::{Token, tokens};

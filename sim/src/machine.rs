@@ -98,6 +98,21 @@ impl Machine {
         Ok(address)
     }
 
+    /// Lets a thread of the host use the pinned range at this device address while kernels run.
+    /// A kernel that polls it then waits for that thread, and is never taken for deadlocked.
+    ///
+    /// # Safety
+    ///
+    /// The bytes are writable. Wherever fences do not order the two sides, both use aligned 8-byte
+    /// words, and the host does so atomically.
+    pub unsafe fn share(&mut self, address: u64) -> Result<(), Error> {
+        let Some(host) = self.memory.pinned_at(address) else {
+            bail!(HOST_MEMORY_NOT_REGISTERED, "{address:#x} is not pinned");
+        };
+        host.is_shared = true;
+        Ok(())
+    }
+
     /// Unpins a range at once. Queued work that still uses it fails, and never touches it.
     pub fn unpin(&mut self, start: *mut u8) -> Result<(), Error> {
         self.pinned_bytes -= self.memory.unpin(start.addr())? as u64;

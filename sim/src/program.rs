@@ -99,6 +99,8 @@ pub enum Step {
     },
     Transfer(Transfer),
     ActiveMask(Register),
+    /// Kernels run a step at a time, so it matters only to a thread of the host.
+    Fence,
 }
 
 /// Where lanes go after a basic block. Numbers are indices of basic blocks.

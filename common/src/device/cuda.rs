@@ -12,7 +12,10 @@ use cust::{
     CudaApiVersion,
     device::DeviceAttribute,
     stream::{Stream, StreamFlags},
-    sys::{CU_MEMHOSTREGISTER_DEVICEMAP, CU_MEMHOSTREGISTER_PORTABLE, CUfunction, CUmodule},
+    sys::{
+        CU_MEMHOSTREGISTER_DEVICEMAP, CU_MEMHOSTREGISTER_PORTABLE, CUfunction,
+        CUfunction_attribute, CUmodule,
+    },
 };
 
 use super::{
@@ -23,6 +26,9 @@ use super::{
     streams::{Aside, KernelClock},
 };
 use crate::{Error, Grid, Kernel, Result};
+
+/// A kernel must ask for more shared memory than this.
+const USUAL_SHARED_BYTES: u32 = 48 << 10;
 
 /// Every card that the driver shows.
 pub(crate) fn cards() -> Result<Vec<Card>> {
@@ -133,7 +139,7 @@ impl Device for Cuda {
         &self.card
     }
 
-    fn allocate(&self, bytes: usize) -> Outcome<u64> {
+    fn allocate(&self, _: &'static str, bytes: usize) -> Outcome<u64> {
         self.context.enter()?;
         // SAFETY: the driver only writes the address.
         fetch(0, |address| unsafe { cuMemAlloc_v2(address, bytes) })
@@ -230,37 +236,29 @@ impl Device for Cuda {
     unsafe fn launch(&self, function: Function, grid: Grid, arguments: &[&[u8]]) -> Outcome {
         self.context.enter()?;
         let (function, stream) = (self.function(function), self.stream.as_inner());
-        let Grid {
-            blocks,
-            threads,
-            cooperative,
-        } = grid;
+        let ([x, y, z], [width, height, depth]) = (grid.blocks, grid.threads);
+        let shared = grid.shared_bytes;
+        if shared > USUAL_SHARED_BYTES {
+            let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            // SAFETY: the function lives as long as the context.
+            call(unsafe { cuFuncSetAttribute(function, limit, shared.cast_signed()) })?;
+        }
         let mut pointers: Vec<*mut c_void> = arguments
             .iter()
             .map(|bytes| bytes.as_ptr().cast_mut().cast())
             .collect();
-        let pointers = pointers.as_mut_ptr();
+        let (pointers, no_extras) = (pointers.as_mut_ptr(), ptr::null_mut());
         self.clock.lock().unwrap().time(&self.stream, || {
             // SAFETY: by the caller's contract. The driver copies the arguments before it returns.
             call(unsafe {
-                if cooperative {
-                    cuLaunchCooperativeKernel(
-                        function, blocks, 1, 1, threads, 1, 1, 0, stream, pointers,
-                    )
-                } else {
-                    cuLaunchKernel(
-                        function,
-                        blocks,
-                        1,
-                        1,
-                        threads,
-                        1,
-                        1,
-                        0,
-                        stream,
-                        pointers,
-                        ptr::null_mut(),
-                    )
+                match grid.cooperative {
+                    true => cuLaunchCooperativeKernel(
+                        function, x, y, z, width, height, depth, shared, stream, pointers,
+                    ),
+                    false => cuLaunchKernel(
+                        function, x, y, z, width, height, depth, shared, stream, pointers,
+                        no_extras,
+                    ),
                 }
             })
         })

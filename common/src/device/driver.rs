@@ -102,6 +102,7 @@ forward! {
     fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
         blocks: *mut c_int, function: CUfunction, threads: c_int, shared_bytes: usize
     );
+    fn cuFuncSetAttribute(function: CUfunction, attribute: CUfunction_attribute, value: c_int);
     fn cuLaunchKernel(
         function: CUfunction, blocks_x: c_uint, blocks_y: c_uint, blocks_z: c_uint,
         threads_x: c_uint, threads_y: c_uint, threads_z: c_uint, shared_bytes: c_uint,

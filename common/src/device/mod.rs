@@ -3,6 +3,7 @@
 mod context;
 pub(crate) mod cuda;
 mod driver;
+pub(crate) mod observed;
 pub(crate) mod simulated;
 mod streams;
 
@@ -49,6 +50,8 @@ pub(crate) struct Fault {
 }
 
 impl Fault {
+    /// Not the driver's failure, but one of our own.
+    pub const OURS: i32 = 0;
     pub const OUT_OF_MEMORY: i32 = 2;
     pub const NO_DEVICE: i32 = 100;
     pub const NO_BINARY_FOR_CARD: i32 = 209;
@@ -59,7 +62,10 @@ impl Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} (CUDA error {})", self.detail, self.code)
+        match self.code {
+            Self::OURS => f.write_str(&self.detail),
+            code => write!(f, "{} (CUDA error {code})", self.detail),
+        }
     }
 }
 
@@ -100,7 +106,7 @@ pub(crate) enum Route<'a> {
 pub(crate) trait Device: Any + Send + Sync {
     fn card(&self) -> &Card;
 
-    fn allocate(&self, bytes: usize) -> Outcome<u64>;
+    fn allocate(&self, array: &'static str, bytes: usize) -> Outcome<u64>;
 
     /// # Safety
     /// `address` came from `allocate`, and no queued work uses it.
@@ -118,6 +124,14 @@ pub(crate) trait Device: Any + Send + Sync {
 
     /// Where this device's kernels find pinned memory.
     fn mapped_address(&self, host: *mut u8) -> Outcome<u64>;
+
+    /// Says that the host will use the mapped memory at this address while kernels do.
+    ///
+    /// # Safety
+    /// It does so only by atomic 8-byte words.
+    unsafe fn share(&self, _address: u64) -> Outcome {
+        Ok(())
+    }
 
     /// # Safety
     /// Both ends hold `bytes`. Until the next wait they stay allocated, and nothing outside this

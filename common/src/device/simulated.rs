@@ -106,7 +106,7 @@ impl Device for Simulated {
         &self.card
     }
 
-    fn allocate(&self, bytes: usize) -> Outcome<u64> {
+    fn allocate(&self, _: &'static str, bytes: usize) -> Outcome<u64> {
         Ok(self.simulation().machine.allocate(self.index, bytes)?)
     }
 
@@ -130,6 +130,11 @@ impl Device for Simulated {
 
     fn mapped_address(&self, host: *mut u8) -> Outcome<u64> {
         Ok(self.simulation().mapped[&host.addr()])
+    }
+
+    unsafe fn share(&self, address: u64) -> Outcome {
+        // SAFETY: by the caller's contract.
+        Ok(unsafe { self.simulation().machine.share(address) }?)
     }
 
     unsafe fn copy(&self, route: Route, bytes: usize) -> Outcome {
@@ -166,8 +171,9 @@ impl Device for Simulated {
         let Simulation {
             machine, kernels, ..
         } = &mut *self.simulation();
-        let mut launch = Launch::new(grid.blocks, grid.threads);
-        launch.cooperative = grid.cooperative;
+        let mut launch = Launch::new(1, 1);
+        (launch.blocks, launch.threads) = (grid.blocks, grid.threads);
+        (launch.shared_bytes, launch.cooperative) = (grid.shared_bytes, grid.cooperative);
         Ok(machine.launch(self.index, &kernels[function.0], launch, arguments)?)
     }
 

@@ -52,7 +52,7 @@ impl Allocation {
         let start_address = if extent.is_empty() {
             0
         } else {
-            let allocated = gpu.device().allocate(bytes);
+            let allocated = gpu.device().allocate(array, bytes);
             allocated
                 .inspect_err(|_| gpu.release(bytes))
                 .map_err(refusal)?

@@ -8,6 +8,7 @@ mod holders;
 mod host;
 mod placed;
 mod resident;
+mod shared_words;
 mod view;
 
 use std::{
@@ -26,6 +27,7 @@ pub use array::{Array, Input, Scratch};
 pub use backend::Backend;
 pub use host::HostBuffer;
 pub use resident::Resident;
+pub use shared_words::SharedWords;
 pub use view::{View, ViewMut};
 
 use crate::{Devices, Gpu, Kernel, Plain, Result, Traffic};
@@ -103,6 +105,7 @@ impl Memory {
             .map(|range| array::bytes_of::<T>(range.clone(), buffer.len()));
         let pages = buffer.pages();
         Ok(Input::new(self.place(
+            self.backend,
             pages,
             extents.collect(),
             pages.bytes(),
@@ -138,9 +141,27 @@ impl Memory {
 
     /// A zeroed array that the host and every device may read and write.
     pub fn array<T: Plain>(&self, name: &'static str, length: usize) -> Result<Array<T>> {
+        self.array_under(self.backend, name, length)
+    }
+
+    /// As [`array`](Self::array), but placed as another backend would place it.
+    pub fn array_under<T: Plain>(
+        &self,
+        backend: Backend,
+        name: &'static str,
+        length: usize,
+    ) -> Result<Array<T>> {
+        if backend != self.backend {
+            backend.prepare(&self.devices)?;
+        }
         let pages = Arc::new(Pages::new(name, length.saturating_mul(size_of::<T>()))?);
         let extents = vec![0..pages.bytes(); self.gpus().len()];
-        Ok(Array::new(self.place(&pages, extents, pages.bytes())?))
+        Ok(Array::new(self.place(
+            backend,
+            &pages,
+            extents,
+            pages.bytes(),
+        )?))
     }
 
     /// A zeroed array for the host and one device. The other devices get no room for it.
@@ -198,11 +219,12 @@ impl Memory {
     fn place_on(&self, pages: &Arc<Pages>, gpu: &Gpu, extent: Range<usize>) -> Result<Placed> {
         let (mut extents, bytes) = (vec![0..0; self.gpus().len()], extent.len());
         extents[gpu.index()] = extent;
-        self.place(pages, extents, bytes)
+        self.place(self.backend, pages, extents, bytes)
     }
 
     fn place(
         &self,
+        backend: Backend,
         pages: &Arc<Pages>,
         extents: Vec<Range<usize>>,
         bytes: usize,
@@ -210,7 +232,7 @@ impl Memory {
         let (gpus, run) = (self.gpus(), self.run.clone());
         // Device memory first: it is refused at once, where pinning takes seconds.
         let mirror = |(gpu, extent)| Allocation::new(pages.name(), gpu, extent);
-        let mirrors = match self.backend {
+        let mirrors = match backend {
             Backend::ZeroCopy => None,
             _ => Some(
                 gpus.iter()
@@ -219,17 +241,15 @@ impl Memory {
                     .collect::<Result<_>>()?,
             ),
         };
-        let (hold, earlier_cost) = pages.hold(self.backend.pins().then_some(&gpus[0]))?;
+        let (hold, earlier_cost) = pages.hold(backend.pins().then_some(&gpus[0]))?;
         if self.placed.lock().unwrap().insert(pages.pointer().addr()) {
             self.inherit(earlier_cost);
         }
         let placed = match mirrors {
-            Some(mirrors) => {
-                Placed::mirrored(hold, gpus, mirrors, self.backend == Backend::Peer, run)
-            }
+            Some(mirrors) => Placed::mirrored(hold, gpus, mirrors, backend == Backend::Peer, run),
             None => Placed::mapped(hold, gpus, extents, run)?,
         };
-        let place = match self.backend {
+        let place = match backend {
             Backend::ZeroCopy => "mapped",
             Backend::Pageable => "pageable+device",
             _ => "pinned+device",

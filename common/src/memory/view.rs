@@ -65,3 +65,10 @@ view! {
     /// A kernel's `T*`.
     ViewMut
 }
+
+impl<T> ViewMut<'_, T> {
+    /// Where a kernel finds the first item, in the launch that this view is given to.
+    pub fn address(&self) -> u64 {
+        self.0.address
+    }
+}

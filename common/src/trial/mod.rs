@@ -13,4 +13,4 @@ pub use record::Record;
 pub use solver::Solver;
 pub use summary::Summary;
 pub use timers::Timers;
-pub use workload::{Effort, Problem, Variant, Workload, WorkloadArgs};
+pub use workload::{Effort, Handler, Problem, Variant, Workload, WorkloadArgs};

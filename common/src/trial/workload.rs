@@ -141,6 +141,12 @@ pub trait Workload {
     fn write(&self, answer: &Self::Answer, file: &mut dyn io::Write) -> Result<()>;
 }
 
+/// Something to do with any workload's flags, such as comparing its backends or tracing it.
+pub trait Handler {
+    /// Does it.
+    fn handle<A: WorkloadArgs>(&self, args: &A) -> Result<()>;
+}
+
 /// A workload's own flags.
 pub trait WorkloadArgs: clap::Args + Sized {
     /// What they load.

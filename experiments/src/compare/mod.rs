@@ -16,7 +16,9 @@ use std::{
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
-use copycost_common::{Backend, Bytes, DeviceList, Split, Variant, Workload, WorkloadArgs};
+use copycost_common::{
+    Backend, Bytes, DeviceList, Handler, Split, Variant, Workload, WorkloadArgs,
+};
 use serde_json::json;
 
 use crate::{trials::TrialFile, workloads::Compared};
@@ -101,15 +103,15 @@ pub struct Options {
 impl Args {
     pub fn run(&self) -> Result<()> {
         match &self.workload {
-            Some(workload) => workload.compare(&self.options),
-            None => Compared::parse_from(QUICK_RUN).compare(&self.options),
+            Some(workload) => workload.hand_to(&self.options),
+            None => Compared::parse_from(QUICK_RUN).hand_to(&self.options),
         }
     }
 }
 
-impl Options {
+impl Handler for Options {
     /// Compares at each size. Whatever is found before a failure is still reported.
-    pub fn sweep<A: WorkloadArgs>(&self, args: &A) -> Result<()> {
+    fn handle<A: WorkloadArgs>(&self, args: &A) -> Result<()> {
         let resize = |sizes: &Sizes| {
             sizes
                 .iter()
@@ -167,7 +169,9 @@ impl Options {
         self.conclude(&track, &comparisons)?;
         outcome
     }
+}
 
+impl Options {
     fn backends(&self) -> Vec<Backend> {
         // No split changes the CPU's time.
         let usual = |backend| backend != Backend::Cpu || self.split_step.is_none();

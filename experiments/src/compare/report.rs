@@ -2,14 +2,13 @@
 
 use std::fmt;
 
-use copycost_common::{Backend, Bytes, Problem, Record, Seconds, Summary, Timers};
+use copycost_common::{Backend, Bytes, Problem, Record, Seconds, Summary, Timers, table};
 use serde::Serialize;
 
 use super::{
     race::USUAL_RUNS,
     verdict::{self, Timed, Verdict},
 };
-use crate::table::table;
 
 #[derive(Serialize)]
 pub struct Skipped {

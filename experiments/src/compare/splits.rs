@@ -3,10 +3,9 @@
 use std::iter;
 
 use anyhow::{Result, ensure};
-use copycost_common::{Record, Seconds, Split};
+use copycost_common::{Record, Seconds, Split, table};
 
 use super::report::Comparison;
-use crate::table::table;
 
 /// The other devices share evenly what the first gives up.
 pub fn sweep(step: u8, devices: usize) -> Result<Vec<Split>> {

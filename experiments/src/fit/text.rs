@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fmt};
 
-use copycost_common::{Backend, Bytes, Seconds};
+use copycost_common::{Backend, Bytes, Seconds, table};
 
 use super::{
     contest::{Change, Contest, Disagreement, Question},
@@ -10,7 +10,6 @@ use super::{
     report::{Group, Report},
     series::{Machine, Setting},
 };
-use crate::table::table;
 
 /// A larger residual earns a warning.
 const POOR_FIT: f64 = 0.25;

@@ -18,7 +18,7 @@ use operands::Operands;
 use symbols::{Scope, Symbol, Symbols};
 
 use crate::error::{Result, bail};
-use crate::program::{ModuleData, Preset, Program};
+use crate::program::{ModuleData, Preset, Program, Step};
 use crate::ptx::{self, Instruction, Module, Statement};
 
 const MAX_LOCAL_BYTES: u64 = 512 << 10;
@@ -145,10 +145,12 @@ impl<'a> Compiler<'a> {
             "bar" | "barrier" => self.barrier(opcode, operands),
             "shfl" | "vote" | "match" => self.collective(opcode, operands),
             "activemask" => self.active_mask(opcode, operands),
-            // One step runs at a time and nothing is cached, so these have nothing to do.
-            "membar" | "fence" | "prefetch" | "prefetchu" | "nanosleep" => {
+            "membar" | "fence" => {
+                self.builder.push(Step::Fence);
                 opcode.look_up(|_| Some(()))
             }
+            // Nothing is cached and no time is kept, so these have nothing to do.
+            "prefetch" | "prefetchu" | "nanosleep" => opcode.look_up(|_| Some(())),
             "mov" => self.move_bits(opcode, operands),
             "selp" => self.select(opcode, operands),
             "setp" | "set" => self.compare(opcode, operands),

@@ -14,7 +14,7 @@ pub enum Symbol<'a> {
     /// A special register or a named constant.
     ReadOnly(Register),
     /// A prefix for this many numbered registers, each made when it is first used.
-    Registers(u64),
+    Registers(&'a Variable<'a>, u64),
     Label(usize),
     /// A variable at `base + offset` in its own space, which starts at `window` in the generic one.
     Memory {
@@ -37,6 +37,8 @@ pub struct Symbols<'a> {
     pub local_bytes: u64,
     pub shared_bytes: u64,
     shared_offsets: HashMap<&'a str, u64>,
+    /// By declaration and name. Nothing is recursive, so all calls of a function can share its registers.
+    numbered: HashMap<(*const Variable<'a>, &'a str), Register>,
 }
 
 impl<'a> Symbols<'a> {
@@ -60,7 +62,7 @@ impl<'a> Symbols<'a> {
     pub fn declare(&mut self, variable: &'a Variable<'a>, builder: &mut Builder) {
         let symbol = match variable.storage {
             Storage::Register => Symbol::Register(builder.register()),
-            Storage::Registers(count) => Symbol::Registers(count),
+            Storage::Registers(count) => Symbol::Registers(variable, count),
             // A call's arguments live in local memory. `ld.param` takes generic addresses here.
             Storage::Parameter => fixed(LOCAL_WINDOW + reserve(&mut self.local_bytes, variable), 0),
             Storage::Local => fixed(reserve(&mut self.local_bytes, variable), LOCAL_WINDOW),
@@ -91,7 +93,7 @@ impl<'a> Symbols<'a> {
             name.trim_end_matches(|last: char| last.is_ascii_digit())
                 .len(),
         );
-        for scope in self.scopes.iter_mut().rev() {
+        for scope in self.scopes.iter().rev() {
             match scope.get(name) {
                 Some(&Symbol::Shared(variable)) => {
                     let place = self.shared_offsets.entry(name);
@@ -101,12 +103,13 @@ impl<'a> Symbols<'a> {
                 Some(&symbol) => return Ok(symbol),
                 None => {}
             }
-            if let Some(&Symbol::Registers(count)) = scope.get(prefix)
+            if let Some(&Symbol::Registers(variable, count)) = scope.get(prefix)
                 && digits.parse().is_ok_and(|number: u64| number < count)
             {
-                return Ok(*scope
-                    .entry(name)
-                    .or_insert(Symbol::Register(builder.register())));
+                let register = self.numbered.entry((variable, name));
+                return Ok(Symbol::Register(
+                    *register.or_insert_with(|| builder.register()),
+                ));
             }
         }
         built_in(name, builder).ok_or_else(|| error!(INVALID_PTX, "the name `{name}` is not known"))

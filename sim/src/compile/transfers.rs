@@ -24,7 +24,7 @@ const POLLING: &[&str] = &["volatile", "relaxed", "acquire", "cv", "cg"];
 /// Orderings, scopes and cache hints, which change nothing where one step runs at a time.
 #[rustfmt::skip]
 const HINTS: &[&str] = &[
-    "weak", "release", "acq_rel", "cta", "gpu", "sys", "nc", "ca", "cs", "lu", "wb", "wt",
+    "weak", "release", "acq_rel", "cta", "gpu", "nc", "ca", "cs", "lu", "wb", "wt",
     "L1::evict_normal", "L1::evict_unchanged", "L1::evict_first", "L1::evict_last",
     "L1::no_allocate", "L2::64B", "L2::128B", "L2::256B",
 ];
@@ -100,6 +100,8 @@ impl<'a> Compiler<'a> {
     ) -> Result<()> {
         opcode.take_any(POLLING);
         opcode.take_any(HINTS);
+        // The host sees an access at the system's scope in order, whatever ordering it asks for.
+        let fence = opcode.take("sys");
         let element = opcode.take_type()?;
         let space = opcode.choose(SPACES).unwrap_or(Space::Generic);
         let count = opcode.choose(&[("v2", 2), ("v4", 4)]).unwrap_or(1);
@@ -110,7 +112,7 @@ impl<'a> Compiler<'a> {
             return Err(malformed());
         }
         let ((base, offset), line) = (self.address(address)?, self.builder.line);
-        self.builder.push(Step::Transfer(Transfer {
+        let transfer = Step::Transfer(Transfer {
             action,
             space,
             base,
@@ -118,7 +120,11 @@ impl<'a> Compiler<'a> {
             element,
             values,
             line,
-        }));
+        });
+        let fence = || fence.then_some(Step::Fence);
+        for step in [fence(), Some(transfer), fence()].into_iter().flatten() {
+            self.builder.push(step);
+        }
         Ok(())
     }
 }

@@ -78,7 +78,10 @@ impl Spaces<'_, '_> {
                     registers[value][lane] = ty.extend((data >> shift) as u64);
                 }
                 if polls {
-                    watch.polled(spot.address, (data ^ data >> 64) as u64);
+                    match self.link.memory.pinned_at(spot.address) {
+                        Some(host) if host.is_shared => watch.polled_host(),
+                        _ => watch.polled(spot.address, (data ^ data >> 64) as u64),
+                    }
                 }
             }
             Action::Store => {

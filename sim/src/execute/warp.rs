@@ -1,5 +1,7 @@
 //! A warp: lanes that part at branches, rejoin, and wait for each other.
 
+use std::sync::atomic::{Ordering, fence};
+
 use super::collective::Meeting;
 use super::transfer::{Spaces, Threads, poisoned};
 use super::watch::Watch;
@@ -109,10 +111,10 @@ impl Warp {
                     self.send(path, !holds, otherwise);
                 }
                 End::Repeat(head) => {
-                    if self.watch.is_spinning(&mut path.last_seen) {
-                        path.state = State::Spinning;
-                    } else {
-                        trips -= 1;
+                    match self.watch.yield_to_host() {
+                        Some(false) => {}
+                        None if !self.watch.is_spinning(&mut path.last_seen) => trips -= 1,
+                        _ => path.state = State::Spinning,
                     }
                     self.send(path, path.lanes, head);
                     if trips == 0 {
@@ -206,6 +208,7 @@ impl Warp {
                     sources,
                 } => operation.run(&mut self.registers, *target, sources, mask),
                 Step::ActiveMask(target) => self.registers.fill(*target, mask, mask.into()),
+                Step::Fence => fence(Ordering::SeqCst),
                 Step::Transfer(transfer) => {
                     let threads = Threads {
                         registers: &mut self.registers,

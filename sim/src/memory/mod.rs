@@ -76,6 +76,14 @@ impl Memory {
         Ok(length)
     }
 
+    /// The pinned range that holds a device address, if one does.
+    pub fn pinned_at(&mut self, address: u64) -> Option<&mut HostBytes> {
+        match self.slots.get_mut(slot(address))?.as_deref_mut()? {
+            Region::Pinned(host) => Some(host),
+            Region::Device { .. } => None,
+        }
+    }
+
     /// The device address of a host address, if that is pinned.
     pub fn mapping_of(&self, host: usize) -> Option<u64> {
         let (start, &(length, address)) = self.pinned.range(..=host).next_back()?;

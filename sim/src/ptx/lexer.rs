@@ -1,11 +1,16 @@
 //! Cuts PTX into words, strings and punctuation.
 
-#[derive(Clone, Copy)]
+/// A word, a string or a mark of punctuation in PTX.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Token<'a> {
+    /// A slice of the source.
     pub text: &'a str,
+    /// From 1.
     pub line: u32,
 }
 
+/// Cuts any PTX into tokens, without its comments. An opcode and its modifiers are one.
 pub fn tokens(mut rest: &str) -> Vec<Token<'_>> {
     let (mut tokens, mut line) = (Vec::new(), 1);
     while let Some(first) = rest.chars().next() {

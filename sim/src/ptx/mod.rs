@@ -4,6 +4,7 @@ mod lexer;
 mod parser;
 mod types;
 
+pub use lexer::{Token, tokens};
 pub use parser::parse;
 pub use types::{Kind, Type};
 

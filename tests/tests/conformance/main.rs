@@ -12,4 +12,5 @@ mod nbody;
 mod setups;
 mod sort;
 mod subsets;
+mod trace;
 mod undirected;

@@ -1,0 +1,185 @@
+//! `copycost trace`, as a user runs it.
+
+use std::{fs, path::Path};
+
+use assert_cmd::Command;
+use copycost_tests::{assert_mentions, copycost, json_of, program, refusal_of, text_of};
+use serde_json::json;
+use tempfile::TempDir;
+
+const STENCIL: &str = include_str!("../../examples/stencil.ptx");
+
+const JOB: &str = r#"repeat = 2
+buffers.cells = { type = "f32", count = 1024, fill = "random", output = true }
+buffers.spare = { type = "f32", count = 1024 }
+launches = [
+    { kernel = "stencil", grid = [4, 4], block = [8, 8], arguments = ["cells", "spare", 32] },
+    { kernel = "stencil", grid = [4, 4], block = [8, 8], arguments = ["spare", "cells", 32] },
+]
+"#;
+
+fn desk(ptx: &str, job: &str) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("job.ptx"), ptx).unwrap();
+    fs::write(folder.path().join("job.toml"), job).unwrap();
+    folder
+}
+
+fn trace(folder: &TempDir, arguments: &str) -> Command {
+    let mut command = copycost();
+    command
+        .current_dir(folder)
+        .arg("trace")
+        .args(arguments.split(' '));
+    command
+}
+
+#[test]
+fn the_report_names_the_best_mapping_and_draws_the_matrix() {
+    let (text, notices) = text_of(&mut trace(
+        &desk(STENCIL, JOB),
+        "--kernel job.ptx job.toml --partitions 4",
+    ));
+    assert_mentions!(notices, "simulating one");
+    assert_mentions!(
+        text,
+        "traced on simulated GPU",
+        "   0 · ████·\n   1 ██· · ██\n",
+        "the best mapping is Z order: 1.5 KiB would cross, against 2.2 KiB under lexicographic",
+    );
+}
+
+#[test]
+fn a_stored_trace_gives_the_same_analysis_and_others() {
+    let folder = desk(STENCIL, JOB);
+    let fresh = json_of(&mut trace(&folder, "job.toml --output kept"));
+    assert_eq!(
+        json_of(program("copycost-trace").current_dir(&folder).arg("kept")),
+        fresh
+    );
+    let other = json_of(&mut trace(
+        &folder,
+        "kept --partitions 2 --mapping colexicographic",
+    ));
+    assert_eq!(other["mappings"][1]["matrix"], json!([[0, 384], [384, 0]]));
+
+    let whole = fs::read(folder.path().join("kept")).unwrap();
+    fs::write(folder.path().join("cut"), &whole[..whole.len() / 2]).unwrap();
+    assert_mentions!(
+        refusal_of(&mut trace(&folder, "cut")),
+        "cannot read cut: it is cut off"
+    );
+}
+
+#[test]
+fn a_trace_of_the_first_version_still_opens() {
+    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("stored/version-1.trace");
+    let analysis = json_of(
+        copycost()
+            .arg("trace")
+            .arg(stored)
+            .args(["--partitions", "4"]),
+    );
+    assert_eq!(analysis["mappings"][2]["communication_bytes"], 1536);
+    assert_eq!(analysis["accesses"], 4 * 6 * 1024);
+}
+
+#[test]
+fn a_workload_takes_flags_before_or_after_its_name() {
+    let folder = TempDir::new().unwrap();
+    let analysis = json_of(&mut trace(
+        &folder,
+        "--partitions 2 nbody --bodies 512 --steps 1 --variant textbook",
+    ));
+    assert_eq!(analysis["mappings"][0]["communication_bytes"], 512 * 16);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}
+
+#[test]
+fn files_as_editors_and_other_compilers_save_them_give_the_same() {
+    let clean = json_of(&mut trace(&desk(STENCIL, JOB), "job.toml"));
+    let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let older = STENCIL
+        .replace("sm_70", "sm_52")
+        .replace(".version 8.4", ".version 6.0");
+    let mangled = older.replace("entry stencil", "entry _Z7stencilPKfPfi") + "\0";
+    assert_eq!(
+        json_of(&mut trace(&desk(&saved(&mangled), &saved(JOB)), "job.toml"))["mappings"],
+        clean["mappings"]
+    );
+}
+
+#[test]
+fn a_bad_job_is_refused_with_the_cause() {
+    for (from, to, cause) in [
+        (
+            "\"stencil\"",
+            "\"blur\"",
+            "no one kernel named blur; it has [stencil]",
+        ),
+        (", 32]", "]", "launch 1: stencil takes 3 argument(s), not 2"),
+        (", 32]", ", 1.5]", "argument 3 of stencil: 1.5 is no u32"),
+        (", 32]", ", 5000000000]", "5000000000 is no u32"),
+        (
+            ", 32]",
+            ", \"spare\"]",
+            "has 8 bytes, and the kernel takes 4",
+        ),
+        ("[\"cells\"", "[\"cell\"", "no buffer named \"cell\""),
+        ("[4, 4]", "[4, 0]", "its grid: [4, 0] is not"),
+        ("[8, 8]", "[64, 64]", "4096 threads"),
+        (
+            "count = 1024 }",
+            "size = 1024 }",
+            "job.toml, line 3: unknown field `size`",
+        ),
+        ("count = 1024 }", "count = 100 }", "out of bounds"),
+        (
+            "count = 1024,",
+            "count = 9000000000000000,",
+            "of host memory",
+        ),
+        ("\"random\"", "\"noise\"", "buffer cells: its fill is"),
+        ("fill = \"random\"", "file = \"job.ptx\"", "job.ptx has"),
+    ] {
+        let folder = desk(STENCIL, &JOB.replacen(from, to, 1));
+        assert_mentions!(
+            refusal_of(&mut trace(&folder, "job.toml --output kept")),
+            cause
+        );
+        assert!(!folder.path().join("kept").exists());
+    }
+}
+
+#[test]
+fn what_cannot_be_traced_is_refused() {
+    let asynchronous = STENCIL.replace("ret;", "cp.async.ca.shared.global [%r1], [%rd1], 4; ret;");
+    for (ptx, arguments, cause) in [
+        (
+            &*asynchronous,
+            "job.toml",
+            "`cp.async.ca.shared.global` cannot be traced",
+        ),
+        (&STENCIL[..STENCIL.len() / 2], "job.toml", "has no end"),
+        ("__global__ void stencil() {}", "job.toml", "it is not PTX"),
+        (STENCIL, "job.ptx", "--kernel job.ptx JOB.toml"),
+        (STENCIL, "job.toml --output job.ptx", "it is the input"),
+        (STENCIL, "job.toml --queue 1KiB", "from 2 KiB"),
+        (STENCIL, "job.toml --devices sim,sim", "--partitions"),
+        (STENCIL, "sort --ranks 2", "--partitions"),
+    ] {
+        assert_mentions!(refusal_of(&mut trace(&desk(ptx, JOB), arguments)), cause);
+    }
+}
+
+#[test]
+fn a_failing_launch_ends_the_trace() {
+    let folder = desk(STENCIL, JOB);
+    for launch in 0..6 {
+        let mut command = trace(&folder, "job.toml --queue 2KiB");
+        assert_mentions!(
+            refusal_of(command.env("COPYCOST_SIM", format!("failing-launch={launch}"))),
+            "CUDA error 719"
+        );
+    }
+}

@@ -1,0 +1,203 @@
+//! An analysis as people read it.
+
+use std::fmt;
+
+use copycost_common::{Bytes, Seconds, table};
+
+use super::{Analysis, Mapping, Measures};
+
+/// From none to the most.
+const SHADES: [&str; 5] = ["· ", "░░", "▒▒", "▓▓", "██"];
+/// More partitions than this share the heat map's squares.
+const MOST_SQUARES: usize = 32;
+
+pub fn verdict(mappings: &[Measures], best: Mapping) -> String {
+    let cost = |measures: &Measures| measures.communication_bytes + measures.within_launch_bytes;
+    let chosen = &mappings[best as usize];
+    let (partitions, least) = (chosen.matrix.len(), cost(chosen));
+    let (ties, worse): (Vec<_>, Vec<_>) = mappings.iter().partition(|other| cost(other) == least);
+    let sent = match (chosen.communication_bytes, chosen.within_launch_bytes) {
+        (0, 0) => "nothing".into(),
+        (between, 0) => size(between),
+        (between, within) => format!(
+            "{} between launches and {} within them",
+            size(between),
+            size(within)
+        ),
+    };
+    if worse.is_empty() {
+        return format!("At {partitions} partition(s), {sent} would cross under any mapping.");
+    }
+    let ties: Vec<_> = ties.iter().map(|tie| tie.mapping.to_string()).collect();
+    let worse: Vec<_> = worse
+        .iter()
+        .map(|other| format!("{} under {}", size(cost(other)), other.mapping))
+        .collect();
+    format!(
+        "At {partitions} partitions the best mapping is {}: {sent} would cross, against {}.",
+        ties.join(" or "),
+        worse.join(" and ")
+    )
+}
+
+fn size(bytes: u64) -> String {
+    Bytes::from(bytes).to_string()
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.2}%", 100.0 * share)
+}
+
+impl fmt::Display for Analysis {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self {
+            workload,
+            input,
+            hardware,
+            partitions,
+            shown_mapping,
+            ..
+        } = self;
+        let variant = self
+            .variant
+            .map(|variant| format!(", {variant}"))
+            .unwrap_or_default();
+        writeln!(f, "{workload} {input}{variant}, traced on {hardware}")?;
+        write!(
+            f,
+            "{} launches; {} accesses by threads, in {} records",
+            self.launches, self.accesses, self.records
+        )?;
+        if let Some(seconds) = self.tracing_seconds {
+            write!(f, ", traced in {}", Seconds(seconds))?;
+        }
+        if self.accesses_elsewhere > 0 {
+            write!(
+                f,
+                "\n{} of the accesses are outside every buffer, and count as no data",
+                self.accesses_elsewhere
+            )?;
+        }
+        writeln!(
+            f,
+            "\nThe working set is {}, of which {} was read after the GPU had written it.\n",
+            size(self.working_set_bytes),
+            percent(self.data_origin)
+        )?;
+        writeln!(
+            f,
+            "Over the working set: remote loads at {partitions} partitions, and summed communication\n{}\n",
+            self.measures_table()
+        )?;
+        writeln!(
+            f,
+            "At {partitions} partitions, {shown_mapping}\n{}\n\n{}\n",
+            self.kernels_table(),
+            self.buffers_table()
+        )?;
+        write!(
+            f,
+            "{}{}",
+            heat_map(&self.under(*shown_mapping).matrix),
+            self.verdict
+        )
+    }
+}
+
+impl Analysis {
+    fn measures_table(&self) -> String {
+        let steps: Vec<_> = self.mappings[0]
+            .scaling
+            .iter()
+            .map(|step| format!("at {}", step.partitions))
+            .collect();
+        let header: Vec<_> = ["mapping", "remote loads"]
+            .into_iter()
+            .chain(steps.iter().map(String::as_str))
+            .collect();
+        let row = |measures: &Measures| {
+            let mut row = vec![measures.mapping.to_string(), percent(measures.remote_loads)];
+            row.extend(measures.scaling.iter().map(|step| percent(step.share)));
+            row
+        };
+        table(&header, self.mappings.iter().map(row))
+    }
+
+    fn kernels_table(&self) -> String {
+        let header = [
+            "kernel",
+            "launches",
+            "loads",
+            "stores",
+            "atomics",
+            "divergent",
+            "replayed",
+            "received",
+        ];
+        let rows = self.kernels.iter().map(|kernel| {
+            [
+                kernel.name.clone(),
+                kernel.launches.to_string(),
+                kernel.loads.to_string(),
+                kernel.stores.to_string(),
+                kernel.atomics.to_string(),
+                percent(kernel.control_flow_irregularity),
+                percent(kernel.memory_access_irregularity),
+                size(kernel.communication_bytes),
+            ]
+        });
+        table(&header, rows)
+    }
+
+    fn buffers_table(&self) -> String {
+        let header = [
+            "buffer",
+            "size",
+            "touched",
+            "read",
+            "written",
+            "from the GPU",
+            "communicated",
+        ];
+        let rows = self.buffers.iter().map(|buffer| {
+            let sizes = [
+                buffer.bytes,
+                buffer.touched_bytes,
+                buffer.bytes_read,
+                buffer.bytes_written,
+                buffer.from_gpu_bytes,
+                buffer.communication_bytes,
+            ];
+            [buffer.name.clone()].into_iter().chain(sizes.map(size))
+        });
+        table(&header, rows)
+    }
+}
+
+/// Empty if nothing crosses.
+fn heat_map(matrix: &[Vec<u64>]) -> String {
+    let side = matrix.len().div_ceil(MOST_SQUARES);
+    let squares = |rows: &[Vec<u64>]| -> Vec<u64> {
+        let square = |first| {
+            rows.iter()
+                .flat_map(|row| row.iter().skip(first).take(side))
+                .sum()
+        };
+        (0..matrix.len()).step_by(side).map(square).collect()
+    };
+    let rows: Vec<_> = matrix.chunks(side).map(squares).collect();
+    let Some(&most) = rows.iter().flatten().max().filter(|&&most| most > 0) else {
+        return String::new();
+    };
+    let mut text = format!(
+        "From each row's partition to each column's; █ is up to {}\n",
+        size(most)
+    );
+    for (index, row) in rows.iter().enumerate() {
+        let shade =
+            |&bytes: &u64| SHADES[(bytes * (SHADES.len() as u64 - 1)).div_ceil(most) as usize];
+        let line: String = row.iter().map(shade).collect();
+        text += &format!("{:4} {}\n", index * side, line.trim_end());
+    }
+    text + "\n"
+}

@@ -1,0 +1,159 @@
+//! The flags of `copycost trace`.
+
+use std::{
+    io::{self, BufWriter, Seek, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use copycost_common::{
+    Bytes, DeviceList, Devices, Error, Handler, Output, Variant, Workload, WorkloadArgs,
+};
+
+use crate::{Analysis, Job, JobArgs, Mapping, analysis::MOST_PARTITIONS, record};
+
+/// Traces a job, or analyses a stored trace.
+#[derive(clap::Args, Debug)]
+#[command(about = None, long_about = None)]
+#[command(mut_arg("file", |file| file.value_name("FILE").help("A job (.toml) that launches your kernels, or a stored trace")))]
+pub struct Command {
+    #[command(flatten)]
+    job: JobArgs,
+
+    #[command(flatten)]
+    options: Options,
+}
+
+/// How to trace, and what to show.
+#[derive(clap::Args, Debug)]
+#[command(about = None, long_about = None)]
+pub struct Options {
+    /// The devices to predict for
+    #[arg(long, global = true, default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..=i64::from(MOST_PARTITIONS)))]
+    partitions: u16,
+
+    /// The order of blocks for the totals and the heat map [default: the best]
+    #[arg(long, global = true, ignore_case = true)]
+    mapping: Option<Mapping>,
+
+    /// Which form of a workload is traced
+    #[arg(long, global = true, ignore_case = true, default_value_t)]
+    variant: Variant,
+
+    /// The card to trace on, or sim [default: 0, or sim if there is no GPU]
+    #[arg(long, global = true, value_name = "DEVICE")]
+    devices: Option<DeviceList>,
+
+    /// The mapped memory that records pass through
+    #[arg(long, global = true, value_name = "SIZE", default_value = "16MiB")]
+    queue: Bytes,
+
+    /// Keep the trace in this file
+    #[arg(long, global = true, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Print one JSON object
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+impl Command {
+    /// Runs it on the file that was named.
+    pub fn run(&self) -> Result<()> {
+        let (options, JobArgs { file, kernel }) = (&self.options, &self.job);
+        let path = file
+            .as_deref()
+            .context("name what to trace, or a stored trace; see --help")?;
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        if kernel.is_none() && extension != "toml" && extension != "ptx" {
+            ensure!(
+                options.output.is_none(),
+                "{} is a trace already, so --output has nothing to keep",
+                path.display()
+            );
+            return options.print(&Analysis::of_file(
+                path,
+                options.partitions.into(),
+                options.mapping,
+            )?);
+        }
+        let ptx = kernel.clone().unwrap_or_else(|| path.with_extension("ptx"));
+        options.output(Some(&ptx))?;
+        options.trace::<Job>(Some(path), None, || self.job.load())
+    }
+
+    /// The options, for a workload that was named in place of a file.
+    pub fn for_workload(&self) -> Result<&Options> {
+        ensure!(
+            self.job.file.is_none(),
+            "name a workload or a file, not both"
+        );
+        Ok(&self.options)
+    }
+}
+
+impl Handler for Options {
+    fn handle<A: WorkloadArgs>(&self, args: &A) -> Result<()> {
+        ensure!(
+            args.split()?.is_none() && args.ranks().is_none_or(|ranks| ranks == 1),
+            "a trace is of one device, with no shares or ranks; --partitions says how many to predict for"
+        );
+        self.trace(args.input_file(), Some(self.variant), || args.load())
+    }
+}
+
+impl Options {
+    fn trace<W: Workload>(
+        &self,
+        input: Option<&Path>,
+        variant: Option<Variant>,
+        load: impl FnOnce() -> Result<W>,
+    ) -> Result<()> {
+        let (output, devices) = (self.output(input)?, self.open()?);
+        let workload = load()?;
+        let write =
+            |file: &mut (dyn Write + Send)| record(&workload, variant, &devices, self.queue, file);
+        let partitions = self.partitions.into();
+        let analysis = match output.zip(self.output.as_deref()) {
+            Some((output, path)) => {
+                output.write(write)?;
+                drop(workload);
+                Analysis::of_file(path, partitions, self.mapping)?
+            }
+            None => {
+                let mut file =
+                    tempfile::tempfile().context("cannot make a temporary file for the trace")?;
+                write(&mut BufWriter::new(&file))?;
+                drop(workload);
+                file.rewind()?;
+                Analysis::of(file, partitions, self.mapping)?
+            }
+        };
+        self.print(&analysis)
+    }
+
+    fn output(&self, input: Option<&Path>) -> Result<Option<Output>> {
+        self.output
+            .as_deref()
+            .map(|path| Output::check(path, input))
+            .transpose()
+    }
+
+    fn open(&self) -> Result<Devices> {
+        Ok(match Devices::choose(self.devices.as_ref(), None) {
+            Err(why @ Error::NoGpu(_)) if self.devices.is_none() => {
+                eprintln!("note: {why}; simulating one");
+                Devices::open(&"sim".parse()?)?
+            }
+            opened => opened?,
+        })
+    }
+
+    fn print(&self, analysis: &Analysis) -> Result<()> {
+        let report = match self.json {
+            true => serde_json::to_string_pretty(analysis)?,
+            false => analysis.to_string(),
+        };
+        Ok(writeln!(io::stdout(), "{report}")?)
+    }
+}

@@ -1,0 +1,19 @@
+//! Traces a program on one GPU, and predicts what would cross between several, after Matz and Fröning,
+//! "Quantifying the NUMA Behavior of Partitioned GPGPU Applications" (2019).
+//!
+//! [`record`] runs a workload with its PTX rewritten to report every access to global memory.
+//! [`Analysis`] reads the trace back, shares each launch's blocks among partitions, and finds the bytes
+//! that one wrote and another read. A [`Job`] makes a workload of a user's own kernels.
+
+mod access;
+mod analysis;
+mod collect;
+mod command;
+mod file;
+mod job;
+mod ptx;
+
+pub use analysis::{Analysis, BufferTotals, KernelTotals, Mapping, Measures, Step};
+pub use collect::record;
+pub use command::{Command, Options};
+pub use job::{Job, JobArgs};
