@@ -10,8 +10,11 @@ use std::{
 use anyhow::{Result, bail, ensure};
 
 use crate::{
-    Backend, Bytes, Contender, DeviceList, Devices, Error, Problem, Split, Team, Variant, Workload,
-    WorkloadArgs, output::Output,
+    Backend, Bytes, Contender, DeviceList, Devices, Error, Problem, ProfileArgs, Split, Team,
+    Variant, Workload, WorkloadArgs,
+    choice::{Choice, set_up_quickest},
+    note,
+    output::Output,
 };
 
 /// A workload's own flags, and those that all workloads share.
@@ -23,7 +26,7 @@ pub struct Command<A: WorkloadArgs> {
 
     /// Where the data lives [default: copy, or cpu if there is no GPU]
     #[arg(long, ignore_case = true)]
-    backend: Option<Backend>,
+    backend: Option<Choice>,
 
     /// Which form of the algorithm runs
     #[arg(long, ignore_case = true, default_value_t)]
@@ -40,6 +43,9 @@ pub struct Command<A: WorkloadArgs> {
     /// The most that arrays may take of each device's memory, such as 2GiB [default: all]
     #[arg(long, value_name = "SIZE")]
     device_memory: Option<Bytes>,
+
+    #[command(flatten)]
+    profile: ProfileArgs,
 
     /// Timed runs, after a warm-up
     #[arg(long, default_value = "1")]
@@ -71,9 +77,21 @@ impl<A: WorkloadArgs> Command<A> {
         if let Some(devices) = &devices {
             devices.limit_memory(self.device_memory);
         }
+        let is_auto = self.backend == Some(Choice::Auto);
+        let profile = is_auto.then(|| self.profile.load()).transpose()?;
         let workload = self.workload.load()?;
 
-        let mut contender = Contender::set_up(&workload, self.variant, backend, devices.as_ref())?;
+        let (mut contender, predictions) = match profile.zip(devices.as_ref()) {
+            Some((profile, devices)) => {
+                // Whoever names devices wants them used.
+                let may_use_cpu = self.devices.is_none() && devices.gpus().len() == 1;
+                set_up_quickest(&workload, self.variant, devices, may_use_cpu, &profile)?
+            }
+            None => (
+                Contender::set_up(&workload, self.variant, backend, devices.as_ref())?,
+                Vec::new(),
+            ),
+        };
         if let Some(team) = team {
             let Problem { input, size, .. } = workload.problem();
             let (variant, runs) = (self.variant, self.runs);
@@ -94,6 +112,7 @@ impl<A: WorkloadArgs> Command<A> {
             .record()
             .zip(contender.answer())
             .expect("there was a run");
+        record.predictions = predictions;
         team.map(|team| team.pool(&mut record)).transpose()?;
 
         match output {
@@ -124,26 +143,33 @@ impl<A: WorkloadArgs> Command<A> {
             team.is_none() || split.is_none(),
             "processes have even shares, so --split cannot be used"
         );
-        if self.backend == Some(Backend::Cpu) {
+        let backend = match self.backend {
+            Some(Choice::Named(backend)) => Some(backend),
+            Some(Choice::Auto) if team.is_some() => {
+                bail!("the model is of one process, so name a backend in place of auto")
+            }
+            _ => None,
+        };
+        if backend == Some(Backend::Cpu) {
             if leads && (self.devices.is_some() || split.is_some()) {
-                eprintln!("note: cpu uses neither --devices nor --split");
+                note!("cpu uses neither --devices nor --split");
             }
             return Ok((Backend::Cpu, None));
         }
         let named = self.devices.as_ref();
         let opened = match team {
             Some(team) => {
-                (team.open(named)).map(|devices| (team.backend(self.backend, &devices), devices))
+                (team.open(named)).map(|devices| (team.backend(backend, &devices), devices))
             }
             None => DeviceList::for_ranks(self.workload.ranks(), named, split)
                 .and_then(|(list, split)| Devices::choose(list.as_ref(), split.as_ref()))
-                .map(|devices| (self.backend.unwrap_or(Backend::Copy), devices)),
+                .map(|devices| (backend.unwrap_or(Backend::Copy), devices)),
         };
         match opened {
             Ok((backend, devices)) => Ok((backend, Some(devices))),
-            Err(why @ Error::NoGpu(_)) if self.backend.is_none() && named.is_none() => {
+            Err(why @ Error::NoGpu(_)) if backend.is_none() && named.is_none() => {
                 if leads {
-                    eprintln!("note: {why}; running on cpu");
+                    note!("{why}; running on cpu");
                 }
                 Ok((Backend::Cpu, None))
             }
@@ -162,7 +188,7 @@ pub fn exit_status(outcome: Result<()>) -> ExitCode {
     };
     // A reader that has seen enough, such as `head`, needs no message.
     if error.downcast_ref().map(io::Error::kind) != Some(io::ErrorKind::BrokenPipe) {
-        eprintln!("error: {error:#}");
+        _ = writeln!(io::stderr(), "error: {error:#}");
     }
     ExitCode::FAILURE
 }

@@ -28,7 +28,7 @@ impl DeviceList {
     }
 
     /// The list and split to open, so that each of `ranks` has a device: the named ones or the
-    /// machine's cards in turn, as further contexts once they run out.
+    /// machine's cards in turn, as further queues on them once they run out.
     pub fn for_ranks(
         ranks: Option<usize>,
         named: Option<&Self>,
@@ -59,7 +59,13 @@ impl DeviceList {
                 list.count()
             ));
         }
-        Ok((Some(list.in_turn(0..ranks)), split))
+        let mut for_ranks = list.in_turn(0..ranks);
+        if let Kind::Real(parts) = &mut for_ranks.0 {
+            for (rank, part) in parts.iter_mut().enumerate().skip(list.count()) {
+                (part.slice, part.twin_of) = (None, Some(rank % list.count()));
+            }
+        }
+        Ok((Some(for_ranks), split))
     }
 
     pub(crate) fn every_card() -> Result<Self> {
@@ -82,6 +88,8 @@ impl DeviceList {
 pub(crate) struct Part {
     pub ordinal: u32,
     pub slice: Option<u32>,
+    /// The earlier device whose context it shares.
+    pub twin_of: Option<usize>,
 }
 
 impl Part {
@@ -89,6 +97,7 @@ impl Part {
         Self {
             ordinal,
             slice: None,
+            twin_of: None,
         }
     }
 
@@ -99,6 +108,7 @@ impl Part {
         Some(Self {
             ordinal: ordinal.parse().ok()?,
             slice: Some(count.parse().ok().filter(|&count| count > 0)?),
+            twin_of: None,
         })
     }
 }
@@ -148,6 +158,7 @@ mod tests {
         let slice = Part {
             ordinal: 0,
             slice: Some(88),
+            twin_of: None,
         };
         assert_eq!(
             parse("1, 0:88"),

@@ -122,24 +122,30 @@ impl Devices {
             slices.insert(ordinal, exact_slices(card(ordinal)?, &sizes)?.into_iter());
         }
 
-        let open = |(index, part): (usize, &Part)| {
+        let mut opened = Vec::<Cuda>::new();
+        for part in parts {
             let card = card(part.ordinal)?;
             let slice = part
                 .slice
                 .and_then(|_| slices.get_mut(&part.ordinal)?.next());
+            let device = match part.twin_of {
+                Some(twin) => opened[twin].twin(),
+                None => Cuda::open(card.clone(), slice),
+            };
             let failure = |fault| {
                 Error::Device(format!(
                     "device {part} ({}) did not open: {fault}",
                     card.name
                 ))
             };
-            Ok(Gpu::new(
-                index,
-                Cuda::open(card.clone(), slice).map_err(failure)?,
-            ))
-        };
+            opened.push(device.map_err(failure)?);
+        }
         Ok(Self::even(
-            parts.iter().enumerate().map(open).collect::<Result<_>>()?,
+            opened
+                .into_iter()
+                .enumerate()
+                .map(|(index, device)| Gpu::new(index, device))
+                .collect(),
         ))
     }
 
@@ -225,6 +231,7 @@ impl Devices {
                 Part {
                     ordinal: card.ordinal,
                     slice: card.is_slice.then_some(card.multiprocessors),
+                    twin_of: None,
                 }
                 .to_string()
             }

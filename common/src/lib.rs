@@ -4,6 +4,7 @@
 //! one next; the [`Backend`] decides what moves, what is waited for, and counts both.
 //! A [`Workload`] wraps such an algorithm, and a [`Contender`] times and verifies it.
 
+mod choice;
 mod command;
 mod device;
 mod device_list;
@@ -13,6 +14,7 @@ mod gpu;
 mod kernel;
 mod kernels;
 mod memory;
+mod model;
 mod output;
 mod split;
 mod spreadsheet;
@@ -38,12 +40,16 @@ pub use memory::{
     Array, Backend, HostBuffer, Input, Memory, Placement, Resident, Scratch, SharedWords, View,
     ViewMut,
 };
+pub use model::{
+    Cost, Estimate, InPlace, Machine, Measurement, Model, Prediction, Profile, ProfileArgs,
+    Quantities, term,
+};
 pub use output::Output;
 pub use split::Split;
 pub use spreadsheet::is_spreadsheet_error;
 pub use table::table;
 pub use team::Team;
-pub use text::{read_text, read_toml};
+pub use text::{print, read_text, read_toml};
 pub use traffic::{KernelTraffic, Traffic};
 pub use trial::{
     Contender, Effort, Handler, Problem, Record, Sample, Solver, Summary, Timers, Variant,

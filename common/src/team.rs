@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     Backend, DeviceList, Devices, Error, Record, Summary, Traffic, device_list::Kind,
-    devices::hardware, split::Shares,
+    devices::hardware, note, split::Shares,
 };
 
 /// The processes, as one of them sees the rest.
@@ -57,9 +57,7 @@ impl dyn Team + '_ {
             None | Some(Backend::Peer) if devices.has_outside_peers => Backend::Peer,
             Some(Backend::Peer) => {
                 if self.index() == 0 {
-                    eprintln!(
-                        "note: MPI does not accept this device memory, so it is staged as under copy"
-                    );
+                    note!("MPI does not accept this device memory, so it is staged as under copy");
                 }
                 Backend::Copy
             }

@@ -1,10 +1,15 @@
-//! Small files of text that users write.
+//! Small files of text that users write, and reports that they read.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{
+    fmt::Display,
+    fs::File,
+    io::{self, Read, Write},
+    path::Path,
+};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 
 use crate::Bytes;
 
@@ -32,4 +37,22 @@ pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
         let message = error.message().trim().replace('\n', "; ");
         anyhow!("{}, line {line}: {message}", path.display())
     })
+}
+
+/// Prints a command's result, for people or as one JSON object.
+pub fn print(report: &(impl Display + Serialize), as_json: bool) -> Result<()> {
+    let text = match as_json {
+        true => serde_json::to_string_pretty(report)?,
+        false => report.to_string(),
+    };
+    Ok(writeln!(io::stdout(), "{}", text.trim_end())?)
+}
+
+/// Writes `note: ` and a line to standard error. A run goes on even if nobody can read it.
+#[macro_export]
+macro_rules! note {
+    ($($line:tt)+) => {{
+        use ::std::io::Write as _;
+        let _ = ::std::writeln!(::std::io::stderr(), "note: {}", ::std::format_args!($($line)+));
+    }};
 }

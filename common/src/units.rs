@@ -52,6 +52,34 @@ impl fmt::Display for Bytes {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Seconds(pub f64);
 
+/// From a number and a unit, such as `2.5ms`.
+impl FromStr for Seconds {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim().to_lowercase();
+        let units = [
+            ("ns", 1e-9),
+            ("us", 1e-6),
+            ("µs", 1e-6),
+            ("μs", 1e-6),
+            ("ms", 1e-3),
+            ("s", 1.0),
+        ];
+        let in_unit = |(unit, seconds): (&str, f64)| {
+            Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * seconds)
+        };
+        let seconds = units
+            .into_iter()
+            .find_map(in_unit)
+            .or((text == "0").then_some(0.0));
+        let seconds = seconds.filter(|seconds| (0.0..1e9).contains(seconds));
+        seconds.map(Self).ok_or_else(|| {
+            Error::Setting("expected a time with its unit, such as 250us, 2.5ms or 1s".into())
+        })
+    }
+}
+
 impl fmt::Display for Seconds {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (value, unit) = match self.0.abs() {

@@ -10,6 +10,7 @@ use crate::{Dijkstra, Layout};
 
 /// Shortest paths from one or more sources
 #[derive(clap::Args, Clone, Debug)]
+#[command(after_help = "Example:\n  copycost dijkstra roads.gr --source 1 --target 99")]
 pub struct Args {
     #[command(flatten)]
     graph: GraphArgs,

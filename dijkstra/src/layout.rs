@@ -1,6 +1,6 @@
 //! The two ways to store a graph for searching, and what both offer.
 
-use copycost_common::{Effort, Memory, Result, Solver, Variant};
+use copycost_common::{Effort, Estimate, Memory, Result, Solver, Variant};
 use copycost_graph::Graph;
 use serde::Serialize;
 
@@ -36,6 +36,10 @@ pub trait Searchable: Send + Sync {
     fn bytes(&self) -> u64;
 
     fn on_cpu<'a>(&'a self, variant: Variant, queries: &'a [Query]) -> Searches<'a>;
+
+    fn estimate_on_cpu(&self, variant: Variant, queries: &[Query], estimate: &mut Estimate);
+
+    fn estimate_on_device(&self, variant: Variant, queries: &[Query], estimate: &mut Estimate);
 
     fn on_devices<'a>(
         &'a self,

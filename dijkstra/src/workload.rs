@@ -3,7 +3,7 @@
 use std::{io, sync::Arc};
 
 use anyhow::{Result, bail};
-use copycost_common::{Memory, Problem, Solver, Variant, Workload};
+use copycost_common::{Estimate, Memory, Problem, Solver, Variant, Workload};
 use copycost_graph::{Graph, GraphArgs};
 
 use crate::{
@@ -129,6 +129,16 @@ impl Workload for Dijkstra {
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Vec<Tree>>> {
         Ok(self.laid_out.on_devices(variant, &self.queries, memory)?)
+    }
+
+    fn estimate_on_cpu(&self, variant: Variant, estimate: &mut Estimate) {
+        self.laid_out
+            .estimate_on_cpu(variant, &self.queries, estimate);
+    }
+
+    fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
+        self.laid_out
+            .estimate_on_device(variant, &self.queries, estimate);
     }
 
     fn verify(&self, trees: &Vec<Tree>) -> Result<()> {

@@ -1,31 +1,77 @@
 //! `copycost`: every workload, and the experiments that compare their backends.
 
+mod calibrate;
 mod compare;
 mod devices;
+mod diff;
 mod fit;
 mod kernels;
-mod machine;
+mod predict;
+mod report;
+mod study;
 mod trace;
 mod trials;
 mod workloads;
 
-use std::process::ExitCode;
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
 
-use clap::Parser;
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+use clap_complete::Shell;
 use copycost_common::exit_status;
 
 /// Tells a GPU programmer where data should live: zero-copy, copied to the device, or on a peer
 #[derive(Parser)]
-#[command(version)]
+#[command(
+    version,
+    after_help = "Example:\n  copycost predict --data 4GiB --touched 10 --kernel-time 3ms"
+)]
 enum Cli {
-    /// Run a workload on every backend, side by side
+    /// Run a workload or your own kernels on every backend, side by side
+    #[command(
+        after_help = "Examples:\n  copycost compare dijkstra --generate rmat:20\n  copycost compare --kernel my.ptx job.toml"
+    )]
     Compare(Box<compare::Args>),
-    /// Fit the cost model to the trials that `compare` saved
-    Fit(fit::Args),
+    /// Predict each backend's time for a program of yours
+    #[command(
+        after_help = "Examples:\n  copycost predict --data 4GiB --touched 10 --kernel-time 3ms\n  copycost predict --trace my.trace --devices 4 --kernel-time 20ms"
+    )]
+    Predict(Box<predict::Args>),
     /// Trace a program on one GPU, and predict what would cross between several
+    #[command(
+        after_help = "Examples:\n  copycost trace nbody --bodies 4096 --variant textbook --partitions 4\n  copycost trace --kernel my.ptx job.toml --output my.trace\n  copycost trace my.trace --partitions 8"
+    )]
     Trace(Box<trace::Args>),
+    /// Measure this machine, and save its profile
+    #[command(after_help = "Example:\n  copycost calibrate --output profile.json")]
+    Calibrate(calibrate::Args),
+    /// Fit the cost model to the trials that `compare` or `study` saved
+    #[command(after_help = "Example:\n  copycost fit study-model/trials.csv --save")]
+    Fit(fit::Args),
+    /// Rerun a paper's experiments, or your own sweeps
+    #[command(
+        after_help = "Examples:\n  copycost study dijkstra --full\n  copycost study sweeps.toml"
+    )]
+    Study(study::Args),
+    /// Test whether two trial files' times differ
+    #[command(after_help = "Example:\n  copycost diff before.csv after.csv")]
+    Diff(diff::Args),
+    /// Draw trials and traces as one HTML page, and as SVG files
+    #[command(after_help = "Example:\n  copycost report trials.csv my.trace --svg plots")]
+    Report(report::Args),
     /// List this machine's GPUs, or say why there is none
+    #[command(after_help = "Example:\n  copycost devices --json")]
     Devices(devices::Args),
+    /// Print a shell's completions
+    #[command(after_help = "Example:\n  copycost completions bash")]
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: Shell,
+    },
     #[command(flatten)]
     Workload(workloads::Run),
 }
@@ -33,9 +79,55 @@ enum Cli {
 fn main() -> ExitCode {
     exit_status(match Cli::parse() {
         Cli::Compare(args) => args.run(),
-        Cli::Fit(args) => args.run(),
+        Cli::Predict(args) => args.run(),
         Cli::Trace(args) => args.run(),
+        Cli::Calibrate(args) => args.run(),
+        Cli::Fit(args) => args.run(),
+        Cli::Study(args) => args.run(),
+        Cli::Diff(args) => args.run(),
+        Cli::Report(args) => args.run(),
         Cli::Devices(args) => args.run(),
+        Cli::Completions { shell } => complete(shell),
         Cli::Workload(workload) => workload.run(),
     })
+}
+
+fn complete(shell: Shell) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "copycost", &mut script);
+    Ok(io::stdout().write_all(&script)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check_examples(command: &clap::Command) {
+        let help = command
+            .get_after_help()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        let examples: Vec<_> = help.lines().skip(1).collect();
+        assert!(
+            !examples.is_empty(),
+            "{} has no example",
+            command.get_name()
+        );
+        for example in examples {
+            assert!(
+                example.contains(command.get_name()),
+                "{}: {example}",
+                command.get_name()
+            );
+            Cli::try_parse_from(example.split_whitespace())
+                .map(drop)
+                .expect(example);
+        }
+        command.get_subcommands().for_each(check_examples);
+    }
+
+    #[test]
+    fn every_command_has_an_example_that_parses() {
+        check_examples(&Cli::command());
+    }
 }

@@ -12,7 +12,7 @@ pub trait Entry {
     type Compared: clap::Args;
 
     fn run(command: &Self::Run) -> Result<()>;
-    fn hand_to(args: &Self::Compared, handler: &impl Handler) -> Result<()>;
+    fn hand_to<H: Handler>(args: &Self::Compared, handler: &H) -> Result<H::Output>;
 }
 
 impl<A: WorkloadArgs> Entry for A {
@@ -23,7 +23,7 @@ impl<A: WorkloadArgs> Entry for A {
         command.run()
     }
 
-    fn hand_to(args: &A, handler: &impl Handler) -> Result<()> {
+    fn hand_to<H: Handler>(args: &A, handler: &H) -> Result<H::Output> {
         handler.handle(args)
     }
 }
@@ -39,7 +39,7 @@ impl Entry for ShortestPaths {
         commands.run()
     }
 
-    fn hand_to(family: &Self::Compared, handler: &impl Handler) -> Result<()> {
+    fn hand_to<H: Handler>(family: &Self::Compared, handler: &H) -> Result<H::Output> {
         match &family.relative {
             None => handler.handle(&family.own),
             Some(Relative::MinPlus(args)) => handler.handle(args),
@@ -59,7 +59,7 @@ impl Entry for Graphs {
         commands.run()
     }
 
-    fn hand_to(workload: &Self::Compared, handler: &impl Handler) -> Result<()> {
+    fn hand_to<H: Handler>(workload: &Self::Compared, handler: &H) -> Result<H::Output> {
         workload.hand_to(handler)
     }
 }
@@ -75,7 +75,7 @@ impl Entry for Sorting {
         command.run()
     }
 
-    fn hand_to(args: &Self::Compared, handler: &impl Handler) -> Result<()> {
+    fn hand_to<H: Handler>(args: &Self::Compared, handler: &H) -> Result<H::Output> {
         handler.handle(args)
     }
 }
@@ -101,7 +101,7 @@ macro_rules! workloads {
         }
 
         impl Compared {
-            pub fn hand_to(&self, handler: &impl Handler) -> Result<()> {
+            pub fn hand_to<H: Handler>(&self, handler: &H) -> Result<H::Output> {
                 match self {
                     $(Self::$name(args) => <$args as Entry>::hand_to(args, handler),)*
                 }

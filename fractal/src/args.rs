@@ -10,6 +10,7 @@ const USUAL: Scene = Scene::SEAHORSE_VALLEY;
 /// The Mandelbrot set, in shades of grey
 #[derive(clap::Args, Clone, Debug)]
 #[command(allow_negative_numbers = true)]
+#[command(after_help = "Example:\n  copycost fractal 4096 256 --output valley.png")]
 pub struct Args {
     /// Pixels across
     #[arg(default_value_t = USUAL.width)]

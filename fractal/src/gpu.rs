@@ -26,11 +26,7 @@ pub fn solver<'a, R: Real>(
 ) -> Result<Solver<'a, Image>> {
     let painter = Painter::load(plane, variant, memory)?;
     let (stride, bytes) = (painter.stride, painter.stride * plane.height);
-    let most_strips = match variant {
-        Variant::Textbook => 1,
-        _ => MOST_STRIPS,
-    };
-    let strips = schedule(memory, plane.height, stride, most_strips);
+    let strips = schedule(memory, plane.height, stride, variant);
 
     let draw = move |image: &mut Array<u8>| {
         for (gpu, rows) in &strips {
@@ -50,16 +46,23 @@ pub fn solver<'a, R: Real>(
     }))
 }
 
+pub fn strips_in(band_bytes: usize, variant: Variant) -> usize {
+    match variant {
+        Variant::Textbook => 1,
+        _ => (band_bytes / LEAST_STRIP_BYTES).clamp(1, MOST_STRIPS),
+    }
+}
+
 /// Every device's strips, in the order to launch them.
 fn schedule(
     memory: &Memory,
     height: usize,
     stride: usize,
-    most_strips: usize,
+    variant: Variant,
 ) -> Vec<(Gpu, Range<usize>)> {
     let mut strips = Vec::new();
     for (gpu, band) in memory.gpus().iter().zip(memory.shares(height)) {
-        let count = (band.len() * stride / LEAST_STRIP_BYTES).clamp(1, most_strips);
+        let count = strips_in(band.len() * stride, variant);
         let edge = |index| band.start + band.len() * index / count;
         strips.extend((0..count).map(|index| (index, gpu.clone(), edge(index)..edge(index + 1))));
     }

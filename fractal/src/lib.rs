@@ -5,6 +5,7 @@
 
 mod args;
 mod cpu;
+mod estimate;
 mod gpu;
 mod image;
 mod kernels;

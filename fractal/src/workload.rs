@@ -3,7 +3,7 @@
 use std::io;
 
 use anyhow::Result;
-use copycost_common::{HostBuffer, Memory, Problem, Solver, Variant, Workload};
+use copycost_common::{Estimate, HostBuffer, Memory, Problem, Solver, Variant, Workload};
 use serde_json::json;
 
 use crate::{Image, Precision, Scene, cpu, gpu, plane::Plane, verify};
@@ -76,6 +76,18 @@ impl Workload for Fractal {
             Precision::F32 => gpu::solver(Plane::<f32>::new(&self.scene), variant, memory)?,
             Precision::F64 => gpu::solver(Plane::<f64>::new(&self.scene), variant, memory)?,
         })
+    }
+
+    fn estimate_on_cpu(&self, _: Variant, estimate: &mut Estimate) {
+        crate::estimate::on_cpu(&self.scene, estimate.form(&self.precision.to_string()));
+    }
+
+    fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
+        crate::estimate::on_device(
+            &self.scene,
+            variant,
+            estimate.form(&self.precision.to_string()),
+        );
     }
 
     fn verify(&self, image: &Image) -> Result<()> {

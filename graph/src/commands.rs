@@ -6,6 +6,7 @@ use copycost_common::Handler;
 /// The command line of `graph`.
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
+#[command(after_help = "Example:\n  copycost graph components edges.csv")]
 pub struct Commands {
     #[command(subcommand)]
     named: Subcommand,
@@ -14,6 +15,7 @@ pub struct Commands {
 /// The command line of `graph` under `compare` or `trace`: one workload's own flags.
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
+#[command(after_help = "Example:\n  copycost compare graph components edges.csv")]
 pub struct Compared {
     #[command(subcommand)]
     named: Workload,
@@ -47,7 +49,7 @@ macro_rules! subcommands {
 
         impl Compared {
             /// Hands the flags of the workload that was named to `handler`.
-            pub fn hand_to(&self, handler: &impl Handler) -> Result<()> {
+            pub fn hand_to<H: Handler>(&self, handler: &H) -> Result<H::Output> {
                 match &self.named {
                     $(Workload::$workload(args) => handler.handle(&**args),)*
                 }

@@ -11,6 +11,7 @@ use crate::census::Census;
 use crate::{Graph, GraphArgs, Weight};
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  copycost graph summary roads.gr.gz")]
 pub(crate) struct Args {
     #[command(flatten)]
     graph: GraphArgs,

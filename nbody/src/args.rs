@@ -9,6 +9,7 @@ use crate::{NBody, body::MOST_BODIES, file, leapfrog::Settings, plummer};
 
 /// Gravity between all pairs of bodies
 #[derive(clap::Args, Clone, Debug)]
+#[command(after_help = "Example:\n  copycost nbody --bodies 200000 --steps 10")]
 pub struct Args {
     /// A CSV file with the columns mass,x,y,z,vx,vy,vz [default: a Plummer model]
     #[arg(conflicts_with_all = ["bodies", "seed"])]

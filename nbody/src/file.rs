@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use copycost_common::is_spreadsheet_error;
+use copycost_common::{is_spreadsheet_error, note};
 use csv::ByteRecord;
 use encoding_rs_io::DecodeReaderBytes;
 
@@ -72,7 +72,7 @@ pub fn read(path: &Path) -> Result<Vec<Body>> {
 
     let left_out = first_left_out.map(|row| format!("{} is taken as a comment", place(&row)));
     for notice in layout.notice(&header).into_iter().chain(left_out) {
-        eprintln!("note: {}: {notice}", path.display());
+        note!("{}: {notice}", path.display());
     }
     Ok(bodies)
 }

@@ -10,6 +10,7 @@ mod body;
 mod certificate;
 mod conserved;
 mod cpu;
+mod estimate;
 mod file;
 mod kernels;
 mod leapfrog;

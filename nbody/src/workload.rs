@@ -3,7 +3,7 @@
 use std::{io, sync::Mutex};
 
 use anyhow::Result;
-use copycost_common::{Effort, Memory, Problem, Solver, Variant, Workload};
+use copycost_common::{Effort, Estimate, Memory, Problem, Solver, Variant, Workload};
 
 use crate::{
     body::Body,
@@ -91,6 +91,16 @@ impl Workload for NBody {
         self.system.on_devices(variant, memory)
     }
 
+    fn estimate_on_cpu(&self, _: Variant, estimate: &mut Estimate) {
+        self.system
+            .estimate_on_cpu(estimate.form(&self.settings.precision.to_string()));
+    }
+
+    fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
+        self.system
+            .estimate_on_device(variant, estimate.form(&self.settings.precision.to_string()));
+    }
+
     fn verify(&self, outcome: &Outcome) -> Result<()> {
         self.system.verify(outcome)
     }
@@ -114,12 +124,22 @@ trait Movable {
     fn witnesses(&self) -> Witnesses;
     fn on_cpu(&self, variant: Variant) -> Solver<'_, Outcome>;
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Outcome>>;
+    fn estimate_on_cpu(&self, estimate: &mut Estimate);
+    fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate);
     fn verify(&self, outcome: &Outcome) -> Result<()>;
 }
 
 impl<R: Real> Movable for System<R> {
     fn bodies(&self) -> Vec<Body> {
         self.bodies()
+    }
+
+    fn estimate_on_cpu(&self, estimate: &mut Estimate) {
+        crate::estimate::on_cpu(self, estimate);
+    }
+
+    fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
+        crate::estimate::on_device(self, variant, estimate);
     }
 
     fn witnesses(&self) -> Witnesses {

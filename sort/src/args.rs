@@ -10,12 +10,15 @@ use crate::{Class, Sort, file::Format, keys::Keys, link::job, workload::MOST_RAN
 
 /// NAS Integer Sort, or sorting a file of keys
 #[derive(clap::Args, Clone, Debug)]
+#[command(
+    after_help = "Examples:\n  copycost sort --class B --ranks 4\n  copycost sort keys.txt --output sorted.txt"
+)]
 pub struct Args {
     /// Unsigned 32-bit keys to sort, in place of the benchmark's
     #[arg(value_name = "KEYS")]
     file: Option<PathBuf>,
 
-    /// How the file and --output hold them [default: binary for .bin and .u32, or else text]
+    /// How KEYS holds them, and so --output too [default: binary if KEYS is .bin or .u32, or else text]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
 

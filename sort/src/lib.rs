@@ -13,6 +13,7 @@ mod buckets;
 mod class;
 mod clock;
 mod command;
+mod estimate;
 mod file;
 mod generator;
 mod keys;

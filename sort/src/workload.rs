@@ -3,7 +3,7 @@
 use std::{io, ops::Range, sync::Arc};
 
 use anyhow::Result;
-use copycost_common::{Memory, Problem, Solver, Timers, Variant, Workload};
+use copycost_common::{Estimate, Memory, Problem, Solver, Timers, Variant, Workload};
 
 use crate::{
     Class,
@@ -130,6 +130,17 @@ impl Workload for Sort {
             (_, Some(class)) => self.solver(tuned::rankers(class, parts, memory, self.job)?),
             (_, None) => self.solver(tuned::sorters(parts, memory, self.job)?),
         })
+    }
+
+    fn estimate_on_cpu(&self, _: Variant, estimate: &mut Estimate) {
+        let ranks = self
+            .cpu_ranks
+            .map_or(estimate.threads, |ranks| ranks as f64);
+        crate::estimate::on_cpu(&self.keys, ranks, estimate);
+    }
+
+    fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
+        crate::estimate::on_device(&self.keys, variant, estimate);
     }
 
     fn verify(&self, answer: &Answer) -> Result<()> {

@@ -7,6 +7,7 @@ use crate::Subsets;
 
 /// The most even split of some numbers, by trying every case
 #[derive(clap::Args, Clone, Debug)]
+#[command(after_help = "Example:\n  copycost subsets 3 1 4 1 5 9 2 6")]
 pub struct Args {
     /// Whole numbers to split, in place of the fifth powers
     #[arg(value_name = "NUMBER", allow_negative_numbers = true)]

@@ -7,6 +7,7 @@
 mod args;
 mod case;
 mod cpu;
+mod estimate;
 mod gpu;
 mod kernels;
 mod verify;

@@ -3,7 +3,7 @@
 use std::io;
 
 use anyhow::{Context, Result, ensure};
-use copycost_common::{Effort, HostBuffer, Memory, Problem, Solver, Variant, Workload};
+use copycost_common::{Effort, Estimate, HostBuffer, Memory, Problem, Solver, Variant, Workload};
 use serde_json::json;
 
 use crate::{cpu, gpu, kernels::MOST_NUMBERS, verify::best_lighter_sum};
@@ -81,6 +81,14 @@ impl Workload for Subsets {
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, u64>> {
         Ok(gpu::solver(&self.numbers, variant, memory)?)
+    }
+
+    fn estimate_on_cpu(&self, variant: Variant, estimate: &mut Estimate) {
+        crate::estimate::on_cpu(&self.numbers, variant, estimate);
+    }
+
+    fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
+        crate::estimate::on_device(&self.numbers, variant, estimate);
     }
 
     fn verify(&self, &case: &u64) -> Result<()> {

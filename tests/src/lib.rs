@@ -51,6 +51,8 @@ pub fn program(name: &str) -> Command {
     let mut command = Command::new(PROGRAMS.join(name));
     command
         .env("CUDA_VISIBLE_DEVICES", "")
+        // Nor a saved profile: this folder has none.
+        .env("XDG_CONFIG_HOME", &*PROGRAMS)
         .env_remove("COPYCOST_SIM");
     command
 }
@@ -102,6 +104,25 @@ pub fn shared_graph(name: &str) -> PathBuf {
     env::var_os("COPYCOST_TEST_GRAPHS")
         .map_or_else(usual, PathBuf::from)
         .join(name)
+}
+
+/// A file of the workspace.
+pub fn tracked(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// `copycost` with these arguments, run in `folder`.
+pub fn copycost_in(folder: impl AsRef<Path>, arguments: &str) -> Command {
+    let mut command = copycost();
+    command.current_dir(folder).args(arguments.split(' '));
+    command
+}
+
+/// Asserts that a JSON number is within a relative tolerance of another.
+#[track_caller]
+pub fn assert_near(found: &Value, expected: f64, tolerance: f64) {
+    let error = found.as_f64().expect("a number") / expected - 1.0;
+    assert!(error.abs() < tolerance, "{found} is not {expected}");
 }
 
 /// The rows of a table of published answers, which lies among those graphs.

@@ -39,7 +39,7 @@ fn backends(list: &Value) -> Vec<&str> {
 }
 
 #[test]
-fn with_no_arguments_it_simulates_every_backend_and_shows_no_time() {
+fn with_no_arguments_it_simulates_every_backend_and_measures_no_time() {
     let folder = tempfile::tempdir().unwrap();
     let (table, notices) = text_of(&mut compare(&folder, ""));
     assert_mentions!(notices, "no GPU", "simulating", "trials.csv");
@@ -51,7 +51,11 @@ fn with_no_arguments_it_simulates_every_backend_and_shows_no_time() {
         "16 MiB",
         "Verdict: none"
     );
-    assert!(!table.contains(" ms") && !table.contains("µs"), "{table}");
+    let (counted, _) = table.split_once("PREDICTED").unwrap();
+    assert!(
+        !counted.contains(" ms") && !counted.contains("µs"),
+        "{table}"
+    );
 
     let rows = column(&folder, "backend")
         .into_iter()

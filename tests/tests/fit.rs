@@ -3,7 +3,7 @@
 use std::fs;
 
 use assert_cmd::Command;
-use copycost_tests::{assert_mentions, copycost, json_of, refusal_of, text_of};
+use copycost_tests::{assert_mentions, assert_near, copycost, json_of, refusal_of, text_of};
 use serde_json::{Value, json};
 
 const HEADER: &str = "version,workload,family,input,size,variant,backend,simulated,same_card,run,seconds,\
@@ -60,12 +60,6 @@ fn assert_refused(file: impl AsRef<[u8]>, phrases: &[&str]) {
     for phrase in phrases {
         assert_mentions!(message, "trials.csv", phrase);
     }
-}
-
-#[track_caller]
-fn assert_near(found: &Value, expected: f64, tolerance: f64) {
-    let error = found.as_f64().unwrap() / expected - 1.0;
-    assert!(error.abs() < tolerance, "{found} is not {expected}");
 }
 
 fn each_line(file: &str, change: impl Fn(&str) -> String) -> String {

@@ -1,9 +1,11 @@
 //! `copycost trace`, as a user runs it.
 
-use std::{fs, path::Path};
+use std::fs;
 
 use assert_cmd::Command;
-use copycost_tests::{assert_mentions, copycost, json_of, program, refusal_of, text_of};
+use copycost_tests::{
+    assert_mentions, copycost, copycost_in, json_of, program, refusal_of, text_of, tracked,
+};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -26,12 +28,7 @@ fn desk(ptx: &str, job: &str) -> TempDir {
 }
 
 fn trace(folder: &TempDir, arguments: &str) -> Command {
-    let mut command = copycost();
-    command
-        .current_dir(folder)
-        .arg("trace")
-        .args(arguments.split(' '));
-    command
+    copycost_in(folder, &format!("trace {arguments}"))
 }
 
 #[test]
@@ -73,7 +70,7 @@ fn a_stored_trace_gives_the_same_analysis_and_others() {
 
 #[test]
 fn a_trace_of_the_first_version_still_opens() {
-    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("stored/version-1.trace");
+    let stored = tracked("tests/stored/version-1.trace");
     let analysis = json_of(
         copycost()
             .arg("trace")
@@ -182,4 +179,81 @@ fn a_failing_launch_ends_the_trace() {
             "CUDA error 719"
         );
     }
+}
+
+#[test]
+fn compare_places_each_buffer_of_a_job_and_checks_its_outputs() {
+    let compared = |job: &str| {
+        let folder = desk(STENCIL, job);
+        let report = json_of(&mut copycost_in(
+            &folder,
+            "compare --kernel job.ptx job.toml --runs 2",
+        ));
+        report["comparisons"][0]["records"]
+            .as_array()
+            .unwrap()
+            .clone()
+    };
+    let records = compared(JOB);
+    let places = |record: &serde_json::Value| {
+        [0, 1].map(|buffer| record["placement"][buffer]["place"].clone())
+    };
+    assert_eq!(
+        json!(records.iter().map(places).collect::<Vec<_>>()),
+        json!([
+            ["mapped", "device"],
+            ["pinned+device", "device"],
+            ["pageable+device", "device"]
+        ])
+    );
+    assert!(
+        records
+            .iter()
+            .all(|record| record["result"] == records[0]["result"])
+    );
+
+    let fixed = compared(&JOB.replace("1024 }", "1024, place = \"zero-copy\" }"));
+    assert_eq!(json!(places(&fixed[1])), json!(["pinned+device", "mapped"]));
+    assert_eq!(fixed[1]["result"], records[0]["result"]);
+}
+
+#[test]
+fn outputs_that_differ_between_runs_are_a_failure() {
+    // With no fill, each run under zero-copy starts from what the last one left.
+    let counting = STENCIL.replace("0f3E4CCCCD;", "0f3E4CCCCD; add.f32 %f10, %f10, 0f3F800000;");
+    assert_ne!(counting, STENCIL);
+    let folder = desk(&counting, &JOB.replace("fill = \"random\", ", ""));
+    let mut command = copycost_in(&folder, "compare job.toml --backend zero-copy --runs 2");
+    assert_mentions!(
+        refusal_of(&mut command),
+        "cells[0] is 8, but was 4 in the first run"
+    );
+}
+
+#[test]
+fn a_trace_sees_a_placed_buffer_and_spares_a_buffers_file() {
+    let job = JOB.replace(
+        "fill = \"random\"",
+        "file = \"cells\", place = \"zero-copy\"",
+    );
+    let folder = desk(STENCIL, &job);
+    fs::write(folder.path().join("cells"), [0; 4096]).unwrap();
+    assert_eq!(
+        json_of(&mut trace(&folder, "job.toml"))["working_set_bytes"],
+        8192
+    );
+    assert_mentions!(
+        refusal_of(&mut trace(&folder, "job.toml --output cells")),
+        "it is the input"
+    );
+}
+
+#[test]
+fn what_the_simulator_lacks_is_not_blamed_on_a_driver() {
+    let folder = desk(&STENCIL.replace("ret;", "pmevent 1; ret;"), JOB);
+    let line = refusal_of(&mut trace(&folder, "job.toml"));
+    assert!(
+        line.starts_with("error: kernel `stencil`: PTX line") && !line.contains("driver"),
+        "{line}"
+    );
 }

@@ -1,16 +1,17 @@
 //! The flags of `copycost trace`.
 
 use std::{
-    io::{self, BufWriter, Seek, Write},
+    io::{BufWriter, Seek, Write},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
 use copycost_common::{
-    Bytes, DeviceList, Devices, Error, Handler, Output, Variant, Workload, WorkloadArgs,
+    Bytes, DeviceList, Devices, Error, Handler, Output, Variant, Workload, WorkloadArgs, note,
+    print,
 };
 
-use crate::{Analysis, Job, JobArgs, Mapping, analysis::MOST_PARTITIONS, record};
+use crate::{Analysis, JobArgs, Mapping, analysis::MOST_PARTITIONS, record};
 
 /// Traces a job, or analyses a stored trace.
 #[derive(clap::Args, Debug)]
@@ -58,8 +59,18 @@ pub struct Options {
 }
 
 impl Command {
-    /// Runs it on the file that was named.
+    /// Runs it on the file that was named, and prints what it found.
     pub fn run(&self) -> Result<()> {
+        self.print(&self.analyse()?)
+    }
+
+    /// As `--json` says.
+    pub fn print(&self, analysis: &Analysis) -> Result<()> {
+        print(analysis, self.options.json)
+    }
+
+    /// Runs it on the file that was named.
+    pub fn analyse(&self) -> Result<Analysis> {
         let (options, JobArgs { file, kernel }) = (&self.options, &self.job);
         let path = file
             .as_deref()
@@ -71,15 +82,14 @@ impl Command {
                 "{} is a trace already, so --output has nothing to keep",
                 path.display()
             );
-            return options.print(&Analysis::of_file(
-                path,
-                options.partitions.into(),
-                options.mapping,
-            )?);
+            return Analysis::of_file(path, options.partitions.into(), options.mapping);
         }
         let ptx = kernel.clone().unwrap_or_else(|| path.with_extension("ptx"));
-        options.output(Some(&ptx))?;
-        options.trace::<Job>(Some(path), None, || self.job.load())
+        let job = self.job.load()?.unplaced();
+        for input in job.data_files().chain([&*ptx]) {
+            options.output(Some(input))?;
+        }
+        options.trace(Some(path), None, || Ok(job))
     }
 
     /// The options, for a workload that was named in place of a file.
@@ -93,7 +103,9 @@ impl Command {
 }
 
 impl Handler for Options {
-    fn handle<A: WorkloadArgs>(&self, args: &A) -> Result<()> {
+    type Output = Analysis;
+
+    fn handle<A: WorkloadArgs>(&self, args: &A) -> Result<Analysis> {
         ensure!(
             args.split()?.is_none() && args.ranks().is_none_or(|ranks| ranks == 1),
             "a trace is of one device, with no shares or ranks; --partitions says how many to predict for"
@@ -108,13 +120,13 @@ impl Options {
         input: Option<&Path>,
         variant: Option<Variant>,
         load: impl FnOnce() -> Result<W>,
-    ) -> Result<()> {
+    ) -> Result<Analysis> {
         let (output, devices) = (self.output(input)?, self.open()?);
         let workload = load()?;
         let write =
             |file: &mut (dyn Write + Send)| record(&workload, variant, &devices, self.queue, file);
         let partitions = self.partitions.into();
-        let analysis = match output.zip(self.output.as_deref()) {
+        Ok(match output.zip(self.output.as_deref()) {
             Some((output, path)) => {
                 output.write(write)?;
                 drop(workload);
@@ -128,8 +140,7 @@ impl Options {
                 file.rewind()?;
                 Analysis::of(file, partitions, self.mapping)?
             }
-        };
-        self.print(&analysis)
+        })
     }
 
     fn output(&self, input: Option<&Path>) -> Result<Option<Output>> {
@@ -142,18 +153,10 @@ impl Options {
     fn open(&self) -> Result<Devices> {
         Ok(match Devices::choose(self.devices.as_ref(), None) {
             Err(why @ Error::NoGpu(_)) if self.devices.is_none() => {
-                eprintln!("note: {why}; simulating one");
+                note!("{why}; simulating one");
                 Devices::open(&"sim".parse()?)?
             }
             opened => opened?,
         })
-    }
-
-    fn print(&self, analysis: &Analysis) -> Result<()> {
-        let report = match self.json {
-            true => serde_json::to_string_pretty(analysis)?,
-            false => analysis.to_string(),
-        };
-        Ok(writeln!(io::stdout(), "{report}")?)
     }
 }

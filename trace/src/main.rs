@@ -7,7 +7,10 @@ use copycost_common::exit_status;
 
 /// Trace your kernels on one GPU, and predict what would cross between several
 #[derive(Parser)]
-#[command(version)]
+#[command(
+    version,
+    after_help = "Example:\n  copycost-trace --kernel my.ptx job.toml --output my.trace"
+)]
 struct Cli {
     #[command(flatten)]
     command: copycost_trace::Command,

@@ -5,7 +5,7 @@ use std::{
     collections::{HashMap, hash_map::Entry},
     ffi::{CString, c_void},
     ptr,
-    sync::Mutex,
+    sync::{Arc, Mutex},
 };
 
 use cust::{
@@ -56,6 +56,12 @@ fn describe(ordinal: u32) -> Outcome<Card> {
         cuda_version: (cuda.major().unsigned_abs(), cuda.minor().unsigned_abs()),
         maps_host_memory: attribute(DeviceAttribute::CanMapHostMemory)? != 0,
         integrated: attribute(DeviceAttribute::Integrated)? != 0,
+        pci_address: Some(format!(
+            "{:04x}:{:02x}:{:02x}.0",
+            attribute(DeviceAttribute::PciDomainId)?,
+            attribute(DeviceAttribute::PciBusId)?,
+            attribute(DeviceAttribute::PciDeviceId)?
+        )),
     })
 }
 
@@ -104,7 +110,7 @@ pub(crate) struct Cuda {
     stream: Stream,
     aside: Aside,
     // Last, so that it outlives the stream and the events.
-    context: Context,
+    context: Arc<Context>,
 }
 
 impl Cuda {
@@ -117,6 +123,15 @@ impl Cuda {
             }
             None => Context::whole(device)?,
         };
+        Self::within(card, Arc::new(context))
+    }
+
+    /// Another queue in the same context. Its kernels run beside this one's, where contexts would take turns.
+    pub(crate) fn twin(&self) -> Outcome<Self> {
+        Self::within(self.card.clone(), self.context.clone())
+    }
+
+    fn within(card: Card, context: Arc<Context>) -> Outcome<Self> {
         context.enter()?;
         let stream = check(Stream::new(StreamFlags::DEFAULT, None))?;
         Ok(Self {
@@ -266,9 +281,11 @@ impl Device for Cuda {
 
     fn wait(&self) -> Outcome {
         self.context.enter()?;
+        // Held throughout, or another thread's launch could add events that have not happened yet.
+        let mut clock = self.clock.lock().unwrap();
         let aside = self.aside.wait();
         check(self.stream.synchronize()).and(aside)?;
-        self.clock.lock().unwrap().collect()
+        clock.collect()
     }
 
     fn reach(&self, peer: &dyn Device) -> Outcome<bool> {

@@ -40,6 +40,8 @@ pub struct Card {
     pub maps_host_memory: bool,
     /// Whether it shares its memory with the host.
     pub integrated: bool,
+    /// Its place on the PCI bus, such as `0000:3b:00.0`; `None` if simulated.
+    pub pci_address: Option<String>,
 }
 
 /// A failed call, with the CUDA driver's code for it.

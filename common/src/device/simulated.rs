@@ -42,6 +42,7 @@ pub(crate) fn open(config: Config) -> Vec<Simulated> {
         cuda_version: (12, 4),
         maps_host_memory: true,
         integrated: false,
+        pci_address: None,
         is_slice: false,
     };
     (0..config.cards)

@@ -26,13 +26,31 @@ pub struct HostBuffer<T> {
 impl<T: Plain> HostBuffer<T> {
     /// Has `fill` write `length` items, which start as zeros. What cannot fit is refused before it is touched.
     pub fn new(name: &'static str, length: usize, fill: impl FnOnce(&mut [T])) -> Result<Self> {
+        Ok(Self::on(
+            Pages::new(name, length.saturating_mul(size_of::<T>()))?,
+            fill,
+        ))
+    }
+
+    /// As [`new`](Self::new), but in the small pages that most programs get, which are slower to pin.
+    pub fn in_small_pages(
+        name: &'static str,
+        length: usize,
+        fill: impl FnOnce(&mut [T]),
+    ) -> Result<Self> {
         let pages = Pages::new(name, length.saturating_mul(size_of::<T>()))?;
+        #[cfg(target_os = "linux")]
+        let _ = pages.map.advise(memmap2::Advice::NoHugePage);
+        Ok(Self::on(pages, fill))
+    }
+
+    fn on(pages: Pages, fill: impl FnOnce(&mut [T])) -> Self {
         // SAFETY: nobody else has the pages yet.
         fill(unsafe { pages.items_mut(0..pages.bytes) });
-        Ok(Self {
+        Self {
             pages: Arc::new(pages),
             items: PhantomData,
-        })
+        }
     }
 
     /// Fails as [`new`](Self::new) would if `length` items cannot fit now.

@@ -196,6 +196,16 @@ impl<'a, W: Workload> Contender<'a, W> {
         Ok(sample)
     }
 
+    /// The kernels' median time in the warm-up, which stands in where timing them would slow the runs.
+    pub fn warm_up_kernel_seconds(&self) -> Option<f64> {
+        Summary::of(
+            self.warm_ups
+                .iter()
+                .filter_map(|sample| sample.kernel_seconds),
+        )
+        .map(|times| times.median)
+    }
+
     /// The last verified answer.
     pub fn answer(&self) -> Option<&W::Answer> {
         self.verified.as_ref()
@@ -221,6 +231,7 @@ impl<'a, W: Workload> Contender<'a, W> {
             input: problem.input,
             variant: self.variant,
             backend: self.backend,
+            predictions: Vec::new(),
             devices: devices.map(Devices::names).unwrap_or_default(),
             hardware: devices.map(Devices::to_string),
             split: devices.map(|devices| devices.shares.rounded()),

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{Effort, Summary, Timers, Variant};
-use crate::{Backend, Bytes, Placement, Seconds, Traffic};
+use crate::{Backend, Bytes, Placement, Prediction, Seconds, Traffic};
 
 /// One backend's runs on one input. It is what `--json` prints; docs/formats.md explains each field.
 #[derive(Clone, Debug, Serialize)]
@@ -17,6 +17,9 @@ pub struct Record {
     pub input: String,
     pub variant: Variant,
     pub backend: Backend,
+    /// What `--backend auto` chose from, quickest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub predictions: Vec<Prediction>,
     pub devices: Vec<String>,
     pub hardware: Option<String>,
     pub split: Option<Vec<f64>>,

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use super::{Solver, Timers};
-use crate::{Memory, Split};
+use crate::{Estimate, Memory, Split};
 
 /// Which form of an algorithm runs.
 #[derive(
@@ -118,6 +118,12 @@ pub trait Workload {
     /// The GPU form, with its arrays placed and its kernels loaded.
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Self::Answer>>;
 
+    /// Says what a run of [`on_cpu`](Self::on_cpu) will be made of. If it says nothing, it has no prediction.
+    fn estimate_on_cpu(&self, _: Variant, _: &mut Estimate) {}
+
+    /// The same for a run on one device.
+    fn estimate_on_device(&self, _: Variant, _: &mut Estimate) {}
+
     /// Checks an answer by another, simpler method.
     fn verify(&self, answer: &Self::Answer) -> Result<()>;
 
@@ -143,8 +149,11 @@ pub trait Workload {
 
 /// Something to do with any workload's flags, such as comparing its backends or tracing it.
 pub trait Handler {
+    /// What it finds.
+    type Output;
+
     /// Does it.
-    fn handle<A: WorkloadArgs>(&self, args: &A) -> Result<()>;
+    fn handle<A: WorkloadArgs>(&self, args: &A) -> Result<Self::Output>;
 }
 
 /// A workload's own flags.

@@ -4,6 +4,7 @@
 //! into `min_plus`'s best product. `routes` finds the paths behind the distances, and so certifies them.
 
 mod cpu;
+mod estimate;
 mod kernels;
 mod routes;
 mod textbook;

@@ -3,7 +3,7 @@
 use std::{io, path::Path};
 
 use anyhow::Result;
-use copycost_common::{Memory, Problem, Solver, Variant, Workload, WorkloadArgs};
+use copycost_common::{Estimate, Memory, Problem, Solver, Variant, Workload, WorkloadArgs};
 use copycost_graph::GraphArgs;
 use serde_json::{Value, json};
 
@@ -24,6 +24,7 @@ const LIKELY_ARCS: u64 = 2048;
 
 /// Shortest paths between all pairs of vertices
 #[derive(clap::Args, Clone, Debug)]
+#[command(after_help = "Example:\n  copycost dijkstra all-pairs roads.gr --source 1 --target 99")]
 pub struct Args {
     #[command(flatten)]
     graph: GraphArgs,
@@ -147,6 +148,14 @@ impl Workload for AllPairs {
             Cells::Narrow(square) => on_devices(square, variant, memory),
             Cells::Wide(square) => on_devices(square, variant, memory),
         }
+    }
+
+    fn estimate_on_cpu(&self, variant: Variant, estimate: &mut Estimate) {
+        super::estimate::on_cpu(&self.input, variant, estimate);
+    }
+
+    fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
+        super::estimate::on_device(&self.input, variant, estimate);
     }
 
     fn verify(&self, table: &Table) -> Result<()> {

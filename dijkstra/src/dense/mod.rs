@@ -4,6 +4,7 @@
 //! counterparts.
 
 mod cpu;
+mod estimate;
 mod kernels;
 mod matrix;
 mod textbook;
@@ -11,7 +12,7 @@ mod tuned;
 
 use std::sync::Arc;
 
-use copycost_common::{Memory, Result, Variant};
+use copycost_common::{Estimate, Memory, Result, Variant};
 use copycost_graph::{Graph, Weight};
 
 use crate::{
@@ -61,6 +62,26 @@ impl<C: Cell> Searchable for Dense<C> {
                 _ => cpu::tuned::search(&self.matrix, query, self.batch_goal),
             })
         })
+    }
+
+    fn estimate_on_cpu(&self, variant: Variant, queries: &[Query], estimate: &mut Estimate) {
+        estimate::on_cpu(
+            self.matrix.shape,
+            self.batch_goal,
+            variant,
+            queries.len() as f64,
+            estimate.form("dense"),
+        );
+    }
+
+    fn estimate_on_device(&self, variant: Variant, queries: &[Query], estimate: &mut Estimate) {
+        estimate::on_device(
+            self.matrix.shape,
+            self.batch_goal,
+            variant,
+            queries.len() as f64,
+            estimate.form("dense"),
+        );
     }
 
     fn on_devices<'a>(

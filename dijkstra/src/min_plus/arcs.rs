@@ -4,6 +4,8 @@ use anyhow::Result;
 use copycost_graph::Graph;
 use rayon::prelude::*;
 
+use copycost_common::note;
+
 use super::cell::Cell;
 
 /// Arcs that a check may follow before it samples rows instead: some seconds' worth.
@@ -56,7 +58,7 @@ pub fn check_rows(
     // Odd, so that the sample visits every place within a tile.
     let spacing = (steps / MOST_STEPS) as usize | 1;
     if spacing > 1 {
-        eprintln!("note: verifying one row in {spacing}, since all would take too long");
+        note!("verifying one row in {spacing}, since all would take too long");
     }
     let rows = (0..graph.vertices() as usize).into_par_iter();
     let failure = rows.step_by(spacing).find_map_first(|row| check(row).err());

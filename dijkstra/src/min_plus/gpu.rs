@@ -135,7 +135,7 @@ impl<C: Cell> Shard<C> {
 }
 
 /// Cuts rows in two, so that most of them travel while the rest are computed, if that adds no wave of blocks.
-fn bands(rows: &Range<usize>, shape: Shape, multiprocessors: usize) -> Vec<Range<usize>> {
+pub fn bands(rows: &Range<usize>, shape: Shape, multiprocessors: usize) -> Vec<Range<usize>> {
     let waves = |tiles_down: usize| (tiles_down * shape.side / TILE).div_ceil(multiprocessors);
     let all = rows.len().div_ceil(TILE);
     let is_free = |&first: &usize| waves(first) + waves(all - first) == waves(all);

@@ -7,6 +7,7 @@ pub(crate) mod arcs;
 pub(crate) mod cell;
 mod check;
 pub(crate) mod cpu;
+mod estimate;
 mod gpu;
 pub(crate) mod kernels;
 mod rung;

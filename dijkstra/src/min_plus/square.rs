@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use copycost_common::{HostBuffer, Problem};
+use copycost_common::{Estimate, HostBuffer, Problem};
 use copycost_graph::{Graph, GraphArgs, Weight};
 use multiversion::multiversion;
 use rayon::prelude::*;
@@ -69,6 +69,16 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    /// The matrix's shape and a cell's bytes. It sets the estimate's terms apart from those of other cells.
+    pub fn for_estimate(&self, estimate: &mut Estimate) -> (Shape, f64) {
+        let (shape, bytes, form) = match &self.square {
+            Cells::Narrow(square) => (square.shape, 4.0, "narrow"),
+            Cells::Wide(square) => (square.shape, 8.0, "wide"),
+        };
+        estimate.form(form);
+        (shape, bytes)
+    }
+
     /// Takes narrow cells for integers if they hold any path of `narrow_arcs` arcs.
     pub fn new(input: &GraphArgs, narrow_arcs: Option<u64>) -> Result<Self> {
         input.known_vertices().map_or(Ok(()), check_size)?;

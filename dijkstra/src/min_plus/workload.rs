@@ -3,7 +3,7 @@
 use std::{io, path::Path};
 
 use anyhow::{Result, ensure};
-use copycost_common::{Effort, Memory, Problem, Solver, Variant, Workload, WorkloadArgs};
+use copycost_common::{Effort, Estimate, Memory, Problem, Solver, Variant, Workload, WorkloadArgs};
 use copycost_graph::{GraphArgs, Weight};
 use serde_json::{Value, json};
 
@@ -20,6 +20,9 @@ use crate::args::naming_the_graph;
 
 /// The cheapest path of at most two arcs between every pair of vertices
 #[derive(clap::Args, Clone, Debug)]
+#[command(
+    after_help = "Example:\n  copycost dijkstra min-plus --generate complete:2000 --rung registers"
+)]
 pub struct Args {
     #[command(flatten)]
     graph: GraphArgs,
@@ -131,6 +134,18 @@ impl Workload for MinPlus {
         match &self.input.square {
             Cells::Narrow(square) => on_devices(square, rung, memory),
             Cells::Wide(square) => on_devices(square, rung, memory),
+        }
+    }
+
+    fn estimate_on_cpu(&self, variant: Variant, estimate: &mut Estimate) {
+        if let Ok((rung, _)) = ON_CPU.choose(self.rung, variant) {
+            super::estimate::on_cpu(&self.input, estimate.form(&rung.to_string()));
+        }
+    }
+
+    fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
+        if let Ok((rung, own)) = ON_GPU.choose(self.rung, variant) {
+            super::estimate::on_device(&self.input, own, estimate.form(&rung.to_string()));
         }
     }
 

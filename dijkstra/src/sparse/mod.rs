@@ -5,6 +5,7 @@
 
 mod cost;
 mod cpu;
+mod estimate;
 mod kernels;
 mod lists;
 mod textbook;
@@ -12,7 +13,7 @@ mod tuned;
 
 use std::sync::Arc;
 
-use copycost_common::{Effort, HostBuffer, Memory, Solver, Variant};
+use copycost_common::{Effort, Estimate, HostBuffer, Memory, Solver, Variant};
 use copycost_graph::{Graph, Rows, Weights};
 
 use crate::{
@@ -57,6 +58,14 @@ impl<W: Cost> Searchable for Lists<W> {
             _ => cpu::tuned::search,
         };
         one_by_one(queries, move |query| Ok(search(self, query)))
+    }
+
+    fn estimate_on_cpu(&self, variant: Variant, queries: &[Query], estimate: &mut Estimate) {
+        estimate::on_cpu(self, variant, queries, estimate.form("sparse"));
+    }
+
+    fn estimate_on_device(&self, variant: Variant, queries: &[Query], estimate: &mut Estimate) {
+        estimate::on_device(self, variant, queries, estimate.form("sparse"));
     }
 
     fn on_devices<'a>(

@@ -5,6 +5,7 @@ mod report;
 mod sizes;
 mod splits;
 mod track;
+mod venue;
 mod verdict;
 
 use std::{
@@ -14,24 +15,24 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Parser, ValueEnum};
 use copycost_common::{
-    Backend, Bytes, DeviceList, Handler, Split, Variant, Workload, WorkloadArgs,
+    Backend, Bytes, DeviceList, Handler, ProfileArgs, Split, Variant, Workload, WorkloadArgs, note,
 };
-use serde_json::json;
+use copycost_trace::JobArgs;
+use serde_json::{Value, json};
 
 use crate::{trials::TrialFile, workloads::Compared};
 use race::Race;
-use report::Comparison;
 use sizes::Sizes;
 use track::Track;
-pub use verdict::LEAST_LEAD;
+pub use verdict::{LEAST_LEAD, chance_of_shorter};
 
 /// Seconds on a GPU or on the simulator.
 const QUICK_RUN: [&str; 4] = ["compare", "dijkstra", "--generate", "complete:2048"];
 
-#[derive(clap::Args)]
+#[derive(clap::Parser)]
 #[command(
     subcommand_value_name = "WORKLOAD",
     subcommand_help_heading = "Workloads [default: a quick dijkstra]"
@@ -39,6 +40,9 @@ const QUICK_RUN: [&str; 4] = ["compare", "dijkstra", "--generate", "complete:204
 pub struct Args {
     #[command(subcommand)]
     workload: Option<Compared>,
+
+    #[command(flatten)]
+    job: JobArgs,
 
     #[command(flatten)]
     options: Options,
@@ -95,23 +99,44 @@ pub struct Options {
     #[arg(long, global = true, value_name = "FILE", default_value = "trials.csv")]
     output: PathBuf,
 
+    #[command(flatten)]
+    profile: ProfileArgs,
+
     /// Print one JSON object
     #[arg(long, global = true)]
     json: bool,
+
+    /// In a study, nothing is printed and nothing is simulated unasked.
+    #[arg(skip)]
+    is_in_study: bool,
 }
 
 impl Args {
     pub fn run(&self) -> Result<()> {
+        self.compare().map(drop)
+    }
+
+    /// Adds its trials to a study's, and returns what `--json` would print.
+    pub fn run_in_study(mut self, trials: PathBuf) -> Result<Value> {
+        (self.options.output, self.options.is_in_study) = (trials, true);
+        self.compare()
+    }
+
+    fn compare(&self) -> Result<Value> {
         match &self.workload {
+            Some(_) if self.job.is_given() => bail!("name a workload or a job, not both"),
             Some(workload) => workload.hand_to(&self.options),
+            None if self.job.is_given() => self.options.handle(&self.job),
             None => Compared::parse_from(QUICK_RUN).hand_to(&self.options),
         }
     }
 }
 
 impl Handler for Options {
+    type Output = Value;
+
     /// Compares at each size. Whatever is found before a failure is still reported.
-    fn handle<A: WorkloadArgs>(&self, args: &A) -> Result<()> {
+    fn handle<A: WorkloadArgs>(&self, args: &A) -> Result<Value> {
         let resize = |sizes: &Sizes| {
             sizes
                 .iter()
@@ -130,7 +155,15 @@ impl Handler for Options {
             .transpose()?
             .unwrap_or_default();
         splits.extend(split);
-        let track = Track::open(list.as_ref(), splits.first(), self.device_memory)?;
+        let track = Track::open(
+            list.as_ref(),
+            splits.first(),
+            self.device_memory,
+            self.is_in_study,
+        )?;
+        // Simulated cards keep no time, so a profile stands in for their clocks.
+        let wants_profile = track.devices_for(Backend::Copy).are_simulated() && !self.is_in_study;
+        let profile = wants_profile.then(|| self.profile.load()).transpose()?;
         let mut tracks: Vec<_> = splits
             .iter()
             .map(|split| track.with_split(split))
@@ -150,13 +183,20 @@ impl Handler for Options {
                 let first = comparisons.len();
                 for track in &tracks {
                     let race = Race::new(&workload, variant, track, &mut trials);
-                    comparisons.push(race.run(&self.backends(), self.runs.map(NonZeroUsize::get))?);
+                    let mut comparison =
+                        race.run(&self.backends(), self.runs.map(NonZeroUsize::get))?;
+                    if let (Some(profile), [_]) =
+                        (&profile, track.devices_for(Backend::Copy).gpus())
+                    {
+                        comparison.predict(profile, &workload, variant, &self.backends());
+                    }
+                    comparisons.push(comparison);
                 }
                 let report = match &comparisons[first..] {
                     [one] => one.to_string(),
                     swept => splits::summary(&splits, swept),
                 };
-                if !self.json {
+                if !self.json && !self.is_in_study {
                     writeln!(
                         io::stdout(),
                         "{}{report}",
@@ -166,8 +206,11 @@ impl Handler for Options {
             }
             Ok(())
         });
-        self.conclude(&track, &comparisons)?;
-        outcome
+        let report = json!({ "version": 1, "machine": track.venue, "comparisons": comparisons });
+        if !comparisons.is_empty() && !self.is_in_study {
+            self.conclude(&report)?;
+        }
+        outcome.map(|()| report)
     }
 }
 
@@ -189,16 +232,11 @@ impl Options {
             .collect()
     }
 
-    fn conclude(&self, track: &Track, comparisons: &[Comparison]) -> Result<()> {
-        if comparisons.is_empty() {
-            return Ok(());
-        }
+    fn conclude(&self, report: &Value) -> Result<()> {
         if self.json {
-            let report =
-                json!({ "version": 1, "machine": track.machine, "comparisons": comparisons });
             writeln!(io::stdout(), "{report:#}")?;
         }
-        eprintln!("note: every sample is in {}", self.output.display());
+        note!("every sample is in {}", self.output.display());
         Ok(())
     }
 }

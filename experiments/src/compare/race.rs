@@ -5,10 +5,12 @@
 //! `pageable` needs the input unpinned and the others need it pinned, so it forms a
 //! group of its own, and the groups take turns heat by heat.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use anyhow::{Result, bail};
-use copycost_common::{Backend, Bytes, Contender, Error, Sample, Variant, Workload};
+use copycost_common::{
+    Backend, Bytes, Contender, Error, Estimate, Quantities, Sample, Variant, Workload,
+};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
@@ -17,7 +19,7 @@ use super::{
     report::{Comparison, Skipped},
     track::Track,
 };
-use crate::trials::{self, Trial, TrialFile};
+use crate::trials::{self, TimerCells, Trial, TrialFile};
 
 pub const USUAL_RUNS: usize = 20;
 const FEWEST_RUNS: usize = 3;
@@ -37,6 +39,7 @@ pub struct Race<'a, W: Workload> {
     trials: &'a mut TrialFile,
     progress: ProgressBar,
     skipped: Vec<Skipped>,
+    estimates: BTreeMap<Backend, Quantities>,
 }
 
 type Group<'a, W> = Vec<Contender<'a, W>>;
@@ -61,15 +64,33 @@ impl<'a, W: Workload> Race<'a, W> {
             trials,
             progress,
             skipped: Vec::new(),
+            estimates: BTreeMap::new(),
         }
     }
 
     /// `runs` of each backend; by default as many as suit their length.
     pub fn run(mut self, backends: &[Backend], runs: Option<usize>) -> Result<Comparison> {
+        // The model is of one device.
+        for &backend in backends
+            .iter()
+            .filter(|&&backend| self.track.devices_for(backend).gpus().len() == 1)
+        {
+            let estimate = Estimate::of(
+                self.workload,
+                self.variant,
+                backend,
+                &self.track.venue.machine,
+            );
+            self.estimates
+                .extend(estimate.map(|estimate| (backend, estimate)));
+        }
         let (mut groups, round_seconds) = self.enter(backends)?;
         if groups.is_empty() {
             let reasons: Vec<_> = self.skipped.iter().map(Skipped::to_string).collect();
-            bail!("no backend can run: {}", reasons.join("; "));
+            bail!(Error::Unsupported(format!(
+                "no backend can run: {}",
+                reasons.join("; ")
+            )));
         }
         let keeps_time = groups
             .iter()
@@ -165,6 +186,9 @@ impl<'a, W: Workload> Race<'a, W> {
 
     fn set_up(&self, backend: Backend) -> Result<Contender<'a, W>> {
         let stands_in = self.track.is_stand_in && backend != Backend::Cpu;
+        if stands_in && self.track.wants_times {
+            bail!(Error::Unsupported("no GPU".into()));
+        }
         if stands_in && self.workload.problem().bytes > STAND_IN_LIMIT_BYTES {
             let limit = Bytes::from(STAND_IN_LIMIT_BYTES);
             bail!(Error::Unsupported(format!(
@@ -206,7 +230,7 @@ impl<'a, W: Workload> Race<'a, W> {
     fn trial(&self, contender: &Contender<W>, run: usize, sample: Sample) -> Trial {
         let (problem, machine, backend) = (
             self.workload.problem(),
-            &self.track.machine,
+            &self.track.venue,
             contender.backend(),
         );
         let (devices, on_gpu) = (self.track.devices_for(backend), backend != Backend::Cpu);
@@ -229,7 +253,7 @@ impl<'a, W: Workload> Race<'a, W> {
             same_card: on_gpu && devices.share_a_card(),
             run,
             seconds,
-            kernel_seconds,
+            kernel_seconds: kernel_seconds.or_else(|| contender.warm_up_kernel_seconds()),
             setup_seconds: contender.setup_seconds(),
             iterations: effort.iterations,
             bytes_touched: effort.bytes_touched,
@@ -247,6 +271,10 @@ impl<'a, W: Workload> Race<'a, W> {
             cpu: machine.cpu.clone(),
             threads: machine.threads,
             host_bytes: machine.host_bytes,
+            estimate: self.estimates.get(&backend).cloned(),
+            timers: seconds
+                .and(effort.timers)
+                .map(|timers| TimerCells(timers.seconds())),
         }
     }
 }

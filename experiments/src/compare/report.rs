@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use copycost_common::{Backend, Bytes, Problem, Record, Seconds, Summary, Timers, table};
+use copycost_common::{
+    Backend, Bytes, Prediction, Problem, Profile, Record, Seconds, Summary, Timers, Variant,
+    Workload, table,
+};
 use serde::Serialize;
 
 use super::{
@@ -32,9 +35,55 @@ pub struct Comparison {
     /// Never empty.
     pub records: Vec<Record>,
     skipped: Vec<Skipped>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    predicted: Option<Predicted>,
+}
+
+#[derive(Serialize)]
+struct Predicted {
+    machine: String,
+    /// Quickest first, and never empty.
+    times: Vec<Prediction>,
+}
+
+impl fmt::Display for Predicted {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let row = |prediction: &Prediction| {
+            let [low, high] = prediction.interval.map(Seconds);
+            [
+                prediction.backend.to_string(),
+                time(Some(prediction.seconds)),
+                format!("{low} to {high}"),
+            ]
+        };
+        let table = table(
+            &["backend", "predicted", "90% interval"],
+            self.times.iter().map(row),
+        );
+        write!(f, "PREDICTED, not measured, for {}\n{table}", self.machine)
+    }
 }
 
 impl Comparison {
+    pub fn predict(
+        &mut self,
+        profile: &Profile,
+        workload: &impl Workload,
+        variant: Variant,
+        backends: &[Backend],
+    ) {
+        let on_one_device = backends.iter().filter(|&&backend| backend != Backend::Peer);
+        let mut times: Vec<_> = on_one_device
+            .filter_map(|&backend| profile.predict(workload, variant, backend))
+            .collect();
+        times.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        let machine = profile.machine.to_string();
+        self.predicted = times
+            .iter()
+            .any(|time| time.backend != Backend::Cpu)
+            .then_some(Predicted { machine, times });
+    }
+
     pub fn new(problem: Problem, records: Vec<Record>, skipped: Vec<Skipped>) -> Self {
         let simulated = records.iter().any(|record| record.simulated);
         let Verdict {
@@ -54,6 +103,7 @@ impl Comparison {
             verdict: sentence,
             records,
             skipped,
+            predicted: None,
         }
     }
 
@@ -214,6 +264,9 @@ impl fmt::Display for Comparison {
             self.times()
         };
         writeln!(f, "{}\n\n{table}\n", self.title())?;
+        if let Some(predicted) = &self.predicted {
+            writeln!(f, "{predicted}\n")?;
+        }
         if let Some(timers) = self.timers() {
             writeln!(f, "{timers}\n")?;
         }

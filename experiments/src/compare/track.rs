@@ -1,18 +1,20 @@
 //! The devices that races are run on: those asked for, or simulated stand-ins.
 
 use anyhow::Result;
-use copycost_common::{Backend, Bytes, DeviceList, Devices, Error, Split};
+use copycost_common::{Backend, Bytes, DeviceList, Devices, Error, Split, note};
 
-use crate::machine::Machine;
+use super::venue::Venue;
 
 #[derive(Clone)]
 pub struct Track {
     /// Whether the devices are simulated only because there is no GPU.
     pub is_stand_in: bool,
+    /// Whether stand-ins are left idle, for a caller that wants only times.
+    pub wants_times: bool,
     devices: Devices,
     /// Where one simulated card stands in, these two do for `peer`.
     stand_in_peers: Option<Devices>,
-    pub machine: Machine,
+    pub venue: Venue,
 }
 
 impl Track {
@@ -20,10 +22,13 @@ impl Track {
         list: Option<&DeviceList>,
         split: Option<&Split>,
         budget: Option<Bytes>,
+        wants_times: bool,
     ) -> Result<Self> {
         let (devices, stand_in_peers) = match Devices::choose(list, split) {
             Err(why @ Error::NoGpu(_)) if list.is_none() => {
-                eprintln!("note: {why}; simulating one");
+                if !wants_times {
+                    note!("{why}; simulating one");
+                }
                 let cards = split.and_then(Split::devices).unwrap_or(1);
                 let simulate = |cards| Devices::open(&vec!["sim"; cards].join(",").parse()?);
                 (
@@ -38,7 +43,8 @@ impl Track {
         }
         Ok(Self {
             is_stand_in: list.is_none() && devices.are_simulated(),
-            machine: Machine::describe(&devices)?,
+            venue: Venue::describe(&devices)?,
+            wants_times,
             devices,
             stand_in_peers,
         })

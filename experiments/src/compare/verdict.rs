@@ -46,8 +46,8 @@ impl<'a> Timed<'a> {
     /// How many times as fast as `other`, by their medians, if that is beyond doubt.
     fn lead_over(&self, other: &Self) -> Option<f64> {
         let lead = other.seconds.median / self.seconds.median;
-        (lead >= LEAST_LEAD && is_shorter(&self.seconds.samples, &other.seconds.samples))
-            .then_some(lead)
+        let chance = chance_of_shorter(&self.seconds.samples, &other.seconds.samples);
+        (lead >= LEAST_LEAD && chance > Some(0.975)).then_some(lead)
     }
 }
 
@@ -95,8 +95,9 @@ pub fn judge(timed: Vec<Timed>) -> Verdict {
     }
 }
 
-/// Welch's test at 95%, on logarithms, because a machine's delays are skewed and scale with the run.
-fn is_shorter(ours: &[f64], theirs: &[f64]) -> bool {
+/// Welch's test, on logarithms, because a machine's delays are skewed and scale with the run. It gives
+/// one less the one-sided p-value, or `None` if the samples are too few or have no scatter.
+pub fn chance_of_shorter(ours: &[f64], theirs: &[f64]) -> Option<f64> {
     let moments = |times: &[f64]| {
         let (logs, count) = (|| times.iter().map(|time| time.ln()), times.len() as f64);
         let variance_of_mean = logs().variance() / count;
@@ -111,8 +112,8 @@ fn is_shorter(ours: &[f64], theirs: &[f64]) -> bool {
     let variance = our_variance + their_variance;
     let freedom = variance.powi(2) / (our_share + their_share);
 
-    StudentsT::new(0.0, 1.0, freedom)
-        .is_ok_and(|student| student.cdf((their_mean - our_mean) / variance.sqrt()) > 0.975)
+    let student = StudentsT::new(0.0, 1.0, freedom).ok()?;
+    Some(student.cdf((their_mean - our_mean) / variance.sqrt()))
 }
 
 #[cfg(test)]

@@ -1,44 +1,107 @@
 //! `copycost fit`: the cost model, fitted to saved trials. docs/model.md derives it.
+//!
+//! `joint` is one model for every workload. The rest is the Dijkstra paper's model, of one series at a time.
 
 mod contest;
 mod curve;
 mod growth;
+pub mod joint;
 mod least_squares;
 mod model;
 mod report;
 mod series;
 mod text;
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-};
+use std::{fmt, path::PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use copycost_common::{Profile, ProfileArgs, print};
+use serde::Serialize;
 
 use crate::trials::Trials;
+use joint::Joint;
 use report::Report;
+
+/// With more, each series is shown only on request.
+const MOST_GROUPS_SHOWN: usize = 4;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A file that `compare` wrote, with three or more sizes
+    /// A file that `compare` or `study` wrote, with three or more sizes
     #[arg(value_name = "TRIALS.csv")]
     trials: PathBuf,
+
+    /// Score the model on these trials, which stay out of the fit
+    #[arg(long, value_name = "TRIALS.csv")]
+    test: Option<PathBuf>,
+
+    /// Put the fitted costs in the machine's profile
+    #[arg(long)]
+    save: bool,
+
+    #[command(flatten)]
+    profile: ProfileArgs,
+
+    /// Show the paper's model of each series, however many there are
+    #[arg(long)]
+    series: bool,
 
     /// Print one JSON object
     #[arg(long)]
     json: bool,
 }
 
+#[derive(Serialize)]
+struct Fits {
+    #[serde(flatten)]
+    series: Report,
+    model: Option<Joint>,
+    #[serde(skip)]
+    shows_series: bool,
+}
+
 impl Args {
     pub fn run(&self) -> Result<()> {
-        let trials = Trials::read(&self.trials)?;
-        let report = Report::of(&trials).with_context(|| self.trials.display().to_string())?;
-        let shown = if self.json {
-            serde_json::to_string_pretty(&report)?
-        } else {
-            report.to_string()
-        };
-        Ok(writeln!(io::stdout(), "{}", shown.trim_end())?)
+        let (trials, mut profile) = (Trials::read(&self.trials)?, self.profile.load()?);
+        let tests = self.test.as_deref().map(Trials::read).transpose()?;
+        let name = self.trials.display().to_string();
+        let series = Report::of(&trials);
+        let model = Joint::of(
+            &trials.rows,
+            tests.as_ref().map(|tests| &tests.rows[..]),
+            &profile,
+        )?;
+        match &model {
+            Some(model) if self.save => {
+                model.update(&mut profile)?;
+                profile.save(&Profile::destination(self.profile.path())?)?;
+            }
+            None if self.save || self.test.is_some() => {
+                bail!(
+                    "{name} has too few measured trials with an `estimate`; `copycost study model` takes enough"
+                )
+            }
+            None => series.check().context(name)?,
+            Some(_) => {}
+        }
+        let shows_series =
+            self.series || model.is_none() || series.groups.len() <= MOST_GROUPS_SHOWN;
+        print(
+            &Fits {
+                series,
+                model,
+                shows_series,
+            },
+            self.json,
+        )
+    }
+}
+
+impl fmt::Display for Fits {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.shows_series {
+            writeln!(f, "{}\n", self.series.to_string().trim_end())?;
+        }
+        self.model.iter().try_for_each(|model| model.fmt(f))
     }
 }

@@ -1,4 +1,4 @@
-//! Everything that a trial file yields. It is what `--json` prints.
+//! Every series of a trial file, under the paper's model.
 
 use anyhow::{Result, bail};
 use copycost_common::Backend;
@@ -46,12 +46,11 @@ pub struct NotFitted {
 impl Report {
     const VERSION: u32 = 1;
 
-    /// An error if no series can be fitted.
-    pub fn of(trials: &Trials) -> Result<Self> {
+    pub fn of(trials: &Trials) -> Self {
         let (real, others): (Vec<&Trial>, Vec<_>) =
             (trials.rows.iter()).partition(|trial| !trial.simulated && !trial.same_card);
         let simulated = others.iter().filter(|trial| trial.simulated).count();
-        let report = Self {
+        Self {
             version: Self::VERSION,
             left_out: LeftOut {
                 simulated,
@@ -61,11 +60,15 @@ impl Report {
             groups: series::by_setting(real)
                 .map(|(setting, series)| Group::fit(setting, &series))
                 .collect(),
-        };
-        if report.groups.iter().all(|group| group.series.is_empty()) {
-            bail!(report.why_nothing_fits());
         }
-        Ok(report)
+    }
+
+    /// An error if no series was fitted.
+    pub fn check(&self) -> Result<()> {
+        if self.groups.iter().all(|group| group.series.is_empty()) {
+            bail!(self.why_nothing_fits());
+        }
+        Ok(())
     }
 
     fn why_nothing_fits(&self) -> String {

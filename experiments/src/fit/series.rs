@@ -1,12 +1,9 @@
 //! Sorting trials into the series that are fitted, and their repeats into points.
 
-use std::collections::BTreeMap;
-
 use copycost_common::{Backend, Variant};
 use serde::Serialize;
-use statrs::statistics::{Data, Median};
 
-use crate::trials::Trial;
+use crate::trials::{Trial, group, median};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Machine {
@@ -117,20 +114,4 @@ pub fn by_setting(trials: Vec<&Trial>) -> impl Iterator<Item = (Setting, Vec<Ser
             .map(|(backend, trials)| Series::of(backend, trials));
         (setting, series.collect())
     })
-}
-
-fn group<Key: Ord>(
-    trials: Vec<&Trial>,
-    key: fn(&Trial) -> Key,
-) -> impl Iterator<Item = (Key, Vec<&Trial>)> {
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for trial in trials {
-        groups.entry(key(trial)).or_default().push(trial);
-    }
-    groups.into_iter()
-}
-
-fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let values: Vec<_> = values.collect();
-    (!values.is_empty()).then(|| Data::new(values).median())
 }

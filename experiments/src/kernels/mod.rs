@@ -1,10 +1,122 @@
-//! The launcher for empty.cu.
+//! The launchers for empty.cu and probes.cu.
 
-use copycost_common::{Gpu, Grid, Kernel, Result};
+use std::ops::Range;
+
+use copycost_common::{Gpu, Grid, Kernel, Result, View, ViewMut};
 
 static EMPTY: Kernel = Kernel::new("empty", include_str!("empty.ptx"));
+static PROBES: &str = include_str!("probes.ptx");
+static READ: [Kernel; 2] = [
+    Kernel::new("read_words", PROBES),
+    Kernel::new("read_packs", PROBES),
+];
+static WRITE: [Kernel; 2] = [
+    Kernel::new("write_words", PROBES),
+    Kernel::new("write_packs", PROBES),
+];
+static CHASE: Kernel = Kernel::new("chase", PROBES);
 
 pub fn empty(gpu: &Gpu) -> Result<()> {
-    // SAFETY: the kernel takes nothing and touches nothing.
+    // SAFETY: it takes no arguments and touches nothing.
     unsafe { gpu.launch(&EMPTY, Grid::covering(1, 1), ()) }
+}
+
+/// What the kernels write, and what the host fills its buffers with.
+pub fn pattern(word: usize, seed: u32) -> u32 {
+    (word as u32).wrapping_add(seed).wrapping_mul(0x2545_f491)
+}
+
+/// As many threads as a card holds at once.
+pub fn threads(gpu: &Gpu) -> u32 {
+    gpu.card().multiprocessors * 2048
+}
+
+/// Requests of one size, each to another slot of a buffer. Both sizes are powers of two.
+#[derive(Clone, Copy)]
+pub struct Requests {
+    pub count: usize,
+    /// At most 128.
+    pub words_each: usize,
+    pub buffer_words: usize,
+    pub is_random: bool,
+}
+
+impl Requests {
+    /// The words of one request, as probes.cu finds them.
+    pub fn words_of(&self, request: usize) -> Range<usize> {
+        let (mut slot, mask) = (request as u32, self.slot_mask());
+        if self.is_random {
+            slot = slot.wrapping_mul(0x9e37_79b1) & mask;
+            slot = (slot ^ slot >> 11).wrapping_mul(0x85eb_ca6b) & mask;
+        }
+        let first = slot as usize * self.words_each;
+        first..first + self.words_each
+    }
+
+    /// Leaves a part of the words' sum for each of the card's [`threads`].
+    pub fn read(&self, gpu: &Gpu, words: View<u32>, sums: ViewMut<u32>) -> Result<()> {
+        assert_eq!(sums.len(), threads(gpu) as usize);
+        let (kernel, requests) = self.describe(words.len());
+        // SAFETY: the arguments match probes.cu, and the mask keeps every request within the words.
+        unsafe {
+            gpu.launch(
+                &READ[kernel],
+                Grid::covering(threads(gpu), 256),
+                (words, requests, sums),
+            )
+        }
+    }
+
+    pub fn write(&self, gpu: &Gpu, words: ViewMut<u32>, seed: u32) -> Result<()> {
+        let (kernel, requests) = self.describe(words.len());
+        // SAFETY: as for reading.
+        unsafe {
+            gpu.launch(
+                &WRITE[kernel],
+                Grid::covering(threads(gpu), 256),
+                (words, requests, seed),
+            )
+        }
+    }
+
+    fn slot_mask(&self) -> u32 {
+        (self.buffer_words / self.words_each - 1) as u32
+    }
+
+    /// Which kernel, and its argument.
+    fn describe(&self, words: usize) -> (usize, [u32; 4]) {
+        assert!(self.buffer_words <= words && self.count * self.words_each <= self.buffer_words);
+        let in_packs = self.words_each > 32;
+        let lanes = self.words_each / if in_packs { 4 } else { 1 };
+        (
+            in_packs.into(),
+            [
+                self.count as u32,
+                lanes as u32,
+                self.slot_mask(),
+                self.is_random.into(),
+            ],
+        )
+    }
+}
+
+/// Follows `hops` dependent loads, and leaves the last word.
+pub fn chase(gpu: &Gpu, words: View<u32>, first: u32, hops: u32, last: ViewMut<u32>) -> Result<()> {
+    assert!(words.len().is_power_of_two() && !last.is_empty());
+    let mask = words.len() as u32 - 1;
+    // SAFETY: the arguments match probes.cu, and the mask keeps every load within the words.
+    unsafe {
+        gpu.launch(
+            &CHASE,
+            Grid::covering(1, 1),
+            (words, mask, first, hops, last),
+        )
+    }
+}
+
+/// What [`chase`] must leave.
+pub fn chased(words: &[u32], first: u32, hops: u32) -> u32 {
+    (0..hops).fold(first, |word, hop| {
+        words[(word ^ word >> 15).wrapping_add(hop) as usize % words.len()]
+    })
 }

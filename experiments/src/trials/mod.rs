@@ -1,18 +1,20 @@
 //! The trial file: a CSV row for every sample. docs/formats.md explains each column.
 
 mod read;
+mod series;
 mod write;
 
-use copycost_common::{Backend, Variant};
-use serde::{Deserialize, Serialize};
+use copycost_common::{Backend, Quantities, Variant};
+use serde::{Serialize, Serializer};
 
 pub use read::Trials;
+pub use series::{group, median};
 pub use write::TrialFile;
 
 pub const VERSION: u32 = 1;
 
 /// One timed run. Every row stands alone, so files can be joined or filtered freely.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Trial {
     pub version: u32,
     pub workload: String,
@@ -43,4 +45,17 @@ pub struct Trial {
     pub cpu: String,
     pub threads: usize,
     pub host_bytes: u64,
+    /// A file may lack these two.
+    pub estimate: Option<Quantities>,
+    pub timers: Option<TimerCells>,
+}
+
+/// A workload's own timers, in the order of their names. They share one cell, with spaces between them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TimerCells(pub [f64; 6]);
+
+impl Serialize for TimerCells {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.0.map(|seconds| seconds.to_string()).join(" "))
+    }
 }

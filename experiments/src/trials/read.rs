@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use csv::ByteRecord;
 use encoding_rs_io::DecodeReaderBytes;
 
-use super::{Trial, VERSION};
+use super::{TimerCells, Trial, VERSION};
 
 /// What a trial file holds.
 pub struct Trials {
@@ -169,6 +169,17 @@ impl Row<'_> {
             cpu: self.words("cpu")?,
             threads: self.count("threads")? as usize,
             host_bytes: self.count("host_bytes")?,
+            estimate: self.later(
+                "estimate",
+                "three sums of terms, such as `2 launch | | 64 download`",
+                |text| text.parse().ok(),
+            )?,
+            timers: self.later("timers", "six times", |text| {
+                let times: Option<Vec<_>> = text.split_whitespace().map(decimal).collect();
+                let times =
+                    times.filter(|times| times.iter().all(|time| (0.0..1e9).contains(time)));
+                times?.try_into().ok().map(TimerCells)
+            })?,
         };
         ensure!(trial.size > 0, self.refusal("size", "above zero"));
         ensure!(
@@ -195,6 +206,20 @@ impl Row<'_> {
         let text = self.text(column)?;
         let is_absent = matches!(&*text.to_lowercase(), "" | "na" | "n/a" | "null");
         Ok((!is_absent).then_some(text))
+    }
+
+    /// Of a column that a file may lack.
+    fn later<T>(
+        &self,
+        column: &str,
+        expected: &str,
+        parse: fn(&str) -> Option<T>,
+    ) -> Result<Option<T>> {
+        if !self.header.0.contains(&letters(column.as_bytes())) {
+            return Ok(None);
+        }
+        let parse = |text| parse(text).ok_or_else(|| self.refusal(column, expected));
+        self.optional(column)?.map(parse).transpose()
     }
 
     /// With plain single spaces, so that another kind of space does not make another machine.

@@ -14,40 +14,48 @@ use super::Trial;
 const HEADER: &str = "version,workload,family,input,size,variant,backend,simulated,same_card,run,seconds,\
     kernel_seconds,setup_seconds,iterations,bytes_touched,launches,waits,copies,bytes_to_device,bytes_to_host,\
     bytes_peer,bytes_within_device,launch_seconds,gpu,split,cuda,cpu,threads,host_bytes";
+/// A file that lacks these columns gets rows without them.
+const LATER_COLUMNS: &str = ",estimate,timers";
 
 pub struct TrialFile {
     path: PathBuf,
     /// What must precede the next row, and the file once there has been one.
     lead: String,
     file: Option<File>,
+    has_later_columns: bool,
 }
 
 impl TrialFile {
     /// Earlier trials in the file are kept. Any other file is refused, and left as it is.
     pub fn open(path: &Path) -> Result<Self> {
-        let lead =
+        let (lead, has_later_columns) =
             Self::lead(path).with_context(|| format!("cannot add trials to {}", path.display()))?;
         Ok(Self {
             path: path.into(),
             lead,
             file: None,
+            has_later_columns,
         })
     }
 
-    fn lead(path: &Path) -> Result<String> {
+    fn lead(path: &Path) -> Result<(String, bool)> {
         let mut present = Vec::new();
         if path.is_file() {
             File::open(path)?.read_to_end(&mut present)?;
         }
         if present.is_empty() {
-            return Ok(format!("{HEADER}\n"));
+            return Ok((format!("{HEADER}{LATER_COLUMNS}\n"), true));
         }
         let rest = present.strip_prefix(HEADER.as_bytes());
+        let after_later = rest.and_then(|rest| rest.strip_prefix(LATER_COLUMNS.as_bytes()));
         ensure!(
-            rest.is_some_and(|rest| matches!(rest.first(), None | Some(b'\r' | b'\n'))),
+            after_later
+                .or(rest)
+                .is_some_and(|rest| matches!(rest.first(), None | Some(b'\r' | b'\n'))),
             "its first line is not the header of a trial file; name another with --output"
         );
-        Ok(if present.ends_with(b"\n") { "" } else { "\n" }.into())
+        let lead = if present.ends_with(b"\n") { "" } else { "\n" };
+        Ok((lead.into(), after_later.is_some()))
     }
 
     pub fn add(&mut self, trial: Trial) -> Result<()> {
@@ -63,14 +71,20 @@ impl TrialFile {
         row.serialize(Trial {
             family: as_text(&trial.family),
             input: as_text(&trial.input),
+            estimate: trial.estimate.filter(|_| self.has_later_columns),
+            timers: trial.timers.filter(|_| self.has_later_columns),
             ..trial
         })?;
+        let mut row = row.into_inner()?;
+        if !self.has_later_columns {
+            row.splice(row.len() - ",,\n".len().., *b"\n");
+        }
         let file = match &mut self.file {
             Some(file) => file,
             none => none.insert(File::options().append(true).create(true).open(&self.path)?),
         };
         // One write for the whole row, so that an interrupt leaves no half of one.
-        Ok(file.write_all(&row.into_inner()?)?)
+        Ok(file.write_all(&row)?)
     }
 }
 

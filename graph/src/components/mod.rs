@@ -8,18 +8,33 @@ mod tuned;
 use std::{io, path::Path};
 
 use anyhow::Result;
-use copycost_common::{Effort, Memory, Problem, Solver, Variant, Workload, WorkloadArgs};
+use copycost_common::{Effort, Estimate, Memory, Problem, Solver, Variant, Workload, WorkloadArgs};
 use serde::Serialize;
 
 use crate::{
     GraphArgs,
-    parts::{merging::Merging, undirected::Undirected},
+    parts::{self, estimate::Needs, merging::Merging, undirected::Undirected},
 };
 use kernels::textbook::Hooking;
 use tuned::Tuned;
 
+const NEEDS: Needs = Needs {
+    status_bytes: 4.0,
+    answer_bytes: 4.0,
+    arcs_of_a_row: 2.0,
+    launches: 7.0,
+    rounds: |graph| {
+        if graph.scatter > 0.5 {
+            (4.0, 4.0)
+        } else {
+            (3.0, 3.0)
+        }
+    },
+};
+
 /// Connected components, whichever way the arcs point
 #[derive(clap::Args, Clone, Debug)]
+#[command(after_help = "Example:\n  copycost graph components edges.csv --output components.csv")]
 pub struct Args {
     #[command(flatten)]
     graph: GraphArgs,
@@ -108,6 +123,14 @@ impl Workload for Components {
                 |tuned| Ok(tuned.labels.host(..)?.to_vec()),
             )
         })
+    }
+
+    fn estimate_on_cpu(&self, _: Variant, estimate: &mut Estimate) {
+        parts::estimate::on_cpu(&self.0.neighbours, estimate);
+    }
+
+    fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
+        parts::estimate::on_device(&self.0.neighbours, &NEEDS, variant, estimate);
     }
 
     fn verify(&self, labels: &Vec<u32>) -> Result<()> {

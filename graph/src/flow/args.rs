@@ -10,6 +10,7 @@ use crate::GraphArgs;
 
 /// Maximum flow and the minimum cut, with weights as capacities
 #[derive(clap::Args, Clone, Debug)]
+#[command(after_help = "Example:\n  copycost graph flow edges.csv --source 1 --sink 99")]
 pub struct Args {
     #[command(flatten)]
     graph: GraphArgs,

@@ -20,6 +20,7 @@ mod args;
 mod capacity;
 mod certificate;
 mod cpu;
+mod estimate;
 mod gpu;
 mod kernels;
 mod network;

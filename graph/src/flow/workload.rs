@@ -3,7 +3,7 @@
 use std::io;
 
 use anyhow::{Result, bail};
-use copycost_common::{Memory, Problem, Solver, Variant, Workload};
+use copycost_common::{Estimate, Memory, Problem, Solver, Variant, Workload};
 
 use super::{
     Terminals, certificate,
@@ -74,6 +74,14 @@ impl Workload for Flow {
             Weights::Wide(all) => network.solver(OnDevices::new(network, all, variant, memory)?),
             Weights::Real(all) => network.solver(OnDevices::new(network, all, variant, memory)?),
         })
+    }
+
+    fn estimate_on_cpu(&self, variant: Variant, estimate: &mut Estimate) {
+        super::estimate::on_cpu(&self.network, variant, estimate);
+    }
+
+    fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
+        super::estimate::on_device(&self.network, variant, estimate);
     }
 
     fn verify(&self, solution: &Solution) -> Result<()> {

@@ -9,18 +9,38 @@ mod tuned;
 use std::{io, path::Path};
 
 use anyhow::Result;
-use copycost_common::{Effort, Memory, Problem, Solver, Variant, Workload, WorkloadArgs};
+use copycost_common::{Effort, Estimate, Memory, Problem, Solver, Variant, Workload, WorkloadArgs};
 
 use crate::{
     GraphArgs,
-    parts::{merging::Merging, undirected::Undirected},
+    parts::{self, estimate::Needs, merging::Merging, undirected::Undirected},
 };
 use kernels::textbook::Joining;
 use order::{IN, Lottery};
 use tuned::Tuned;
 
+const NEEDS: Needs = Needs {
+    status_bytes: 1.0,
+    answer_bytes: 0.125,
+    arcs_of_a_row: 8.0,
+    launches: 5.0,
+    rounds: |graph| {
+        // Hubs are put out early, and leave little to decide.
+        let has_hubs = graph.longest_row > graph.vertices.sqrt();
+        (
+            if has_hubs {
+                4.0
+            } else {
+                2.3 + graph.vertices.log2() / 4.0
+            },
+            1.5,
+        )
+    },
+};
+
 /// A maximal independent set, which --seed chooses
 #[derive(clap::Args, Clone, Debug)]
+#[command(after_help = "Example:\n  copycost graph mis --generate rmat:20 --seed 7")]
 pub struct Args {
     #[command(flatten)]
     graph: GraphArgs,
@@ -101,6 +121,14 @@ impl Workload for IndependentSet {
                 |tuned| Ok(tuned.members()?),
             )
         })
+    }
+
+    fn estimate_on_cpu(&self, _: Variant, estimate: &mut Estimate) {
+        parts::estimate::on_cpu(&self.input.neighbours, estimate);
+    }
+
+    fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
+        parts::estimate::on_device(&self.input.neighbours, &NEEDS, variant, estimate);
     }
 
     fn verify(&self, members: &Vec<bool>) -> Result<()> {

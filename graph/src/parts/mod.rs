@@ -3,6 +3,7 @@
 //! `merging` is how the textbook variants keep devices in step, and `border` how the tuned ones do.
 
 pub mod border;
+pub mod estimate;
 pub mod merging;
 pub mod undirected;
 

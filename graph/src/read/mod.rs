@@ -26,6 +26,8 @@ use indicatif::ProgressBar;
 
 use self::preamble::{Opening, Preamble};
 use self::text::Text;
+use copycost_common::note;
+
 use crate::format::{Format, is_gzipped};
 use crate::{Error, Graph, progress};
 
@@ -60,7 +62,7 @@ pub(crate) fn read(path: &Path, given: Option<Format>, undirected: bool) -> Resu
     }?;
     let titles = preamble.notice().filter(|_| !has_header);
     for notice in titles.iter().chain(&text.notices) {
-        bar.suspend(|| eprintln!("note: {}: {notice}", path.display()));
+        bar.suspend(|| note!("{}: {notice}", path.display()));
     }
     Ok(graph)
 }

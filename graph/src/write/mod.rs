@@ -9,7 +9,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use copycost_common::Output;
+use copycost_common::{Output, note};
 use flate2::{Compression, write::GzEncoder};
 
 use self::sink::Sink;
@@ -21,6 +21,7 @@ use crate::read::read;
 use crate::{Error, Graph, progress};
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  copycost graph generate rmat:20 rmat.egr")]
 pub(crate) struct Generate {
     /// complete:N, random:N:M, rmat:SCALE or grid:SIDE
     #[arg(value_parser = Spec::parse)]
@@ -35,6 +36,7 @@ pub(crate) struct Generate {
 }
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  copycost graph convert roads.gr roads.mtx")]
 pub(crate) struct Convert {
     /// The file to read, plain or gzipped (.gz)
     graph: PathBuf,
@@ -117,7 +119,7 @@ impl Saving {
         })?;
 
         for loss in fit::losses(&graph, &census, format) {
-            eprintln!("note: {loss}");
+            note!("{loss}");
         }
         let (vertices, arcs) = (graph.vertices(), graph.arcs());
         let report = format!("{}: {vertices} vertices, {arcs} arcs", path.display());

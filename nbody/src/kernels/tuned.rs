@@ -27,7 +27,7 @@ const PARTIAL_BYTES: u64 = 512 << 20;
 #[derive(Clone, Copy)]
 pub struct Groups {
     bodies: usize,
-    size: usize,
+    pub size: usize,
     meet: &'static Entries,
 }
 
@@ -42,20 +42,25 @@ struct Batch {
 }
 
 impl Groups {
-    pub fn load<R: Real>(bodies: usize, memory: &Memory) -> Result<Self> {
+    pub fn new<R: Real>(bodies: usize, multiprocessors: u64) -> Self {
         let holding = |held, meet| Self {
             bodies,
             size: THREADS * held,
             meet,
         };
-        let (small, large) = (
-            holding(2, &MEET_SMALL),
-            holding(32 / size_of::<R>(), &MEET_LARGE),
-        );
+        let large = holding(32 / size_of::<R>(), &MEET_LARGE);
+        match large.meetings() >= MEETINGS_PER_MULTIPROCESSOR * multiprocessors {
+            true => large,
+            false => holding(2, &MEET_SMALL),
+        }
+    }
+
+    pub fn load<R: Real>(bodies: usize, memory: &Memory) -> Result<Self> {
         let cards = memory.gpus().iter().map(Gpu::card);
-        let multiprocessors: u64 = cards.map(|card| u64::from(card.multiprocessors)).sum();
-        let is_enough = large.meetings() >= MEETINGS_PER_MULTIPROCESSOR * multiprocessors;
-        let groups = if is_enough { large } else { small };
+        let groups = Self::new::<R>(
+            bodies,
+            cards.map(|card| u64::from(card.multiprocessors)).sum(),
+        );
         memory.load(groups.meet.of::<R>())?;
         memory.load(GATHER.of::<R>())?;
         Ok(groups)
@@ -65,7 +70,7 @@ impl Groups {
         self.bodies.div_ceil(self.size) as u64
     }
 
-    fn meetings(&self) -> u64 {
+    pub fn meetings(&self) -> u64 {
         self.count() * (self.count() + 1) / 2
     }
 }

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read};
 
 use anyhow::{Context, Result, bail, ensure};
-use copycost_common::is_spreadsheet_error;
+use copycost_common::{is_spreadsheet_error, note};
 use encoding_rs_io::DecodeReaderBytes;
 
 use crate::keys::MOST_KEYS;
@@ -47,6 +47,17 @@ impl List {
             return Ok(());
         };
         if self.keys.is_empty() && is_word(first) {
+            let rest: Vec<_> = fields(line).skip(1).collect();
+            let last_keys = rest
+                .iter()
+                .rev()
+                .take_while(|field| key(field).is_ok())
+                .count();
+            ensure!(
+                last_keys < 2 && (rest.len(), last_keys, first.last()) != (1, 1, Some(&b':')),
+                "{} may be a title or hold keys; put # before a title, and keys on lines of their own",
+                quoted(line)
+            );
             self.heading = Some((number, line.into()));
             return Ok(());
         }
@@ -89,10 +100,7 @@ impl List {
             );
         }
         if let Some((number, heading)) = self.heading {
-            eprintln!(
-                "note: the keys begin below {} on line {number}",
-                quoted(&heading)
-            );
+            note!("the keys begin below {} on line {number}", quoted(&heading));
         }
         Ok(self.keys)
     }
@@ -182,6 +190,7 @@ mod tests {
         for (text, message) in [
             ("1\n-2\n", "line 2: \"-2\" is not a whole number"),
             ("1\r\n\r\n4294967296\r\n", "line 3: \"4294967296\""),
+            ("keys: 9 8\n3\n", "line 1: \"keys: 9 8\" may be a title"),
             ("1.5\n", "line 1: \"1.5\""),
             ("#N/A\n1\n", "line 1: \"#N/A\""),
             ("1\n2\nTotal,3\n", "line 3: \"Total\""),

@@ -25,22 +25,26 @@ pub struct Search {
 
 impl Search {
     pub fn load(variant: Variant, numbers: &[u64], memory: &Memory) -> Result<Self> {
+        let search = Self::new(variant, numbers);
+        memory.load(search.kernel).map(|()| search)
+    }
+
+    pub fn new(variant: Variant, numbers: &[u64]) -> Self {
         let (kernel, most_blocks, threads, reports_per_block) = match variant {
             Variant::Textbook => (&TEXTBOOK, 1024, 64, 64),
             _ => (&TUNED, 2048, GROUP, 1),
         };
-        memory.load(kernel)?;
         // A small search is filled out to one block. Bits with no number choose nothing, so lose ties.
         let cases = (1 << numbers.len()).max(threads * GROUP);
         let blocks = (cases / (threads * GROUP)).min(most_blocks);
-        Ok(Self {
+        Self {
             kernel,
             blocks: blocks as usize,
             threads: threads as u32,
             cases_per_thread: cases / (blocks * threads),
             reports_per_block,
             half: half_of(numbers),
-        })
+        }
     }
 
     /// Where some blocks' candidates lie among those of all.

@@ -273,6 +273,8 @@ fn nbodys_is_what_its_devices_really_exchange() {
 struct Tracing;
 
 impl Handler for Tracing {
+    type Output = ();
+
     fn handle<A: WorkloadArgs>(&self, args: &A) -> anyhow::Result<()> {
         for variant in VARIANTS {
             let (workload, mut trace, queue) = (args.load()?, Vec::new(), (1u64 << 20).into());

@@ -46,6 +46,7 @@ pub fn record<W: Workload>(
     };
     let (sender, events) = mpsc::channel();
     let tracer = Arc::new(Tracer {
+        gpu: devices.gpus()[0].clone(),
         queue: Queue::new(devices, queue)?,
         modules: Mutex::default(),
         sender,
@@ -79,6 +80,7 @@ pub fn record<W: Workload>(
 }
 
 struct Tracer {
+    gpu: Gpu,
     queue: Queue,
     /// Rewritten modules, by the address of the original.
     modules: Mutex<HashMap<usize, &'static str>>,
@@ -95,6 +97,10 @@ unsafe impl Observer for Tracer {
         }
         let rewritten = ptx::rewrite(kernel.ptx(), PROBE)
             .map_err(|error| Error::Unsupported(format!("{error:#}")))?;
+        if self.gpu.card().simulated {
+            // What it cannot run should be said of the user's kernel, and not of the probe's.
+            self.gpu.resident_blocks(kernel, 1)?;
+        }
         // A device keeps a module for as long as it is open.
         let ptx = rewritten.leak();
         self.queue.attach(ptx)?;

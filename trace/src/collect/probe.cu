@@ -10,12 +10,15 @@ using u64 = unsigned long long;
 // These mirror queue.rs.
 constexpr u32 PAGES = 4, DRAINED = 0, READY = 16, RECORDS = 32, END_OF_LAUNCH = 3;
 
+// In place of a shape, from a lane that makes no access to global memory. Mirrors ../ptx/rewrite.rs.
+constexpr u32 ABSENT = ~0u;
+
 constexpr u32 WARP = 32, LINE_BYTES = 128;
 
 struct Counters {
     u64 allocated, executed, divergent;
     u64 committed[PAGES];
-    // The last that was heard from the host, which spares most warps a trip over the link.
+    // The last that was heard from the host.
     alignas(LINE_BYTES) u64 drained;
 };
 
@@ -29,11 +32,16 @@ struct Queue {
     __device__ u64 allocate(u32 count) const {
         const u64 first = atomicAdd(&counters->allocated, count), capacity = u64{PAGES} << page_bits;
         // A stale value is only too low.
-        if (first + count <= __ldca(&counters->drained) + capacity) return first;
-        u64 drained;
-        while (first + count > (drained = word(DRAINED)) + capacity) __nanosleep(10000);
-        __threadfence_system();
-        atomicMax(&counters->drained, drained);
+        for (u64 drained = __ldca(&counters->drained); first + count > drained + capacity;) {
+            // Only the warp at the head of the line asks the host, since thousands would choke the link.
+            if (first > drained + capacity) {
+                __nanosleep(2000);
+                drained = *static_cast<volatile u64*>(&counters->drained);
+            } else if (const u64 news = word(DRAINED); news > drained) {
+                __threadfence_system();
+                atomicMax(&counters->drained, drained = news);
+            }
+        }
         return first;
     }
 
@@ -62,14 +70,9 @@ struct Queue {
     }
 };
 
-extern "C" {
-
-__device__ Queue copycost_queue;
-
-// `shape` comes with the kind and the size. access.rs has the rest of its bits.
-__device__ __noinline__ __attribute__((used)) void copycost_access(u64 address, u32 shape) {
-    // Lanes that came from different instructions could be together in here.
-    const u32 active = __match_any_sync(__activemask(), shape), bytes = 1 << (shape >> 2);
+// `shape` comes with the kind and the size. ../access.rs has the rest of its bits.
+__device__ __forceinline__ void report(const Queue queue, u32 active, u64 address, u32 shape) {
+    const u32 bytes = 1 << (shape >> 2);
     u32 lane;
     asm("mov.u32 %0, %%laneid;" : "=r"(lane));
     const u32 lower = (1u << lane) - 1, before = active & lower, leader = __ffs(active) - 1;
@@ -85,7 +88,6 @@ __device__ __noinline__ __attribute__((used)) void copycost_access(u64 address, 
     const u32 lines = __popc(__ballot_sync(active, opens_line));
     const u32 fewest = (__popc(active) * bytes + LINE_BYTES - 1) / LINE_BYTES;
 
-    const Queue queue = copycost_queue;
     u64 first = 0;
     if (lane == leader) {
         shape |= 1 << 5 | (lines - min(lines, fewest)) << 16;
@@ -96,7 +98,17 @@ __device__ __noinline__ __attribute__((used)) void copycost_access(u64 address, 
     if (begins) queue.write(first + __popc(beginners & lower), address, block << 32 | shape);
     __syncwarp(active);
     if (lane == leader) queue.commit(first, __popc(beginners));
-    __syncwarp(active);
+}
+
+extern "C" {
+
+__device__ Queue copycost_queue;
+
+// Lanes leave it as they came, together, so that it changes no count of divergence.
+__device__ __noinline__ __attribute__((used)) void copycost_access(u64 address, u32 shape) {
+    const u32 callers = __activemask(), alike = __match_any_sync(callers, shape);
+    if (shape != ABSENT) report(copycost_queue, alike, address, shape);
+    __syncwarp(callers);
 }
 
 // A thread has counted what its warp did while it was the first active lane.

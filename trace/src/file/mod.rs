@@ -1,5 +1,6 @@
 //! The trace file: a line with its version, then checksummed frames. docs/formats.md has the layout.
 
+mod packing;
 mod read;
 mod write;
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use copycost_common::Event;
 
 use super::*;
-use crate::access::{Access, Shape, Tally};
+use crate::access::{Access, Tally};
 
 pub enum Frame {
     Heading(Heading),
@@ -58,7 +58,7 @@ impl<R: Read> Reader<R> {
         let frame = match tag {
             HEADING => serde_json::from_slice(&payload).ok().map(Frame::Heading),
             EVENT => serde_json::from_slice(&payload).ok().map(Frame::Event),
-            ACCESSES => accesses_in(&payload).map(Frame::Accesses),
+            ACCESSES => packing::unpack(&payload).map(Frame::Accesses),
             TALLY => serde_json::from_slice(&payload).ok().map(Frame::Tally),
             ENDING if !self.file.fill_buf()?.is_empty() => {
                 bail!("something follows its end, at byte {}", self.span.1)
@@ -86,18 +86,4 @@ impl<R: Read> Reader<R> {
                 _ => error.into(),
             })
     }
-}
-
-fn accesses_in(mut payload: &[u8]) -> Option<Vec<Access>> {
-    let (mut accesses, mut last) = (Vec::with_capacity(payload.len() / 4), Access::default());
-    while !payload.is_empty() {
-        let mut number = || leb128::read::signed(&mut payload).ok();
-        last = Access {
-            shape: Shape(number()? as u32),
-            block: last.block.wrapping_add(number()? as u32),
-            address: last.address.wrapping_add_signed(number()?),
-        };
-        accesses.push(last);
-    }
-    Some(accesses)
 }

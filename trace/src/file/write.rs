@@ -36,13 +36,7 @@ impl<'a> Writer<'a> {
     #[inline]
     pub fn access(&mut self, access: Access) {
         let last = std::mem::replace(&mut self.last, access);
-        for number in [
-            access.shape.0.into(),
-            i64::from(access.block) - i64::from(last.block),
-            access.address.wrapping_sub(last.address).cast_signed(),
-        ] {
-            leb128::write::signed(&mut self.accesses, number).expect("a vector has room");
-        }
+        packing::pack(access, last, &mut self.accesses);
         if self.accesses.len() > MOST_FRAME_BYTES / 2 {
             self.flush_accesses();
         }

@@ -1,6 +1,9 @@
 //! A job's buffers: what they start with, and whether two runs left them the same.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use copycost_common::{Backend, HostBuffer};
@@ -37,6 +40,7 @@ pub struct Buffer {
     tolerance: f64,
     /// The backend that places it, whichever places the others.
     pub place: Option<Backend>,
+    pub file: Option<PathBuf>,
 }
 
 impl Buffer {
@@ -68,9 +72,10 @@ impl Buffer {
             "`below` goes with fill = \"random\""
         );
         let bytes = count.map(|count| count.saturating_mul(element.bytes()));
-        let contents = match (file, fill, bytes) {
+        let file = file.map(|file| folder.join(file));
+        let contents = match (&file, fill, bytes) {
             (Some(_), Some(_), _) => bail!("it has both a file and a fill"),
-            (Some(file), None, _) => Some(read(name, &folder.join(file), element, bytes)?),
+            (Some(file), None, _) => Some(read(name, file, element, bytes)?),
             (None, _, None) => bail!("it needs a count or a file"),
             (None, Some(_), Some(bytes)) if is_random => Some(random(name, element, bytes, below)?),
             (None, Some(fill), Some(bytes)) => Some(filled(name, element, bytes, &fill)?),
@@ -88,6 +93,7 @@ impl Buffer {
             is_output: output,
             tolerance,
             place,
+            file,
         })
     }
 
@@ -115,7 +121,8 @@ impl Buffer {
             ensure!(
                 old == new || is_near,
                 "{name}[{index}] is {found}, but was {expected} in the first run; an output needs a `fill` unless \
-                 the kernels write all of it, and a `tolerance` if its rounding depends on their order"
+                 the kernels write all of it, and a `tolerance` if its rounding depends on their order, and __device__ variables \
+                 keep their values from run to run"
             );
         }
         Ok(())

@@ -129,10 +129,14 @@ fn find_kernel<'k>(
     }
 }
 
-fn sides(value: &Value) -> Result<[u32; 3]> {
-    let given = value
+fn one_or_many(value: &Value) -> &[Value] {
+    value
         .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice);
+        .map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+fn sides(value: &Value) -> Result<[u32; 3]> {
+    let given = one_or_many(value);
     let side = |axis: usize| match given.get(axis) {
         Some(side) => u32::try_from(side.as_integer()?)
             .ok()
@@ -150,11 +154,6 @@ impl Argument {
         let mut argument = Self::default();
         match value {
             Value::Integer(_) | Value::Float(_) => argument.bytes = number(value, parameter)?,
-            Value::Array(fields) => {
-                let alignments = fields.iter().map(|field| argument.push(field, buffers));
-                let alignment = alignments.collect::<Result<Vec<_>>>()?.into_iter().max();
-                argument.align(alignment.unwrap_or(1));
-            }
             field => _ = argument.push(field, buffers)?,
         }
         let (given, Parameter { element, bytes }) = (argument.bytes.len(), parameter);
@@ -171,27 +170,52 @@ impl Argument {
 
     /// Lays out a field as C does, and returns its alignment.
     fn push(&mut self, field: &Value, buffers: &[Buffer]) -> Result<usize> {
+        let (mut inner, mut alignment) = (Self::default(), 1);
         let typed = field
             .as_table()
             .filter(|table| table.len() == 1)
             .and_then(|table| table.iter().next());
-        let bytes = match (field, typed) {
+        match (field, typed) {
             (Value::String(name), _) => {
                 let buffer = buffers.iter().position(|buffer| buffer.name == name);
-                let buffer =
-                    buffer.with_context(|| format!("there is no buffer named {name:?}"))?;
-                self.pointers
-                    .push((self.bytes.len().next_multiple_of(POINTER_BYTES), buffer));
-                vec![0; POINTER_BYTES]
+                inner.pointers.push((
+                    0,
+                    buffer.with_context(|| format!("there is no buffer named {name:?}"))?,
+                ));
+                (inner.bytes, alignment) = (vec![0; POINTER_BYTES], POINTER_BYTES);
             }
-            (_, Some((element, value))) => Element::named(element)?.encode(value)?,
+            (Value::Array(fields), _) => {
+                for field in fields {
+                    alignment = alignment.max(inner.push(field, buffers)?);
+                }
+            }
+            (_, Some((element, value))) => {
+                let (element, values) = (Element::named(element)?, one_or_many(value));
+                for value in values {
+                    inner.bytes.extend(element.encode(value)?);
+                }
+                // As CUDA aligns float2 and float4, but not float3.
+                alignment = if [2, 4].contains(&values.len()) {
+                    inner.bytes.len().min(16)
+                } else {
+                    element.bytes()
+                };
+            }
             _ => bail!(
                 "{field} is neither a buffer's name nor a number with its type, such as {{ u32 = 5 }}"
             ),
-        };
-        self.align(bytes.len());
-        self.bytes.extend(&bytes);
-        Ok(bytes.len())
+        }
+        inner.align(alignment);
+        self.align(alignment);
+        let start = self.bytes.len();
+        self.pointers.extend(
+            inner
+                .pointers
+                .iter()
+                .map(|&(offset, buffer)| (start + offset, buffer)),
+        );
+        self.bytes.extend(inner.bytes);
+        Ok(alignment)
     }
 
     fn align(&mut self, alignment: usize) {
@@ -212,4 +236,27 @@ fn number(value: &Value, Parameter { element, bytes }: &Parameter) -> Result<Vec
         _ => 'u',
     };
     Element::named(&format!("{letter}{}", 8 * bytes))?.encode(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn vectors_and_inner_structures_are_aligned_as_cuda_aligns_them() {
+        let laid_out = |fields: &str| {
+            let mut argument = Argument::default();
+            argument.push(&fields.parse().unwrap(), &[]).unwrap();
+            argument.bytes
+        };
+        assert_eq!(
+            laid_out("[{ u8 = 1 }, { u8 = [2, 3] }, { u8 = 4 }]"),
+            [1, 0, 2, 3, 4, 0]
+        );
+        assert_eq!(laid_out("[{ u8 = 1 }, { u8 = [2, 3, 4] }]"), [1, 2, 3, 4]);
+        assert_eq!(
+            laid_out("[{ u8 = 1 }, [{ u8 = 2 }, { i16 = -1 }]]"),
+            [1, 0, 2, 0, 255, 255]
+        );
+    }
 }

@@ -15,7 +15,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use copycost_common::{
-    Error, Memory, Problem, Solver, Variant, Workload, WorkloadArgs, read_text, read_toml,
+    Error, Memory, Problem, Solver, Variant, Workload, WorkloadArgs, note, read_text, read_toml,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -35,6 +35,13 @@ pub struct JobArgs {
     /// Their PTX [default: the job's name with .ptx]
     #[arg(long, value_name = "PTX", requires = "file")]
     pub(crate) kernel: Option<PathBuf>,
+}
+
+impl JobArgs {
+    /// Whether a job was named.
+    pub fn is_given(&self) -> bool {
+        self.file.is_some()
+    }
 }
 
 impl WorkloadArgs for JobArgs {
@@ -124,6 +131,9 @@ impl Job {
                 buffer.name
             );
         }
+        if !buffers.iter().any(|buffer| buffer.is_output) {
+            note!("no buffer of {name} has `output = true`, so nothing is downloaded or checked");
+        }
         Ok(Self {
             name,
             buffers,
@@ -133,9 +143,18 @@ impl Job {
         })
     }
 
-    /// Whether any buffer is an output, without which no answer can be wrong.
-    pub fn has_outputs(&self) -> bool {
-        self.outputs().next().is_some()
+    /// With every buffer on the device, where a trace sees it.
+    pub(crate) fn unplaced(mut self) -> Self {
+        self.buffers
+            .iter_mut()
+            .for_each(|buffer| buffer.place = None);
+        self
+    }
+
+    pub(crate) fn data_files(&self) -> impl Iterator<Item = &Path> {
+        self.buffers
+            .iter()
+            .filter_map(|buffer| buffer.file.as_deref())
     }
 
     fn outputs(&self) -> impl Iterator<Item = &Buffer> {

@@ -20,6 +20,9 @@ const TALLY: &str = "{ .param .b64 copycost_executed; st.param.b64 [copycost_exe
     .param .b64 copycost_divergent; st.param.b64 [copycost_divergent], %copycost_divergent; \
     call copycost_tally, (copycost_executed, copycost_divergent); }";
 
+/// What a thread hands the probe in place of a shape, if it makes no access to global memory.
+const ABSENT: u32 = u32::MAX;
+
 /// Instructions that reach global memory without one plain address for each thread.
 const UNTRACEABLE: &[&str] = &[
     "cp.async.c",
@@ -101,7 +104,6 @@ impl Editor<'_> {
                 }
                 Statement::Label(_) => {}
                 Statement::Instruction(tokens) => {
-                    uncounted += 1;
                     let code = Instruction::new(tokens)
                         .and_then(|instruction| instruction.probe(&mut uncounted));
                     self.before(
@@ -165,6 +167,8 @@ impl<'t, 'a> Instruction<'t, 'a> {
                 || opcode.starts_with("wmma") && opcode.contains(".shared"),
             "`{opcode}` cannot be traced, and a trace would lack what it reads or writes"
         );
+        // A card may let lanes leave one by one or together, and that should change no count.
+        *uncounted += u32::from(!opcode.starts_with("ret") && opcode != "exit");
         let mut end_block = |agreement: &str| count(std::mem::take(uncounted), agreement);
         let on_guard = self.guard.map(|(name, _)| {
             format!("vote.sync.uni.pred %copycost_agree, {name}, %copycost_lanes;")
@@ -217,21 +221,27 @@ impl<'t, 'a> Instruction<'t, 'a> {
             .map(|token| token.text)
             .collect();
         let (base, offset) = address.split_once('+').unwrap_or((&address, "0"));
-        // A generic address may as well be in shared or local memory.
-        let unless_elsewhere = match is_in(&["global"]) {
-            true => "",
-            false => {
-                ".reg .pred %copycost_global; isspacep.global %copycost_global, %copycost_address; \
-                @!%copycost_global bra copycost_elsewhere;"
-            }
+        let absent_unless = |name: &str, is_negated| match is_negated {
+            false => format!("selp.b32 %copycost_shape, %copycost_shape, {ABSENT}, {name};"),
+            true => format!("selp.b32 %copycost_shape, {ABSENT}, %copycost_shape, {name};"),
         };
-        Ok(self.guarded(&format!(
+        let mut conditions = self
+            .guard
+            .map(|(name, is_negated)| absent_unless(name, is_negated))
+            .unwrap_or_default();
+        // A generic address may as well be in shared or local memory.
+        if !is_in(&["global"]) {
+            conditions += " .reg .pred %copycost_global; isspacep.global %copycost_global, %copycost_address; ";
+            conditions += &absent_unless("%copycost_global", false);
+        }
+        Ok(format!(
             "{{ .reg .b64 %copycost_address; mov.u64 %copycost_address, {base}; \
-             add.s64 %copycost_address, %copycost_address, {offset}; {unless_elsewhere} \
-             {{ .param .b64 copycost_address; st.param.b64 [copycost_address], %copycost_address; \
-             .param .b32 copycost_shape; st.param.b32 [copycost_shape], {shape}; \
-             call copycost_access, (copycost_address, copycost_shape); }} copycost_elsewhere: }}"
-        )))
+             add.s64 %copycost_address, %copycost_address, {offset}; \
+             .reg .b32 %copycost_shape; mov.b32 %copycost_shape, {shape}; {conditions} \
+             .param .b64 copycost_address; st.param.b64 [copycost_address], %copycost_address; \
+             .param .b32 copycost_shape; st.param.b32 [copycost_shape], %copycost_shape; \
+             call copycost_access, (copycost_address, copycost_shape); }}"
+        ))
     }
 
     /// `code`, for the threads that run this instruction.

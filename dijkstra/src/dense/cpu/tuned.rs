@@ -22,18 +22,18 @@ const LEAST_SHARED_BYTES: usize = 8 << 20;
 /// Vertices with their distances, which come first so that they sort by them.
 type Vertices = Vec<(Key, u32)>;
 
+pub fn cores_for(shape: Shape, threads: usize) -> usize {
+    match shape.vertices * shape.row_bytes < LEAST_SHARED_BYTES {
+        true => 1,
+        false => threads.min(shape.vertices.div_ceil(LEAST_TILE_COLUMNS)),
+    }
+}
+
 pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query, batch_goal: usize) -> (Tree, Effort) {
     let Shape {
-        vertices,
-        stride,
-        row_bytes,
+        vertices, stride, ..
     } = matrix.shape;
-    let is_small = vertices * row_bytes < LEAST_SHARED_BYTES;
-    let cores = if is_small {
-        1
-    } else {
-        rayon::current_num_threads()
-    };
+    let cores = cores_for(matrix.shape, rayon::current_num_threads());
     let width = vertices
         .div_ceil(cores)
         .next_multiple_of(LEAST_TILE_COLUMNS);

@@ -35,8 +35,12 @@ const MOST_FUSED: usize = 1024;
 const LEAST_ARCS_PER_CORE: usize = 1 << 16;
 const NO_BUCKET: u64 = u64::MAX;
 
+pub fn cores_for(arcs: usize, threads: usize) -> usize {
+    (arcs / LEAST_ARCS_PER_CORE).clamp(1, threads)
+}
+
 pub fn search<W: Cost>(lists: &Lists<W>, query: Query) -> (Tree, Effort) {
-    let cores = (lists.targets.len() / LEAST_ARCS_PER_CORE).clamp(1, rayon::current_num_threads());
+    let cores = cores_for(lists.targets.len(), rayon::current_num_threads());
     let width = BUCKET_WIDTH * lists.typical_weight() / lists.typical_degree();
     let vertices = || (0..lists.vertices()).into_par_iter().with_min_len(1 << 16);
     let team = Team {

@@ -1,0 +1,274 @@
+//! How a workload says, before it runs, what its run will be made of.
+
+use super::{Machine, Quantities, term::*};
+use crate::{Backend, Variant, Workload};
+
+const SECTOR_BYTES: f64 = 32.0;
+const LINE_BYTES: f64 = 128.0;
+/// From this size, a request's bytes take longer than translating its address.
+const UNHINDERED_BYTES: f64 = 512.0;
+/// Scattered requests go from never to always far between these sizes of their array.
+const NEAR_AND_FAR_BYTES: [f64; 2] = [(512 << 20) as f64, (1 << 30) as f64];
+/// A pageable copy goes from cached to large between these sizes.
+const CACHED_AND_LARGE_BYTES: [f64; 2] = [(4 << 20) as f64, (32 << 20) as f64];
+
+/// Collects a run's quantities on one device. As with a [`Memory`](crate::Memory), the workload says what
+/// it needs, and the backend decides what that costs: copies count only where there are copies, and
+/// accesses in place only under `zero-copy`.
+pub struct Estimate {
+    backend: Backend,
+    /// What the names of its own terms begin with.
+    owner: String,
+    quantities: Quantities,
+    is_overlapping: bool,
+    /// The card's.
+    pub multiprocessors: f64,
+    /// The CPU's.
+    pub threads: f64,
+}
+
+/// Kernels' reads or writes of an array that the backend places.
+#[derive(Clone, Copy, Debug)]
+pub struct InPlace {
+    bytes: f64,
+    request: f64,
+    scattered_over: Option<f64>,
+}
+
+impl InPlace {
+    /// In order, and in whole lines.
+    pub fn streaming(bytes: f64) -> Self {
+        Self {
+            bytes,
+            request: LINE_BYTES,
+            scattered_over: None,
+        }
+    }
+
+    /// With so many adjacent bytes for each of a warp's requests.
+    pub fn by(self, request: f64) -> Self {
+        Self {
+            request: request.max(1.0),
+            ..self
+        }
+    }
+
+    /// In no order, anywhere in so many bytes.
+    pub fn scattered_over(self, bytes: f64) -> Self {
+        Self {
+            scattered_over: Some(bytes),
+            ..self
+        }
+    }
+}
+
+impl Estimate {
+    /// An empty one, whose own terms begin with `owner`.
+    pub fn new(owner: &str, backend: Backend, machine: &Machine) -> Self {
+        Self {
+            backend,
+            owner: owner.into(),
+            quantities: Quantities::default(),
+            is_overlapping: false,
+            multiprocessors: machine.multiprocessors.into(),
+            threads: machine.threads as f64,
+        }
+    }
+
+    /// A workload's quantities, if it can tell.
+    pub fn of<W: Workload>(
+        workload: &W,
+        variant: Variant,
+        backend: Backend,
+        machine: &Machine,
+    ) -> Option<Quantities> {
+        let mut estimate = Self::new(&format!("{} {variant}", W::NAME), backend, machine);
+        match backend {
+            Backend::Cpu => workload.estimate_on_cpu(variant, &mut estimate),
+            _ => workload.estimate_on_device(variant, &mut estimate),
+        }
+        Some(estimate.finish()).filter(|quantities| *quantities != Quantities::default())
+    }
+
+    /// What has been collected.
+    pub fn finish(self) -> Quantities {
+        self.quantities
+    }
+
+    /// Sets its later terms apart from those of the workload's other forms, such as another precision.
+    pub fn form(&mut self, name: &str) -> &mut Self {
+        self.owner += &format!(" {name}");
+        self
+    }
+
+    /// Work by kernels on resident data, in any unit. The fit finds what one costs.
+    pub fn kernel(&mut self, unit: &str, count: f64) -> &mut Self {
+        let term = format!("{} kernel {unit}", self.owner);
+        add(&mut self.quantities.kernels, &term, count);
+        self
+    }
+
+    /// Work on the CPU.
+    pub fn host(&mut self, unit: &str, count: f64) -> &mut Self {
+        let place = if self.backend == Backend::Cpu {
+            "cpu"
+        } else {
+            "host"
+        };
+        self.add(&format!("{} {place} {unit}", self.owner), count)
+    }
+
+    /// Launches, and the times that the host stops for the device.
+    pub fn launches(&mut self, launches: f64, waits: f64) -> &mut Self {
+        self.add(LAUNCH, launches).add(WAIT, waits)
+    }
+
+    /// An array that is uploaded once, or else read once in order.
+    pub fn input(&mut self, bytes: f64) -> &mut Self {
+        self.uploads(1.0, bytes).reads(InPlace::streaming(bytes))
+    }
+
+    /// An array that is downloaded once, or else written once in order.
+    pub fn output(&mut self, bytes: f64) -> &mut Self {
+        self.downloads(1.0, bytes).writes(InPlace::streaming(bytes))
+    }
+
+    /// So many copies to the device, with so many bytes in all.
+    pub fn uploads(&mut self, copies: f64, bytes: f64) -> &mut Self {
+        self.copies(
+            copies,
+            bytes,
+            [UPLOAD, PAGEABLE_UPLOAD, LARGE_PAGEABLE_UPLOAD],
+        )
+    }
+
+    /// So many copies to the host, with so many bytes in all.
+    pub fn downloads(&mut self, copies: f64, bytes: f64) -> &mut Self {
+        self.copies(
+            copies,
+            bytes,
+            [DOWNLOAD, PAGEABLE_DOWNLOAD, LARGE_PAGEABLE_DOWNLOAD],
+        )
+    }
+
+    /// So many copies between devices, with so many bytes in all.
+    pub fn peer_copies(&mut self, copies: f64, bytes: f64) -> &mut Self {
+        self.add(PEER_COPY, copies).add(PEER, bytes)
+    }
+
+    /// Reads in place. A cache serves the rest of a sector to reads that come in order.
+    pub fn reads(&mut self, reads: InPlace) -> &mut Self {
+        let least = if reads.scattered_over.is_some() {
+            0.0
+        } else {
+            SECTOR_BYTES
+        };
+        self.in_place(
+            reads.by(reads.request.max(least)),
+            [READ_BY_32, READ_BY_128, FAR_READ],
+        )
+    }
+
+    /// Writes in place.
+    pub fn writes(&mut self, writes: InPlace) -> &mut Self {
+        self.in_place(writes, [WRITE_BY_32, WRITE_BY_128, FAR_WRITE])
+    }
+
+    /// Reads in place that the whole device waits for, one after another.
+    pub fn dependent_loads(&mut self, count: f64) -> &mut Self {
+        self.add(
+            DEPENDENT_LOAD,
+            if self.backend == Backend::ZeroCopy {
+                count
+            } else {
+                0.0
+            },
+        )
+    }
+
+    /// What kernels lose on mapped memory beyond its traffic, in any unit. The fit finds what one costs.
+    pub fn stalls(&mut self, unit: &str, count: f64) -> &mut Self {
+        let term = format!("{} stall {unit}", self.owner);
+        self.add(
+            &term,
+            if self.backend == Backend::ZeroCopy {
+                count
+            } else {
+                0.0
+            },
+        )
+    }
+
+    /// Work that the CPU's threads share, though not until there are about `least_shared` units.
+    pub fn shared_work(&mut self, unit: &str, count: f64, least_shared: f64) -> &mut Self {
+        let each = count / self.threads;
+        self.host(&format!("early {unit}"), count.min(least_shared))
+            .host(unit, each)
+    }
+
+    /// The bytes that `traffic` adds cross the link while kernels run, unless they are pageable.
+    pub fn meanwhile(&mut self, traffic: impl FnOnce(&mut Self) -> &mut Self) -> &mut Self {
+        self.is_overlapping = self.backend != Backend::Pageable;
+        traffic(self).is_overlapping = false;
+        self
+    }
+
+    fn copies(&mut self, copies: f64, bytes: f64, [pinned, cached, large]: [&str; 3]) -> &mut Self {
+        match self.backend {
+            Backend::ZeroCopy | Backend::Cpu => self,
+            Backend::Pageable => {
+                let share = progress(bytes / copies.max(1.0), CACHED_AND_LARGE_BYTES);
+                self.add(PAGEABLE_COPY, copies)
+                    .add(cached, (1.0 - share) * bytes)
+                    .add(large, share * bytes)
+            }
+            Backend::Copy | Backend::Peer => self.add(COPY, copies).add(pinned, bytes),
+        }
+    }
+
+    /// A request between a sector and a line costs what lies between theirs.
+    fn in_place(&mut self, access: InPlace, [by_sector, by_line, far]: [&str; 3]) -> &mut Self {
+        if self.backend != Backend::ZeroCopy {
+            return self;
+        }
+        let InPlace {
+            bytes,
+            request,
+            scattered_over,
+        } = access;
+        let spread = scattered_over.filter(|_| request < UNHINDERED_BYTES);
+        let far_share = spread.map_or(0.0, |bytes| progress(bytes, NEAR_AND_FAR_BYTES));
+        let (requests, near_share) = (bytes / request, 1.0 - far_share);
+        let lines = ((request - SECTOR_BYTES) / (LINE_BYTES - SECTOR_BYTES)).clamp(0.0, 1.0);
+        self.add(far, far_share * requests)
+            .add(
+                by_sector,
+                near_share * requests * (1.0 - lines) * SECTOR_BYTES,
+            )
+            .add(
+                by_line,
+                near_share * requests * lines * request.max(LINE_BYTES),
+            )
+    }
+
+    fn add(&mut self, term: &str, units: f64) -> &mut Self {
+        let Quantities { serial, beside, .. } = &mut self.quantities;
+        add(
+            if self.is_overlapping { beside } else { serial },
+            term,
+            units,
+        );
+        self
+    }
+}
+
+fn add(part: &mut std::collections::BTreeMap<String, f64>, term: &str, units: f64) {
+    if units > 0.0 {
+        *part.entry(term.into()).or_default() += units;
+    }
+}
+
+/// From 0 to 1, by doublings.
+fn progress(value: f64, [from, to]: [f64; 2]) -> f64 {
+    ((value / from).ln() / (to / from).ln()).clamp(0.0, 1.0)
+}

@@ -1,0 +1,199 @@
+//! A machine's profile: what `calibrate` measured, and the model that follows from it.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{Machine, Model};
+use crate::{Card, Output, note, read_text};
+
+const VERSION: u32 = 1;
+
+/// docs/formats.md explains each field.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub struct Profile {
+    pub version: u32,
+    pub machine: Machine,
+    pub link: Option<String>,
+    pub numa_node: Option<u32>,
+    /// The machine whose trials gave the workloads' own costs and the spreads, if not this one.
+    pub work_borrowed_from: Option<String>,
+    pub model: Model,
+    pub measurements: Vec<Measurement>,
+}
+
+/// The median time of `count` things of `size` bytes each, within a buffer of `buffer_bytes`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub struct Measurement {
+    pub what: String,
+    pub size: u64,
+    pub count: u64,
+    pub buffer_bytes: u64,
+    pub seconds: f64,
+}
+
+impl Measurement {
+    /// From its fields, in order.
+    pub fn new(what: &str, size: u64, count: u64, buffer_bytes: u64, seconds: f64) -> Self {
+        Self {
+            what: what.into(),
+            size,
+            count,
+            buffer_bytes,
+            seconds,
+        }
+    }
+
+    /// In bytes a second.
+    pub fn rate(&self) -> f64 {
+        self.size as f64 * self.count as f64 / self.seconds
+    }
+}
+
+impl Profile {
+    /// The one that ships with copycost.
+    pub fn bundled() -> Self {
+        Self::parse(include_str!("bundled.json")).expect("the bundled profile is sound")
+    }
+
+    /// Where `calibrate` saves this machine's, and where the other commands look for it.
+    pub fn usual_path() -> Result<PathBuf> {
+        let folder = dirs::config_dir().context("there is no folder for settings; name a file")?;
+        Ok(folder.join("copycost").join("profile.json"))
+    }
+
+    /// From a file.
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(&read_text(path)?).with_context(|| format!("{} is no profile", path.display()))
+    }
+
+    /// Checks that a profile could be saved there, or in the usual place.
+    pub fn destination(path: Option<&Path>) -> Result<(Output, PathBuf)> {
+        let usual = || {
+            let path = Self::usual_path()?;
+            let folder = path.parent().expect("it lies in a folder");
+            fs::create_dir_all(folder)
+                .with_context(|| format!("cannot make {}", folder.display()))?;
+            anyhow::Ok(path)
+        };
+        let path = path.map_or_else(usual, |path| Ok(path.into()))?;
+        let is_empty = fs::metadata(&path).map_or(true, |file| file.len() == 0);
+        ensure!(
+            is_empty || Self::read(&path).is_ok(),
+            "{} is no profile, so it is left as it is",
+            path.display()
+        );
+        Ok((Output::check(&path, None)?, path))
+    }
+
+    /// To a destination, whole or not at all.
+    pub fn save(&self, (output, path): &(Output, PathBuf)) -> Result<()> {
+        output.write(|file| Ok(writeln!(file, "{}", serde_json::to_string_pretty(self)?)?))?;
+        note!("the profile is in {}", path.display());
+        Ok(())
+    }
+
+    /// The measurements of one thing, smallest first.
+    pub fn measured<'a>(
+        &'a self,
+        what: &'a str,
+    ) -> impl DoubleEndedIterator<Item = &'a Measurement> {
+        self.measurements
+            .iter()
+            .filter(move |measurement| measurement.what == what)
+    }
+
+    /// Says so on standard error if it was not measured here, with `card`.
+    pub fn warn_unless_of(&self, card: Option<&Card>) {
+        let difference = match card {
+            Some(card) => Machine::with(card).difference_from(&self.machine),
+            None => Some("no GPU"),
+        };
+        if let Some(difference) = difference {
+            let remedy = if card.is_some_and(|card| !card.simulated) {
+                "; `copycost calibrate` measures it"
+            } else {
+                ""
+            };
+            note!(
+                "the profile is of {}, and this machine has {difference}{remedy}",
+                self.machine
+            );
+        }
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let Versioned { version } = serde_json::from_str(text)?;
+        ensure!(
+            version == VERSION,
+            "it has version {version}, and this copycost reads version {VERSION}"
+        );
+        let profile: Self = serde_json::from_str(text)?;
+        let Model {
+            costs,
+            spread,
+            foreign_spread,
+        } = &profile.model;
+        for (term, cost) in costs {
+            ensure!(
+                (0.0..1e9).contains(&cost.seconds),
+                "`{term}` costs {} seconds",
+                cost.seconds
+            );
+        }
+        for Measurement { what, seconds, .. } in &profile.measurements {
+            ensure!(
+                *seconds > 0.0 && seconds.is_finite(),
+                "`{what}` took {seconds} seconds"
+            );
+        }
+        ensure!(
+            [spread, foreign_spread]
+                .iter()
+                .all(|[low, high]| 0.0 < *low && low <= high),
+            "a spread is not two rising factors"
+        );
+        ensure!(
+            profile.machine.threads > 0 && profile.machine.multiprocessors > 0,
+            "its machine has no processors"
+        );
+        Ok(profile)
+    }
+}
+
+/// The flag that names a profile.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(about = None, long_about = None)]
+pub struct ProfileArgs {
+    /// The machine's profile [default: the one that `calibrate` saved, or else the bundled one]
+    #[arg(long, value_name = "FILE", global = true)]
+    profile: Option<PathBuf>,
+}
+
+impl ProfileArgs {
+    /// The file that was named, if one was.
+    pub fn path(&self) -> Option<&Path> {
+        self.profile.as_deref()
+    }
+
+    /// The profile that it stands for.
+    pub fn load(&self) -> Result<Profile> {
+        let saved = || Profile::usual_path().ok().filter(|path| path.exists());
+        self.profile
+            .clone()
+            .or_else(saved)
+            .map_or_else(|| Ok(Profile::bundled()), |path| Profile::read(&path))
+    }
+}

@@ -1,0 +1,111 @@
+//! A profile as people read it.
+
+use std::fmt;
+
+use copycost_common::{Bytes, Measurement, Profile, Seconds, table};
+use serde::Serialize;
+
+use super::{accesses::REQUEST_BYTES, copies::NAMES};
+
+#[derive(Serialize)]
+pub struct Shown<'a>(pub &'a Profile);
+
+fn rate(measurement: &Measurement) -> String {
+    format!("{:.2}", measurement.rate() / 1e9)
+}
+
+impl Shown<'_> {
+    fn events(&self) -> String {
+        let names = [
+            "launch and wait",
+            "queued launch",
+            "mapped dependent load",
+            "device dependent load",
+            "allocation",
+        ];
+        let row = |what| {
+            let first = self.0.measured(what).next()?;
+            Some([
+                what.to_owned(),
+                Seconds(first.seconds / first.count as f64).to_string(),
+            ])
+        };
+        table(&["each", "takes"], names.into_iter().filter_map(row))
+    }
+
+    fn streams(&self) -> String {
+        let others = [
+            "pinning",
+            "pinning huge pages",
+            "cpu read, one thread",
+            "cpu read, all threads",
+        ];
+        let row = |what| {
+            let (least, most) = (
+                self.0.measured(what).next()?,
+                self.0.measured(what).next_back()?,
+            );
+            let latency = (least.size < most.size).then(|| Seconds(least.seconds).to_string());
+            Some([
+                what.to_owned(),
+                latency.unwrap_or("-".into()),
+                Bytes::from(most.size).to_string(),
+                rate(most),
+            ])
+        };
+        let names = NAMES.into_iter().flat_map(|(_, names)| names).chain(others);
+        table(
+            &["", "smallest takes", "largest", "GB/s"],
+            names.filter_map(row),
+        )
+    }
+
+    fn accesses(&self) -> String {
+        let sizes = REQUEST_BYTES.map(|bytes| format!("{bytes} B"));
+        let header: Vec<_> = ["GB/s, by request"]
+            .into_iter()
+            .chain(sizes.iter().map(String::as_str))
+            .collect();
+        let ways = [
+            "streaming read",
+            "streaming write",
+            "random read",
+            "random write",
+        ];
+        let row = |what: String| {
+            let rates: Vec<_> = self.0.measured(&what).take(sizes.len()).map(rate).collect();
+            [what].into_iter().chain(rates)
+        };
+        table(
+            &header,
+            ["mapped", "device"]
+                .iter()
+                .flat_map(|place| ways.map(|way| format!("{place} {way}")))
+                .map(row),
+        )
+    }
+}
+
+impl fmt::Display for Shown<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Profile {
+            machine,
+            link,
+            numa_node,
+            ..
+        } = self.0;
+        let link = link.as_deref().unwrap_or("unknown");
+        let node = numa_node.map_or("unknown".into(), |node| node.to_string());
+        writeln!(
+            f,
+            "{machine}; link {link}; NUMA node {node}. Medians, with every byte checked."
+        )?;
+        write!(
+            f,
+            "\n{}\n\n{}\n\n{}",
+            self.events(),
+            self.streams(),
+            self.accesses()
+        )
+    }
+}

@@ -1,0 +1,207 @@
+//! One model for every workload, fitted to all of a machine's trials at once and tried on those left out.
+
+mod cases;
+mod costs;
+mod score;
+mod text;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Result, ensure};
+use copycost_common::{Backend, Cost, Machine, Measurement, Profile, Quantities, term};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::trials::{Trial, group};
+use cases::anchors;
+pub use cases::{Case, cases, is_usable, place_of};
+use costs::Fit;
+use score::{Guess, Score};
+
+const FOLDS: usize = 5;
+/// Fewer inputs leave the folds nothing to learn from.
+const FEWEST_INPUTS: usize = 3;
+
+#[derive(Serialize)]
+pub struct Joint {
+    machine: String,
+    cases: usize,
+    /// Whether the profile is this machine's, so that its measurements are in the fit.
+    is_calibrated: bool,
+    rows_of_other_machines: usize,
+    costs: BTreeMap<String, Cost>,
+    /// Each input, predicted by a fit without it.
+    cross_validation: Option<Score>,
+    /// Each workload on the GPU backends, predicted from the others and its kernels' time.
+    workload_left_out: Option<Score>,
+    /// The inputs of `--test` that are not among the trials.
+    test: Option<Score>,
+}
+
+/// The shared terms' costs, from a calibration alone.
+pub fn calibrated_costs(machine: &Machine, measurements: &[Measurement]) -> BTreeMap<String, Cost> {
+    fit(&anchors(machine, measurements), [].iter()).with_intervals()
+}
+
+fn fit<'a>(
+    anchors: &'a [(Quantities, f64)],
+    cases: impl Iterator<Item = &'a Case> + Clone,
+) -> Fit<'a> {
+    let anchors = anchors
+        .iter()
+        .map(|(quantities, seconds)| (quantities, *seconds));
+    Fit::of(anchors.chain(cases.map(|case| (&case.quantities, case.seconds))))
+}
+
+fn guess<'a>(fit: &Fit, case: &'a Case) -> Option<Guess<'a>> {
+    Some((case, case.quantities.seconds(|term| fit.cost(term))?))
+}
+
+impl Joint {
+    /// Of the machine that has the most trials. `None` if too few have estimates.
+    pub fn of(
+        trials: &[Trial],
+        tests: Option<&[Trial]>,
+        profile: &Profile,
+    ) -> Result<Option<Self>> {
+        let usable: Vec<_> = trials.iter().filter(|trial| is_usable(trial)).collect();
+        let Some((place, own)) =
+            group(usable.iter().copied(), place_of).max_by_key(|(_, trials)| trials.len())
+        else {
+            return Ok(None);
+        };
+        let (rows_of_other_machines, cases) = (usable.len() - own.len(), cases(own));
+        let inputs: BTreeSet<_> = cases
+            .iter()
+            .map(|case| (&*case.workload, &*case.input))
+            .collect();
+        if inputs.len() < FEWEST_INPUTS {
+            return Ok(None);
+        }
+        let machine = &profile.machine;
+        let is_calibrated = place == (&*machine.gpu, &*machine.cpu, machine.threads);
+        let anchors = anchors(
+            machine,
+            if is_calibrated {
+                &profile.measurements
+            } else {
+                &[]
+            },
+        );
+        let whole = fit(&anchors, cases.iter());
+
+        let test = |tests: &[Trial]| {
+            let is_new = |trial: &&Trial| {
+                is_usable(trial) && !inputs.contains(&(&*trial.workload, &*trial.input))
+            };
+            let unseen = cases::cases(
+                tests
+                    .iter()
+                    .filter(|trial| place_of(trial) == place)
+                    .filter(is_new)
+                    .collect(),
+            );
+            let score = Score::of(
+                unseen
+                    .iter()
+                    .filter_map(|case| guess(&whole, case))
+                    .collect(),
+            );
+            ensure!(
+                score.is_some(),
+                "--test has no new input on the same machine for the model to predict"
+            );
+            Ok(score)
+        };
+        Ok(Some(Self {
+            machine: format!("{} with {} threads of {}", place.0, place.2, place.1),
+            cases: cases.len(),
+            is_calibrated,
+            rows_of_other_machines,
+            costs: whole.with_intervals(),
+            cross_validation: cross_validate(
+                &anchors,
+                &cases,
+                &Vec::from_iter(inputs.iter().copied()),
+            ),
+            workload_left_out: leave_workloads_out(&anchors, &cases),
+            test: tests.map(test).transpose()?.flatten(),
+        }))
+    }
+
+    /// Replaces the costs and spreads that it has found.
+    pub fn update(&self, profile: &mut Profile) -> Result<()> {
+        ensure!(
+            self.is_calibrated,
+            "the trials are of {}, and the profile of {}; run `copycost calibrate` first",
+            self.machine,
+            profile.machine
+        );
+        let model = &mut profile.model;
+        if model.costs.keys().all(|term| self.costs.contains_key(term)) {
+            profile.work_borrowed_from = None;
+        }
+        model.costs.extend(self.costs.clone());
+        model.spread = self
+            .cross_validation
+            .as_ref()
+            .map_or(model.spread, |score| score.spread);
+        model.foreign_spread = self
+            .workload_left_out
+            .as_ref()
+            .map_or(model.foreign_spread, |score| score.spread);
+        Ok(())
+    }
+}
+
+/// All runs on one input are left out together, since they share its work.
+fn cross_validate(
+    anchors: &[(Quantities, f64)],
+    cases: &[Case],
+    inputs: &[(&str, &str)],
+) -> Option<Score> {
+    let fold_of = |case: &Case| {
+        inputs.partition_point(|input| *input < (&*case.workload, &*case.input)) % FOLDS
+    };
+    let guesses = (0..FOLDS).into_par_iter().flat_map_iter(|fold| {
+        let fit = fit(anchors, cases.iter().filter(|case| fold_of(case) != fold));
+        cases
+            .iter()
+            .filter(|case| fold_of(case) == fold)
+            .filter_map(|case| guess(&fit, case))
+            .collect::<Vec<_>>()
+    });
+    Score::of(guesses.collect())
+}
+
+/// As for a user of `predict`: the kernels' time is given, and the workload's other work is unknown.
+fn leave_workloads_out(anchors: &[(Quantities, f64)], cases: &[Case]) -> Option<Score> {
+    let workloads: BTreeSet<_> = cases.iter().map(|case| &case.workload).collect();
+    let guesses = workloads
+        .par_iter()
+        .filter(|_| workloads.len() > 1)
+        .flat_map_iter(|&workload| {
+            let fit = fit(
+                anchors,
+                cases.iter().filter(|case| case.workload != *workload),
+            );
+            let guess = |case: &'_ Case| {
+                let mut quantities = case.quantities.clone();
+                quantities.serial.retain(|term, _| term::is_shared(term));
+                quantities.kernels = [(String::new(), case.resident_seconds?)].into();
+                quantities.seconds(|term| {
+                    if term.is_empty() {
+                        Some(1.0)
+                    } else {
+                        fit.cost(term)
+                    }
+                })
+            };
+            let own = cases
+                .iter()
+                .filter(|case| case.workload == *workload && case.backend != Backend::Cpu);
+            own.filter_map(|case| Some((case, guess(case)?)))
+                .collect::<Vec<_>>()
+        });
+    Score::of(guesses.collect())
+}

@@ -1,0 +1,300 @@
+//! The figures that trials give.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use copycost_common::{Backend, Seconds, Summary, Variant};
+
+use super::{
+    Figure,
+    charts::{self, Axis, Bar, Map, Mark, Series, Style},
+    style::{self, BLUE, GREEN, GREY, YELLOW},
+};
+use crate::compare::LEAST_LEAD;
+use crate::trials::{Trial, group, median};
+
+/// Places among a trial's timers.
+const TOTAL: usize = 0;
+const COMMUNICATION: usize = 1;
+const TRANSFER: usize = 3;
+const KERNEL: usize = 4;
+const HOST: usize = 5;
+
+type Trials<'a> = Vec<&'a Trial>;
+
+/// What a sweep of sizes keeps the same.
+fn setting(trial: &Trial) -> (&str, &str, Variant, &str, &str, &Option<String>) {
+    (
+        &trial.workload,
+        &trial.family,
+        trial.variant,
+        &trial.gpu,
+        &trial.cpu,
+        &trial.split,
+    )
+}
+
+fn seconds(trials: &[&Trial]) -> f64 {
+    median(trials.iter().filter_map(|trial| trial.seconds)).expect("measured trials have times")
+}
+
+/// The mean, with its interval as far as that lies above a tenth of it.
+fn mark(x: f64, trials: &[&Trial]) -> Mark {
+    let summary = Summary::of(trials.iter().filter_map(|trial| trial.seconds))
+        .expect("measured trials have times");
+    (
+        x,
+        summary.mean,
+        summary
+            .interval
+            .map(|[low, high]| [low.max(summary.mean / 10.0), high]),
+    )
+}
+
+fn by_backend(trials: Trials, marks: impl Fn(Trials) -> Vec<Mark>) -> Vec<Series> {
+    let series = |(backend, trials): (Backend, _)| Series {
+        name: backend.to_string(),
+        colour: style::colour(backend),
+        marks: marks(trials),
+    };
+    group(trials, |trial| trial.backend).map(series).collect()
+}
+
+fn title(first: &Trial, input: &str) -> [String; 2] {
+    let split = first
+        .split
+        .as_ref()
+        .map(|split| format!(", split {split}"))
+        .unwrap_or_default();
+    [
+        format!("{} {input}, {}", first.workload, first.variant),
+        format!("{}{split}", card(first)),
+    ]
+}
+
+fn card(trial: &Trial) -> &str {
+    if trial.gpu.contains("simulated") {
+        &trial.cpu
+    } else {
+        &trial.gpu
+    }
+}
+
+pub fn growth(trials: &Trials) -> Result<Vec<Figure>> {
+    let sweeps = group(trials.iter().copied(), setting)
+        .filter(|(_, trials)| trials.iter().any(|trial| trial.size != trials[0].size));
+    let figure = |(_, trials): (_, Trials)| {
+        let title = title(trials[0], &trials[0].family);
+        let series = by_backend(trials, |trials| {
+            group(trials, |trial| trial.size)
+                .map(|(size, repeats)| mark(size as f64, &repeats))
+                .collect()
+        });
+        let axes = [
+            Axis {
+                name: "size",
+                label: style::count,
+            },
+            Axis {
+                name: "time",
+                label: style::time,
+            },
+        ];
+        Figure::new(&title, charts::plot(&title, axes, &series, Style::Growth))
+    };
+    sweeps.map(figure).collect()
+}
+
+/// For each card and variant, whether zero-copy or copy won at each size.
+pub fn winners(trials: &Trials) -> Result<Vec<Figure>> {
+    let alone = trials.iter().copied().filter(|trial| {
+        trial.split.is_none() && [Backend::ZeroCopy, Backend::Copy].contains(&trial.backend)
+    });
+    let mut figures = Vec::new();
+    for ((gpu, variant), trials) in group(alone, |trial| (&trial.gpu, trial.variant)) {
+        // A column is the sizes within a factor of four.
+        let column_of = |trial: &Trial| trial.size.ilog2() / 2;
+        let mut rows = Vec::new();
+        for ((workload, family), trials) in group(trials, |trial| (&trial.workload, &trial.family))
+        {
+            let cells: Vec<_> = group(trials, column_of)
+                .filter_map(|(column, trials)| Some((column, winner(trials)?)))
+                .collect();
+            if cells.len() > 1 {
+                rows.push((format!("{workload} {family}"), cells));
+            }
+        }
+        let cells = || rows.iter().flat_map(|(_, cells)| cells);
+        let columns: BTreeSet<_> = cells().map(|&(column, _)| column).collect();
+        let paint = |cells: &Vec<(u32, (Backend, f64))>| {
+            let cell = |&column: &u32| {
+                cells
+                    .iter()
+                    .find(|cell| cell.0 == column)
+                    .map(|&(_, (backend, lead))| {
+                        (
+                            if lead < LEAST_LEAD {
+                                GREY
+                            } else {
+                                style::colour(backend)
+                            },
+                            style::lead(lead),
+                        )
+                    })
+            };
+            columns.iter().map(cell).collect()
+        };
+        let map = Map {
+            rows: rows.iter().map(|(name, _)| name.clone()).collect(),
+            columns: columns
+                .iter()
+                .map(|&column| style::count(4f64.powi(column as i32)))
+                .collect(),
+            caption: "size, from".into(),
+            cells: rows.iter().map(|(_, cells)| paint(cells)).collect(),
+            cell_size: (44, 22),
+        };
+        let title = [
+            format!("Zero-copy or copy? Measured, {variant}"),
+            format!("{gpu}; a cell has the lead, and is grey if that is under 2%"),
+        ];
+        if !rows.is_empty() {
+            figures.push(Figure::new(
+                &title,
+                charts::map(&title, &style::legend(cells().map(|cell| cell.1.0)), &map),
+            )?);
+        }
+    }
+    Ok(figures)
+}
+
+/// At the largest of their sizes, with its lead.
+fn winner(trials: Trials) -> Option<(Backend, f64)> {
+    let (_, largest) = group(trials, |trial| (trial.size, &trial.input)).next_back()?;
+    let mut times: Vec<_> = group(largest, |trial| trial.backend)
+        .map(|(backend, repeats)| (backend, seconds(&repeats)))
+        .collect();
+    times.sort_by(|a, b| a.1.total_cmp(&b.1));
+    Some((times[0].0, times.get(1)?.1 / times[0].1))
+}
+
+fn first_share(trial: &Trial) -> Option<u64> {
+    let share: f64 = trial
+        .split
+        .as_ref()?
+        .split(',')
+        .next()?
+        .trim()
+        .parse()
+        .ok()?;
+    Some((share.clamp(0.0, 100.0) * 100.0) as u64)
+}
+
+pub fn splits(trials: &Trials) -> Result<Vec<Figure>> {
+    let split = trials
+        .iter()
+        .copied()
+        .filter(|trial| trial.backend != Backend::Cpu && first_share(trial).is_some());
+    let sweeps = group(split, |trial| {
+        (&trial.workload, &trial.input, trial.variant, &trial.gpu)
+    });
+    let figure = |(_, trials): (_, Trials)| {
+        let title = [
+            title(trials[0], &trials[0].input)[0].clone(),
+            trials[0].gpu.clone(),
+        ];
+        let marks = |trials: Trials| {
+            group(trials, first_share)
+                .filter_map(|(share, repeats)| Some(mark(share? as f64 / 100.0, &repeats)))
+                .collect()
+        };
+        let axes = [
+            Axis {
+                name: "first device's share",
+                label: |share| format!("{share:.0}%"),
+            },
+            Axis {
+                name: "time",
+                label: style::time,
+            },
+        ];
+        Figure::new(
+            &title,
+            charts::plot(&title, axes, &by_backend(trials, marks), Style::Sweep),
+        )
+    };
+    sweeps
+        .filter(|(_, trials)| {
+            trials
+                .iter()
+                .any(|trial| first_share(trial) != first_share(trials[0]))
+        })
+        .map(figure)
+        .collect()
+}
+
+/// At each setting's largest size. A sweep of splits has its own figure.
+pub fn breakdowns(trials: &Trials) -> Result<Vec<Figure>> {
+    let divided = trials
+        .iter()
+        .copied()
+        .filter(|trial| trial.kernel_seconds.is_some() || trial.timers.is_some());
+    let unsplit = group(divided, |trial| {
+        (&trial.workload, &trial.family, trial.variant, &trial.gpu)
+    })
+    .filter(|(_, trials)| trials.iter().all(|trial| trial.split == trials[0].split));
+    let figure = |(_, trials): (_, Trials)| {
+        let (_, largest) = group(trials, |trial| (trial.size, &trial.input))
+            .next_back()
+            .expect("a group has trials");
+        let (title, has_timers) = (
+            title(largest[0], &largest[0].input),
+            largest.iter().all(|trial| trial.timers.is_some()),
+        );
+        let bar = |(backend, repeats): (Backend, Trials)| -> Bar {
+            let whole = seconds(&repeats);
+            let timer = |index: usize| {
+                median(
+                    repeats
+                        .iter()
+                        .filter_map(|trial| Some(trial.timers?.0[index])),
+                )
+                .unwrap_or(0.0)
+            };
+            let kernels = median(repeats.iter().filter_map(|trial| trial.kernel_seconds))
+                .unwrap_or(0.0)
+                .min(whole);
+            // Each timer is its own slowest rank's, so they are scaled to the total.
+            let timers = [KERNEL, TRANSFER, COMMUNICATION, HOST].map(timer);
+            let (parts, total) = match has_timers {
+                true => (
+                    timers
+                        .map(|part| part * timer(TOTAL) / timers.iter().sum::<f64>())
+                        .to_vec(),
+                    timer(TOTAL),
+                ),
+                false => (vec![kernels, whole - kernels], whole),
+            };
+            (backend.to_string(), parts, Seconds(total).to_string())
+        };
+        let legend: &[_] = match has_timers {
+            true => &[
+                ("kernels", BLUE),
+                ("transfers", YELLOW),
+                ("communication", GREEN),
+                ("host", GREY),
+            ],
+            false => &[
+                ("kernels", BLUE),
+                ("copies, launches, waits and the host", YELLOW),
+            ],
+        };
+        let legend = legend
+            .iter()
+            .map(|&(name, colour)| (name.into(), colour))
+            .collect();
+        let bars: Vec<_> = group(largest, |trial| trial.backend).map(bar).collect();
+        Figure::new(&title, charts::stacked_bars(&title, &legend, &bars))
+    };
+    unsplit.map(figure).collect()
+}

@@ -1,0 +1,194 @@
+//! The figures that the cost model and traces give.
+
+use anyhow::Result;
+use copycost_common::{Backend, Bytes, Profile};
+use copycost_trace::Analysis;
+use plotters::style::RGBColor;
+
+use super::{
+    Figure,
+    charts::{self, Axis, Map, Series, Style},
+    style::{self, BLUE},
+};
+use crate::{
+    fit::joint::{Case, cases, is_usable, place_of},
+    predict::{Costs, Pattern, Program, Way},
+    trials::{Trial, group, median},
+};
+
+const SHARES: [f64; 9] = [300.0, 100.0, 50.0, 20.0, 10.0, 3.0, 1.0, 0.3, 0.1];
+/// More partitions than this have only some of their labels.
+const MOST_LABELS: usize = 16;
+
+/// Zero-copy against copy, by the data's size and how much of it is read.
+pub fn crossovers(profile: &Profile) -> Result<Vec<Figure>> {
+    let (costs, sizes) = (
+        Costs::of(profile),
+        [16, 19, 22, 25, 28, 31, 34].map(|power| 1u64 << power),
+    );
+    let figure = |(name, pattern, request_bytes)| {
+        let cell = |share: f64, bytes: u64| {
+            let program = Program {
+                data_bytes: bytes as f64,
+                passes: share / 100.0,
+                pattern,
+                request_bytes,
+                ..Program::default()
+            };
+            let ratio =
+                costs.run(&program, Way::Copy).ok()? / costs.run(&program, Way::ZeroCopy).ok()?;
+            let winner = if ratio > 1.0 {
+                Backend::ZeroCopy
+            } else {
+                Backend::Copy
+            };
+            Some((style::colour(winner), style::lead(ratio.max(1.0 / ratio))))
+        };
+        let map = Map {
+            rows: SHARES.map(|share| format!("{share}% read")).into(),
+            columns: sizes.map(|bytes| Bytes::from(bytes).to_string()).into(),
+            caption: "data".into(),
+            cells: SHARES
+                .map(|share| sizes.map(|bytes| cell(share, bytes)).into())
+                .into(),
+            cell_size: (62, 28),
+        };
+        let title = [
+            format!("Predicted winner: {name}"),
+            format!(
+                "{}; one launch, repeated runs; a cell has the lead",
+                profile.machine.gpu
+            ),
+        ];
+        Figure::new(
+            &title,
+            charts::map(
+                &title,
+                &style::legend([Backend::ZeroCopy, Backend::Copy]),
+                &map,
+            ),
+        )
+    };
+    let patterns = [
+        ("streaming reads", Pattern::Streaming, 128.0),
+        ("random reads of 32 bytes", Pattern::Random, 32.0),
+    ];
+    patterns.into_iter().map(figure).collect()
+}
+
+pub fn agreement(trials: &[&Trial], profile: &Profile) -> Result<Vec<Figure>> {
+    let mut figures = Vec::new();
+    for ((gpu, ..), trials) in group(
+        trials.iter().copied().filter(|trial| is_usable(trial)),
+        place_of,
+    ) {
+        let cases = cases(trials);
+        let guess = |case: &Case| {
+            Some((
+                case.backend,
+                case.seconds,
+                profile
+                    .model
+                    .seconds(&case.quantities)
+                    .filter(|&time| time > 0.0)?,
+            ))
+        };
+        let guesses: Vec<_> = cases.iter().filter_map(guess).collect();
+        let Some(error) = median(
+            guesses
+                .iter()
+                .map(|(_, measured, predicted)| (predicted / measured - 1.0).abs()),
+        ) else {
+            continue;
+        };
+        let series = |(name, colour): (String, RGBColor)| {
+            let own = guesses.iter().filter(|guess| guess.0.to_string() == name);
+            Series {
+                marks: own
+                    .map(|&(_, measured, predicted)| (measured, predicted, None))
+                    .collect(),
+                name,
+                colour,
+            }
+        };
+        let series: Vec<_> = style::legend(guesses.iter().map(|guess| guess.0))
+            .into_iter()
+            .map(series)
+            .collect();
+        let title = [
+            format!(
+                "{} cases, with a median error of {:.1}%",
+                guesses.len(),
+                100.0 * error
+            ),
+            format!("Measured on {gpu}, predicted for {}", profile.machine.gpu),
+        ];
+        let axes = ["measured", "predicted"].map(|name| Axis {
+            name,
+            label: style::time,
+        });
+        figures.push(Figure::new(
+            &title,
+            charts::plot(&title, axes, &series, Style::Agreement),
+        )?);
+    }
+    Ok(figures)
+}
+
+pub fn heat_map(trace: &Analysis) -> Result<Figure> {
+    let matrix = &trace.under(trace.shown_mapping).matrix;
+    let most = matrix.iter().flatten().copied().max().unwrap_or(0);
+    let shade = |bytes: u64| {
+        let depth = if bytes == 0 {
+            0.0
+        } else {
+            0.2 + 0.8 * bytes as f64 / most as f64
+        };
+        let mix = |ink: u8| (240.0 + depth * (f64::from(ink) - 240.0)) as u8;
+        RGBColor(mix(BLUE.0), mix(BLUE.1), mix(BLUE.2))
+    };
+    let label = |index: usize| {
+        if index.is_multiple_of(matrix.len().div_ceil(MOST_LABELS)) {
+            index.to_string()
+        } else {
+            String::new()
+        }
+    };
+    let (labels, side) = (
+        (0..matrix.len()).map(label).collect::<Vec<_>>(),
+        (400 / matrix.len() as i32).min(64),
+    );
+    let map = Map {
+        rows: labels.clone(),
+        columns: labels,
+        caption: "from a row's partition to a column's".into(),
+        cells: matrix
+            .iter()
+            .map(|row| {
+                row.iter()
+                    .map(|&bytes| Some((shade(bytes), String::new())))
+                    .collect()
+            })
+            .collect(),
+        cell_size: (side, side),
+    };
+    let variant = trace
+        .variant
+        .map(|variant| format!(", {variant}"))
+        .unwrap_or_default();
+    let total = Bytes::from(trace.under(trace.shown_mapping).communication_bytes);
+    let title = [
+        format!("{} {}{variant}", trace.workload, trace.input),
+        format!(
+            "{total} in all, {}; traced on {}",
+            trace.shown_mapping, trace.hardware
+        ),
+    ];
+    let mut steps = vec![0, most / 2, most];
+    steps.dedup();
+    let legend = steps
+        .into_iter()
+        .map(|bytes| (Bytes::from(bytes).to_string(), shade(bytes)))
+        .collect();
+    Figure::new(&title, charts::map(&title, &legend, &map))
+}

@@ -1,0 +1,149 @@
+//! What a study found, for people and as JSON.
+
+use std::fmt;
+
+use copycost_common::table;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::plan::Plan;
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    #[serde(rename = "result")]
+    Done(Value),
+    Skipped(String),
+    Failed(String),
+}
+
+#[derive(Serialize)]
+pub struct Outcome {
+    version: u32,
+    title: String,
+    card: String,
+    full: bool,
+    figures: Vec<Found>,
+    cases: Vec<Ran>,
+}
+
+#[derive(Serialize)]
+struct Found {
+    what: String,
+    published: Option<String>,
+    ours: Option<f64>,
+    #[serde(skip)]
+    shown: String,
+}
+
+#[derive(Serialize)]
+struct Ran {
+    run: String,
+    #[serde(flatten)]
+    status: Status,
+}
+
+impl Outcome {
+    pub fn new(plan: Plan, statuses: Vec<Status>, name: String, card: String, full: bool) -> Self {
+        let result_of = |name: &str| match &statuses[plan
+            .cases
+            .iter()
+            .position(|case| case.name.as_deref() == Some(name))?]
+        {
+            Status::Done(result) => Some(result),
+            _ => None,
+        };
+        let figures = plan.figures.iter().map(|figure| {
+            let ours = figure.number(result_of);
+            let shown = ours.map_or("not run".into(), |number| figure.show(number));
+            Found {
+                what: figure.what.clone(),
+                published: figure.published.clone(),
+                ours,
+                shown,
+            }
+        });
+        let figures = figures.collect();
+        let cases = plan.cases.iter().zip(statuses).map(|(case, status)| Ran {
+            run: case.line(full),
+            status,
+        });
+        Self {
+            version: 1,
+            cases: cases.collect(),
+            title: plan.title.unwrap_or(name),
+            card,
+            full,
+            figures,
+        }
+    }
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map(Vec::as_slice).unwrap_or_default()
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(
+            f,
+            "{}\nAt {} size, with {}\n",
+            self.title,
+            if self.full { "full" } else { "quick" },
+            self.card
+        )?;
+        if !self.figures.is_empty() {
+            let row = |found: &Found| {
+                [
+                    found.what.clone(),
+                    found.published.clone().unwrap_or("-".into()),
+                    found.shown.clone(),
+                ]
+            };
+            writeln!(
+                f,
+                "{}\n",
+                table(
+                    &["figure", "published", "ours"],
+                    self.figures.iter().map(row)
+                )
+            )?;
+        }
+        let mut skipped_backends = std::collections::BTreeSet::new();
+        for Ran { run, status } in &self.cases {
+            match status {
+                Status::Skipped(reason) => writeln!(f, "Skipped `{run}`: {reason}")?,
+                Status::Failed(reason) => writeln!(f, "FAILED `{run}`: {reason}")?,
+                Status::Done(result) => {
+                    for comparison in items(&result["comparisons"]) {
+                        let skipped = items(&comparison["skipped"]).iter();
+                        skipped_backends.extend(
+                            skipped.map(|one| (text(&one["backend"]), text(&one["reason"]))),
+                        );
+                        if self.figures.is_empty() {
+                            let (input, record) =
+                                (text(&comparison["input"]), &comparison["records"][0]);
+                            writeln!(
+                                f,
+                                "{} {input}, {}: {}",
+                                text(&record["workload"]),
+                                text(&record["variant"]),
+                                text(&comparison["verdict"])
+                            )?;
+                        }
+                    }
+                    if self.figures.is_empty() && result["verdict"].is_string() {
+                        writeln!(f, "{run}: {}", text(&result["verdict"]))?;
+                    }
+                }
+            }
+        }
+        skipped_backends
+            .iter()
+            .try_for_each(|(backend, reason)| writeln!(f, "Skipped {backend}: {reason}"))
+    }
+}

@@ -1,0 +1,196 @@
+//! The joint model: workloads' estimates, `fit` over them, and `--backend auto`.
+
+use std::fs;
+
+use copycost_common::{Profile, Quantities};
+use copycost_tests::{
+    assert_mentions, assert_near, copycost_in, json_of, refusal_of, text_of, tracked,
+};
+use serde_json::json;
+use tempfile::TempDir;
+
+#[test]
+fn every_workload_foresees_the_bytes_that_it_copies_and_has_its_costs_in_the_bundled_profile() {
+    let (folder, profile) = (TempDir::new().unwrap(), Profile::bundled());
+    for workload in [
+        "dijkstra --generate complete:96",
+        "dijkstra --generate grid:16",
+        "dijkstra min-plus --generate complete:128",
+        "dijkstra all-pairs --generate complete:32",
+        "graph components --generate grid:32",
+        "graph mis --generate grid:32",
+        "graph flow --hubs --generate grid:8",
+        "nbody --bodies 300 --steps 2",
+        "fractal 128 16",
+        "subsets --powers 14",
+    ] {
+        text_of(&mut copycost_in(
+            &folder,
+            &format!(
+                "compare {workload} --variant textbook,tuned --backend zero-copy,copy,cpu --runs 1"
+            ),
+        ));
+    }
+    let mut trials = csv::Reader::from_path(folder.path().join("trials.csv")).unwrap();
+    let rows: Vec<std::collections::HashMap<String, String>> =
+        trials.deserialize().map(Result::unwrap).collect();
+    assert_eq!(rows.len(), 10 * 2 * 3);
+    for row in rows {
+        let quantities: Quantities = row["estimate"].parse().unwrap();
+        assert!(profile.model.seconds(&quantities) > Some(0.0), "{row:?}");
+        let foreseen: f64 = quantities
+            .parts()
+            .iter()
+            .flat_map(|part| ["upload", "download"].map(|term| part.get(term)))
+            .flatten()
+            .sum();
+        let copied: f64 = ["bytes_to_device", "bytes_to_host"]
+            .map(|column| row[column].parse::<f64>().unwrap())
+            .iter()
+            .sum();
+        assert!(
+            (foreseen - copied).abs() <= 0.2 * copied,
+            "{foreseen} foreseen: {row:?}"
+        );
+    }
+}
+
+/// Rows whose times follow from three costs: a launch, a byte uploaded and a unit of work.
+fn trials(sizes: &[u64]) -> String {
+    let header = fs::read_to_string(tracked("results/model.csv"))
+        .unwrap()
+        .lines()
+        .next()
+        .unwrap()
+        .to_owned();
+    let row = |(workload, size): (&str, u64)| {
+        let (bytes, work) = (size << 10, size * size);
+        let (kernels, estimate) = (
+            work as f64 * 1e-9,
+            format!("3 launch + {bytes} upload | {work} {workload} work |"),
+        );
+        let seconds = 3.0 * 4e-6 + bytes as f64 * 2e-11 + kernels;
+        format!(
+            "\n1,{workload},f,f:{size},{size},tuned,copy,false,false,1,{seconds},{kernels},,1,0,3,0,0,0,0,0,0,,Round Card,,13.0,Chip,8,1,{estimate},"
+        )
+    };
+    let cases = ["a", "b"]
+        .into_iter()
+        .flat_map(|workload| sizes.iter().map(move |&size| (workload, size)));
+    header + &cases.map(row).collect::<String>() + "\n"
+}
+
+#[test]
+fn fit_finds_the_costs_scores_only_new_inputs_and_saves_them() {
+    let folder = TempDir::new().unwrap();
+    fs::write(
+        folder.path().join("trials.csv"),
+        trials(&[1, 10, 30, 100, 300, 1000]),
+    )
+    .unwrap();
+    fs::write(folder.path().join("test.csv"), trials(&[10, 20, 5000])).unwrap();
+    let profile = fs::read_to_string(tracked("tests/stored/version-1-profile.json")).unwrap();
+    fs::write(folder.path().join("profile.json"), profile).unwrap();
+
+    let report = json_of(&mut copycost_in(
+        &folder,
+        "fit trials.csv --test test.csv --save --profile profile.json",
+    ));
+    let model = &report["model"];
+    assert_near(&model["costs"]["upload"]["seconds"], 2e-11, 0.01);
+    for (score, cases) in [
+        ("test", 4),
+        ("cross_validation", 12),
+        ("workload_left_out", 12),
+    ] {
+        assert_eq!(model[score]["cases"], cases);
+        assert!(
+            model[score]["median_error"].as_f64() < Some(0.01),
+            "{score}"
+        );
+    }
+    let saved = Profile::read(&folder.path().join("profile.json")).unwrap();
+    assert_near(&json!(saved.model.costs["b work"].seconds), 1e-9, 0.01);
+    assert!(saved.model.costs.contains_key("read by 32"));
+
+    assert_mentions!(
+        refusal_of(&mut copycost_in(&folder, "fit trials.csv --save")),
+        "`copycost calibrate` first"
+    );
+    assert_mentions!(
+        refusal_of(&mut copycost_in(
+            &folder,
+            "fit trials.csv --test trials.csv"
+        )),
+        "no new input"
+    );
+}
+
+#[test]
+fn auto_takes_the_quickest_prediction_that_can_run_and_says_so() {
+    let folder = TempDir::new().unwrap();
+    let auto = |flags: &str| copycost_in(&folder, &format!("dijkstra --backend auto {flags}"));
+    let record = json_of(&mut auto(
+        "--generate complete:64 --variant textbook --devices sim",
+    ));
+    assert_eq!(
+        json!([record["backend"], record["predictions"][0]["backend"]]),
+        json!(["zero-copy", "zero-copy"])
+    );
+
+    let scattered = "--generate rmat:8 --variant textbook --devices sim";
+    assert_mentions!(
+        text_of(&mut auto(scattered)).1,
+        "auto chose copy; predicted: copy"
+    );
+    assert_mentions!(
+        text_of(&mut auto(&format!("{scattered},sim"))).1,
+        "auto chose peer"
+    );
+    assert_mentions!(
+        text_of(&mut auto(&format!("{scattered} --device-memory 4KiB"))).1,
+        "passed over copy",
+        "chose zero-copy"
+    );
+    assert_eq!(
+        json_of(&mut auto("--generate complete:64"))["backend"],
+        "cpu"
+    );
+}
+
+#[test]
+fn with_no_gpu_compare_labels_its_predictions() {
+    let folder = TempDir::new().unwrap();
+    let compare = || copycost_in(&folder, "compare subsets --powers 12 --runs 1");
+    assert_mentions!(
+        text_of(&mut compare()).0,
+        "SIMULATED",
+        "PREDICTED, not measured, for NVIDIA H200"
+    );
+    let comparison = &json_of(&mut compare())["comparisons"][0];
+    assert_eq!(
+        comparison["predicted"]["times"].as_array().unwrap().len(),
+        4
+    );
+    assert_eq!(
+        json!([comparison["winner"], comparison["records"][0]["seconds"]]),
+        json!([null, null])
+    );
+}
+
+#[test]
+fn a_trial_file_without_the_last_columns_still_takes_rows() {
+    let (folder, old) = (
+        TempDir::new().unwrap(),
+        fs::read_to_string(tracked("results/subsets.csv")).unwrap(),
+    );
+    fs::write(folder.path().join("trials.csv"), &old).unwrap();
+    text_of(&mut copycost_in(
+        &folder,
+        "compare subsets --powers 12 --backend cpu --runs 2",
+    ));
+    let rows = csv::Reader::from_path(folder.path().join("trials.csv"))
+        .unwrap()
+        .into_records();
+    assert_eq!(rows.map(Result::unwrap).count(), old.lines().count() + 1);
+}

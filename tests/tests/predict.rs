@@ -1,0 +1,178 @@
+//! `copycost predict`, on a profile of round numbers: copies at 50 GB/s, streaming in place at 40 and
+//! pageable copies at 10; a launch with its wait takes 10 µs, a far request 10 ns and pinning 0.5 s a GB.
+
+use std::fs;
+
+use assert_cmd::Command;
+use copycost_tests::{
+    assert_mentions, assert_near, copycost, copycost_in, json_of, refusal_of, text_of, tracked,
+};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const PROFILE: &str = "tests/stored/version-1-profile.json";
+
+fn predict(flags: &str) -> Command {
+    copycost_in(tracked(""), &format!("predict --profile {PROFILE} {flags}"))
+}
+
+fn row<'a>(forecast: &'a Value, backend: &str) -> &'a Value {
+    let rows = forecast["backends"].as_array().unwrap();
+    rows.iter()
+        .find(|row| row["backend"] == backend)
+        .unwrap_or(&Value::Null)
+}
+
+#[track_caller]
+fn assert_repeats_in(forecast: &Value, backend: &str, seconds: f64) {
+    assert_near(
+        &row(forecast, backend)["repeated_runs"]["seconds"],
+        seconds,
+        0.005,
+    );
+}
+
+#[test]
+fn a_small_share_is_read_in_place_and_the_break_even_is_the_ratio_of_the_rates() {
+    let forecast = json_of(&mut predict("--data 10GB --touched 10%"));
+    for (backend, seconds) in [("zero-copy", 0.025), ("copy", 0.2), ("pageable", 1.0)] {
+        assert_repeats_in(&forecast, backend, seconds);
+    }
+    let once = &row(&forecast, "zero-copy")["single_run"];
+    assert_near(&once["seconds"], 5.025, 0.001);
+    assert_near(&once["interval"][1], 10.05, 0.001);
+    assert_near(&forecast["break_even"]["touched"], 0.8, 0.001);
+    assert_near(&forecast["break_even"]["passes"], 8.0, 0.001);
+    assert_eq!(
+        json!([
+            forecast["repeated_runs_winner"],
+            forecast["single_run_winner"],
+            forecast["break_even"]["runs"]
+        ]),
+        json!(["zero-copy", "pageable", 6.0])
+    );
+}
+
+#[test]
+fn random_reads_cost_by_the_request_and_rule_out_chunks() {
+    let forecast = json_of(&mut predict("--data 4GB --touched 10 --pattern RANDOM"));
+    assert_repeats_in(&forecast, "zero-copy", 1.0);
+    assert_eq!(
+        json!([forecast["repeated_runs_winner"], row(&forecast, "chunked")]),
+        json!(["copy", null])
+    );
+}
+
+#[test]
+fn chunks_and_zero_copy_hide_traffic_behind_kernels() {
+    let forecast = json_of(&mut predict("--data 10GB --kernel-time 200ms"));
+    assert_repeats_in(&forecast, "copy", 0.4);
+    assert_repeats_in(&forecast, "zero-copy", 0.25);
+    assert_near(
+        &row(&forecast, "chunked")["repeated_runs"]["seconds"],
+        0.2,
+        0.02,
+    );
+    assert_eq!(forecast["repeated_runs_winner"], "chunked");
+}
+
+#[test]
+fn data_that_does_not_fit_is_flagged_and_travels_in_every_pass() {
+    let forecast = json_of(&mut predict("--data 100GB --passes 3"));
+    assert_eq!(
+        json!([forecast["exceeds_device_memory"], row(&forecast, "copy")]),
+        json!([true, null])
+    );
+    assert_repeats_in(&forecast, "chunked", 6.0);
+}
+
+#[test]
+fn an_unmeasured_peer_link_is_said_to_be_assumed() {
+    let flags = "--data 4GB --passes 9 --devices 4 --exchange 40GB";
+    assert_mentions!(
+        text_of(&mut predict(flags)).0,
+        "PREDICTED",
+        "peer ASSUMES a link of 50.0 GB/s",
+        "peer wins"
+    );
+    let forecast = json_of(&mut predict(&format!("{flags} --peer-link 500GB/s")));
+    assert_repeats_in(&forecast, "peer", 0.04);
+    assert_repeats_in(&forecast, "copy", 0.42);
+}
+
+#[test]
+fn a_trace_describes_the_program() {
+    let forecast = json_of(&mut predict(
+        "--trace tests/stored/version-1.trace --devices 4 --launches 7",
+    ));
+    let program = &forecast["program"];
+    let found = [
+        "data_bytes",
+        "touched",
+        "written_bytes",
+        "exchanged_bytes",
+        "launches",
+    ]
+    .map(|key| program[key].as_f64());
+    assert_eq!(found, [4096.0, 1.0, 4096.0, 1536.0, 7.0].map(Some));
+}
+
+#[test]
+fn the_saved_profile_is_used_and_one_of_another_machine_gets_a_notice() {
+    let settings = TempDir::new().unwrap();
+    let run = || {
+        text_of(
+            copycost()
+                .env("XDG_CONFIG_HOME", settings.path())
+                .args(["predict", "--data", "1GB"]),
+        )
+    };
+    assert_mentions!(run().0, "NVIDIA H200");
+    fs::create_dir(settings.path().join("copycost")).unwrap();
+    fs::copy(
+        tracked(PROFILE),
+        settings.path().join("copycost/profile.json"),
+    )
+    .unwrap();
+    assert_mentions!(
+        run().1,
+        "the profile is of Round Card",
+        "this machine has no GPU"
+    );
+}
+
+#[test]
+fn nonsense_is_refused() {
+    let (folder, whole) = (
+        TempDir::new().unwrap(),
+        fs::read_to_string(tracked(PROFILE)).unwrap(),
+    );
+    for (profile, cause) in [
+        (
+            whole.replace("\"version\": 1", "\"version\": 2"),
+            "version 2",
+        ),
+        (whole.replace("4e-06", "-4e-06"), "`launch` costs"),
+        (whole[..300].into(), "EOF"),
+    ] {
+        fs::write(folder.path().join("profile"), profile).unwrap();
+        assert_mentions!(
+            refusal_of(&mut copycost_in(
+                &folder,
+                "predict --data 1GB --profile profile"
+            )),
+            cause
+        );
+    }
+    assert_mentions!(
+        refusal_of(&mut predict("--data 1GB --exchange 1GB")),
+        "two or more"
+    );
+    assert_mentions!(
+        refusal_of(&mut copycost_in(&folder, "calibrate --devices sim")),
+        "keeps no time"
+    );
+    for flags in ["--touched 101", "--passes NaN", "--kernel-time 5"] {
+        predict(&format!("--data 1GB {flags}")).assert().code(2);
+    }
+}

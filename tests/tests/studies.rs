@@ -1,0 +1,210 @@
+//! `copycost study`, `diff` and `report`.
+
+use std::fs;
+
+use copycost_tests::{assert_mentions, copycost_in, json_of, refusal_of, text_of, tracked};
+use serde_json::json;
+use tempfile::TempDir;
+
+const STUDY: &str = r#"
+cases = [
+    { name = "cpu", run = "compare subsets --runs 2", quick = "--sizes 256,1024", full = "--sizes 4096" },
+    { run = "compare subsets --devices 0,1" },
+    { name = "file", run = "compare dijkstra 'my roads.gr' --runs 2" },
+    { name = "trace", run = "trace nbody --bodies 512 --steps 1 --variant textbook --partitions 2" },
+]
+figures = [
+    { what = "cases", published = "many", value = { case = "cpu", backend = "cpu", key = "/effort/iterations" } },
+    { what = "vertices", value = { case = "file", key = "/result/vertices" } },
+    { what = "bytes", value = { case = "trace", key = "/mappings/0/communication_bytes" }, over = { case = "trace", key = "/partitions" } },
+]
+"#;
+
+fn desk(name: &str, text: &str) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join(name), text).unwrap();
+    folder
+}
+
+#[test]
+fn a_study_skips_what_cannot_run_and_later_does_only_what_is_left() {
+    let folder = desk("mine.toml", STUDY);
+    let ours = |flags: &str| {
+        let outcome = json_of(&mut copycost_in(
+            &folder,
+            &format!("study mine.toml{flags}"),
+        ));
+        assert_mentions!(outcome["cases"][1]["skipped"].as_str().unwrap(), "no GPU");
+        let rows = fs::read_to_string(folder.path().join("study-mine/trials.csv"))
+            .unwrap()
+            .lines()
+            .count()
+            - 1;
+        (
+            json!([0, 1, 2].map(|figure| outcome["figures"][figure]["ours"].clone())),
+            rows,
+        )
+    };
+    assert_eq!(ours(""), (json!([1024.0, null, 4096.0]), 4));
+    fs::write(folder.path().join("my roads.gr"), "p sp 3 1\na 1 2 5\n").unwrap();
+    assert_eq!(ours(""), (json!([1024.0, 3.0, 4096.0]), 6));
+    assert_eq!(ours(" --full"), (json!([4096.0, 3.0, 4096.0]), 8));
+
+    text_of(&mut copycost_in(&folder, "report study-mine"));
+    assert_mentions!(
+        fs::read_to_string(folder.path().join("report.html")).unwrap(),
+        "Time against size",
+        "nbody plummer:512"
+    );
+}
+
+#[test]
+fn a_fault_fails_the_study_but_not_its_other_cases() {
+    let folder = desk(
+        "s.toml",
+        r#"cases = [{ run = "compare subsets --powers 9 --devices sim" }, { run = "compare subsets --powers 9" }]"#,
+    );
+    let failure = copycost_in(&folder, "study s.toml")
+        .env("COPYCOST_SIM", "failing-launch=0")
+        .assert()
+        .code(1);
+    assert_mentions!(
+        String::from_utf8_lossy(&failure.get_output().stdout),
+        "FAILED",
+        "719",
+        "subsets 1^5..9^5, tuned"
+    );
+}
+
+#[test]
+fn a_bad_study_is_refused_before_anything_runs() {
+    for (from, to, cause) in [
+        (
+            "--sizes 4096",
+            "--size 4096",
+            "case 1: `compare subsets --runs 2 --size 4096` is no command",
+        ),
+        ("case = \"file\"", "case = \"files\"", "\"files\""),
+        ("quick =", "small =", "line 3: unknown field `small`"),
+        ("--devices 0,1", "--output x.csv", "leave out --output"),
+    ] {
+        let folder = desk("s.toml", &STUDY.replace(from, to));
+        assert_mentions!(refusal_of(&mut copycost_in(&folder, "study s.toml")), cause);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    }
+    assert_mentions!(
+        refusal_of(&mut copycost_in(
+            TempDir::new().unwrap().path().parent().unwrap(),
+            "study no-such-paper"
+        )),
+        "min-plus"
+    );
+}
+
+/// The stored trials of `subsets`, with each backend's times multiplied.
+fn scaled(factor: fn(&str) -> f64) -> String {
+    let stored = fs::read_to_string(tracked("results/subsets.csv")).unwrap();
+    let scale = |line: &str| {
+        let mut fields: Vec<_> = line.split(',').map(String::from).collect();
+        if let Ok(seconds) = fields[10].parse::<f64>() {
+            fields[10] = (seconds * factor(&fields[6])).to_string();
+        }
+        fields.join(",") + "\n"
+    };
+    stored.lines().map(scale).collect()
+}
+
+#[test]
+fn diff_calls_only_a_clear_change_one() {
+    let folder = desk("before.csv", &scaled(|_| 1.0));
+    let after = scaled(|backend| match backend {
+        "copy" => 1.5,
+        "zero-copy" => 0.5,
+        _ => 1.001,
+    });
+    fs::write(folder.path().join("after.csv"), after).unwrap();
+    let diff = json_of(&mut copycost_in(&folder, "diff before.csv after.csv"));
+    let tuned = diff["rows"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|row| row["variant"] == "tuned");
+    let verdicts: Vec<_> = tuned.map(|row| &row["verdict"]).collect();
+    assert_eq!(
+        verdicts,
+        ["faster", "slower", "no clear change", "no clear change"]
+    );
+
+    fs::copy(
+        tracked("results/fractal.csv"),
+        folder.path().join("other.csv"),
+    )
+    .unwrap();
+    assert_mentions!(
+        refusal_of(&mut copycost_in(&folder, "diff before.csv other.csv")),
+        "in common"
+    );
+}
+
+#[test]
+fn a_report_has_every_kind_of_figure_and_needs_no_other_file() {
+    let folder = TempDir::new().unwrap();
+    let files = [
+        "results/held-out.csv",
+        "results/nbody.csv",
+        "results/sort.csv",
+        "tests/stored/version-1.trace",
+    ];
+    text_of(copycost_in(&folder, "report --svg plots").args(files.map(tracked)));
+    let page = fs::read_to_string(folder.path().join("report.html")).unwrap();
+    let plots: Vec<_> = fs::read_dir(folder.path().join("plots"))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name())
+        .collect();
+    for kind in [
+        "winners",
+        "crossover",
+        "model",
+        "time",
+        "split",
+        "breakdown",
+        "communication",
+    ] {
+        assert!(
+            plots
+                .iter()
+                .any(|name| name.to_string_lossy().starts_with(kind)),
+            "{kind}"
+        );
+    }
+    assert_eq!(page.matches("<svg").count(), plots.len());
+    assert!(
+        ["<script", "src=", "NaN", "href=\"http"]
+            .iter()
+            .all(|part| !page.contains(part))
+    );
+}
+
+#[test]
+fn users_text_stays_text_in_a_report_and_inputs_are_never_replaced() {
+    let folder = desk(
+        "trials.csv",
+        &scaled(|_| 1.0).replace("1^5..30^5", "<b>R&D</b>"),
+    );
+    text_of(&mut copycost_in(&folder, "report"));
+    let page = fs::read_to_string(folder.path().join("report.html")).unwrap();
+    assert!(page.contains("&lt;b&gt;R&amp;D") && !page.contains("<b>"));
+    assert_mentions!(
+        refusal_of(&mut copycost_in(&folder, "report --output trials.csv")),
+        "it is the input"
+    );
+}
+
+#[test]
+fn completions_know_the_commands_and_their_flags() {
+    assert_mentions!(
+        text_of(&mut copycost_in(tracked(""), "completions bash")).0,
+        "calibrate",
+        "--kernel-time"
+    );
+}
