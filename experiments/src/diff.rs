@@ -1,14 +1,18 @@
 //! `copycost diff`: whether two trial files' times really differ.
 
-use std::{collections::BTreeMap, fmt, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    fmt,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Result, ensure};
-use copycost_common::{Backend, Seconds, Variant, print, table};
+use copycost_common::{Backend, Seconds, Variant, note, print, table};
 use serde::Serialize;
 
 use crate::{
     compare::{LEAST_LEAD, chance_of_shorter},
-    trials::{Trials, group, median},
+    trials::{Trial, Trials, group, median},
 };
 
 /// The chance of calling any row changed, if none has.
@@ -60,7 +64,12 @@ struct Row {
 
 impl Args {
     pub fn run(&self) -> Result<()> {
-        let (before, after) = (times(&self.before)?, times(&self.after)?);
+        let [before, after] = [Trials::read(&self.before)?, Trials::read(&self.after)?];
+        let [old, new] = [&before, &after].map(machines);
+        if old != new {
+            note!("the machines differ: {old}, and then {new}");
+        }
+        let (before, after) = (times(&before, &self.before)?, times(&after, &self.after)?);
         let row = |(key, before): (&Key, &Vec<f64>)| {
             let after = after.get(key)?;
             Some(Row {
@@ -104,8 +113,20 @@ impl Args {
     }
 }
 
-fn times(path: &std::path::Path) -> Result<BTreeMap<Key, Vec<f64>>> {
-    let trials = Trials::read(path)?;
+fn machines(trials: &Trials) -> String {
+    let names = group(&trials.rows, |trial| {
+        format!(
+            "{} with {} threads of {}",
+            trial.gpu, trial.threads, trial.cpu
+        )
+    });
+    names
+        .map(|(name, _)| name)
+        .collect::<Vec<_>>()
+        .join(" and ")
+}
+
+fn times(trials: &Trials, path: &Path) -> Result<BTreeMap<Key, Vec<f64>>> {
     let groups = group(
         trials.rows.iter().filter(|trial| !trial.simulated),
         |trial| Key {
@@ -117,7 +138,7 @@ fn times(path: &std::path::Path) -> Result<BTreeMap<Key, Vec<f64>>> {
             backend: trial.backend,
         },
     );
-    let times = |(key, repeats): (Key, Vec<&crate::trials::Trial>)| {
+    let times = |(key, repeats): (Key, Vec<&Trial>)| {
         let machine = |index: usize| (&repeats[index].gpu, &repeats[index].cpu);
         ensure!(
             key.backend == Backend::Cpu

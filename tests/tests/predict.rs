@@ -92,12 +92,39 @@ fn an_unmeasured_peer_link_is_said_to_be_assumed() {
     assert_mentions!(
         text_of(&mut predict(flags)).0,
         "PREDICTED",
-        "peer ASSUMES a link of 50.0 GB/s",
+        "peer ASSUMES a link of 50 GB/s",
         "peer wins"
     );
     let forecast = json_of(&mut predict(&format!("{flags} --peer-link 500GB/s")));
     assert_repeats_in(&forecast, "peer", 0.04);
     assert_repeats_in(&forecast, "copy", 0.42);
+}
+
+#[test]
+fn the_reason_names_what_decides() {
+    for (flags, reason) in [
+        (
+            "--data 1MB --written 1GB --request 32",
+            "move 954.6 MiB over the link, 32 B at a time",
+        ),
+        (
+            "--data 4GB --kernel-time 10s --passes 200",
+            "would move 745.1 GiB",
+        ),
+        ("--data 4GB --kernel-time 100s", "hardly matters"),
+        ("--data 1TB --passes 3", "the copy engine"),
+        (
+            "--data 1TB --passes 10 --touched 0.01",
+            "only 953.7 MiB of the 9.1 TiB",
+        ),
+    ] {
+        assert_mentions!(json_of(&mut predict(flags))["reason"].to_string(), reason);
+    }
+    assert_mentions!(
+        text_of(&mut predict("--data 1TB --touched 0.01")).0,
+        "0.01% is read",
+        "below 80% touched"
+    );
 }
 
 #[test]

@@ -113,12 +113,13 @@ impl Profile {
 
     /// Says so on standard error if it was not measured here, with `card`.
     pub fn warn_unless_of(&self, card: Option<&Card>) {
+        let card = card.filter(|card| !card.simulated);
         let difference = match card {
             Some(card) => Machine::with(card).difference_from(&self.machine),
             None => Some("no GPU"),
         };
         if let Some(difference) = difference {
-            let remedy = if card.is_some_and(|card| !card.simulated) {
+            let remedy = if card.is_some() {
                 "; `copycost calibrate` measures it"
             } else {
                 ""

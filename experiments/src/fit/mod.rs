@@ -84,8 +84,9 @@ impl Args {
             None => series.check().context(name)?,
             Some(_) => {}
         }
-        let shows_series =
-            self.series || model.is_none() || series.groups.len() <= MOST_GROUPS_SHOWN;
+        let shows_series = self.series
+            || model.is_none()
+            || (self.test.is_none() && series.groups.len() <= MOST_GROUPS_SHOWN);
         print(
             &Fits {
                 series,

@@ -2,6 +2,7 @@
 
 mod forecast;
 mod program;
+mod text;
 
 use std::path::PathBuf;
 

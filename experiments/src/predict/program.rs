@@ -193,6 +193,14 @@ impl<'a> Costs<'a> {
         arrays.map(each).sum()
     }
 
+    /// Data that does not fit travels again in every pass.
+    pub fn uploads_of_all(&self, program: &Program) -> f64 {
+        match program.resident_bytes() <= self.device_bytes {
+            true => 1.0,
+            false => program.passes.max(1.0).ceil(),
+        }
+    }
+
     /// How many, and the time with so many.
     pub fn best_chunks(&self, program: &Program) -> Option<(f64, f64)> {
         // One chunk is worked on while one arrives and one leaves.
@@ -250,14 +258,10 @@ impl<'a> Costs<'a> {
         self.seconds(estimate, program.kernel_seconds / devices)
     }
 
-    /// Data that fits stays for later passes, so only the first hides any of it. Otherwise each pass uploads it again.
+    /// Data that fits stays for later passes, so only the first hides any of it.
     fn chunked(&self, program: &Program, chunks: f64) -> Option<f64> {
         let (devices, passes) = (program.devices as f64, program.passes.max(1.0));
-        let rounds = if program.resident_bytes() <= self.device_bytes {
-            1.0
-        } else {
-            passes.ceil()
-        };
+        let rounds = self.uploads_of_all(program);
         let [up, down] =
             [rounds * program.data_bytes, program.written_bytes].map(|bytes| bytes / devices);
         let (kernel, pieces) = (program.kernel_seconds / devices, chunks * rounds);

@@ -4,6 +4,8 @@ use copycost_common::{Backend, Seconds, Variant};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+const MEDIAN: &str = "/seconds/median";
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Figure {
@@ -37,10 +39,23 @@ impl Figure {
             .map(|pick| &*pick.case)
     }
 
-    pub fn number<'a>(&self, result_of: impl Fn(&str) -> Option<&'a Value>) -> Option<f64> {
-        let number = |pick: &Pick| pick.number(result_of(&pick.case)?);
-        let quotient = number(&self.value)? / self.over.as_ref().map_or(Some(1.0), number)?;
-        quotient.is_finite().then_some(quotient)
+    /// Or why there is none.
+    pub fn number<'a>(&self, result_of: impl Fn(&str) -> Option<&'a Value>) -> Result<f64, String> {
+        let number = |pick: &Pick| {
+            let picked = result_of(&pick.case)
+                .and_then(|result| pick.within(result))
+                .ok_or("not run")?;
+            let key = pick.key.as_deref().unwrap_or(MEDIAN);
+            picked
+                .pointer(key)
+                .and_then(Value::as_f64)
+                .ok_or(format!("no number at {key}"))
+        };
+        let quotient = number(&self.value)? / self.over.as_ref().map_or(Ok(1.0), number)?;
+        quotient
+            .is_finite()
+            .then_some(quotient)
+            .ok_or("divided by zero".into())
     }
 
     pub fn show(&self, number: f64) -> String {
@@ -54,11 +69,9 @@ impl Figure {
 }
 
 impl Pick {
-    fn number(&self, result: &Value) -> Option<f64> {
-        const MEDIAN: &str = "/seconds/median";
-        let key = self.key.as_deref().unwrap_or(MEDIAN);
+    fn within<'a>(&self, result: &'a Value) -> Option<&'a Value> {
         let Some(comparisons) = result["comparisons"].as_array() else {
-            return result.pointer(key)?.as_f64();
+            return Some(result);
         };
         let last_input = &comparisons.last()?["input"];
         let last = comparisons
@@ -85,8 +98,6 @@ impl Pick {
         };
         records
             .filter(matches)
-            .min_by(|a, b| seconds(a).total_cmp(&seconds(b)))?
-            .pointer(key)?
-            .as_f64()
+            .min_by(|a, b| seconds(a).total_cmp(&seconds(b)))
     }
 }

@@ -55,7 +55,10 @@ impl Outcome {
         };
         let figures = plan.figures.iter().map(|figure| {
             let ours = figure.number(result_of);
-            let shown = ours.map_or("not run".into(), |number| figure.show(number));
+            let shown = ours
+                .clone()
+                .map_or_else(|why| why, |number| figure.show(number));
+            let ours = ours.ok();
             Found {
                 what: figure.what.clone(),
                 published: figure.published.clone(),
