@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use crate::{
     compare::{LEAST_LEAD, chance_of_shorter},
+    fit::joint::{name_of, place_of},
     trials::{Trial, Trials, group, median},
 };
 
@@ -114,13 +115,7 @@ impl Args {
 }
 
 fn machines(trials: &Trials) -> String {
-    let names = group(&trials.rows, |trial| {
-        format!(
-            "{} with {} threads of {}",
-            trial.gpu, trial.threads, trial.cpu
-        )
-    });
-    names
+    group(&trials.rows, |trial| name_of(place_of(trial)))
         .map(|(name, _)| name)
         .collect::<Vec<_>>()
         .join(" and ")

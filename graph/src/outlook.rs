@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use copycost_common::InPlace;
 
+use crate::storage::span;
+
 /// A search for the depth stops once it has met so many vertices or arcs.
 const MOST_VERTICES: usize = 1 << 12;
 const MOST_ARCS: usize = 1 << 18;
@@ -32,9 +34,7 @@ impl Outlook {
     /// Of these rows, searched from `source`. It reads the offsets, and a bounded number of arcs.
     pub fn of(offsets: &[u64], targets: &[u32], source: u32) -> Self {
         let lengths = || offsets.windows(2).map(|ends| ends[1] - ends[0]);
-        let row = |vertex: u32| {
-            &targets[offsets[vertex as usize] as usize..offsets[vertex as usize + 1] as usize]
-        };
+        let row = |vertex| &targets[span(offsets, vertex)];
         let rows = lengths().filter(|&length| length > 0).count() as f64;
         let sampled = (0..targets.len()).step_by((targets.len() / 256) | 1);
         let is_far = |&arc: &usize| {

@@ -1,10 +1,9 @@
 //! `graph summary`: what a graph holds.
 
 use std::fmt;
-use std::io::{self, Write};
 
 use anyhow::Result;
-use copycost_common::Bytes;
+use copycost_common::{Bytes, print};
 use serde::Serialize;
 
 use crate::census::Census;
@@ -23,12 +22,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub fn run(&self) -> Result<()> {
-        let summary = Summary::of(&self.graph.load()?);
-        let report = match self.json {
-            true => serde_json::to_string_pretty(&summary)?,
-            false => summary.to_string(),
-        };
-        Ok(writeln!(io::stdout(), "{report}")?)
+        print(&Summary::of(&self.graph.load()?), self.json)
     }
 }
 

@@ -84,7 +84,7 @@ impl Command {
             );
             return Analysis::of_file(path, options.partitions.into(), options.mapping);
         }
-        let ptx = kernel.clone().unwrap_or_else(|| path.with_extension("ptx"));
+        let ptx = self.job.ptx_of(path);
         let job = self.job.load()?.unplaced();
         for input in job.data_files().chain([&*ptx]) {
             options.output(Some(input))?;

@@ -176,27 +176,13 @@ impl Estimate {
 
     /// Reads in place that the whole device waits for, one after another.
     pub fn dependent_loads(&mut self, count: f64) -> &mut Self {
-        self.add(
-            DEPENDENT_LOAD,
-            if self.backend == Backend::ZeroCopy {
-                count
-            } else {
-                0.0
-            },
-        )
+        self.add_if_mapped(DEPENDENT_LOAD, count)
     }
 
     /// What kernels lose on mapped memory beyond its traffic, in any unit. The fit finds what one costs.
     pub fn stalls(&mut self, unit: &str, count: f64) -> &mut Self {
         let term = format!("{} stall {unit}", self.owner);
-        self.add(
-            &term,
-            if self.backend == Backend::ZeroCopy {
-                count
-            } else {
-                0.0
-            },
-        )
+        self.add_if_mapped(&term, count)
     }
 
     /// Work that the CPU's threads share, though not until there are about `least_shared` units.
@@ -249,6 +235,13 @@ impl Estimate {
                 by_line,
                 near_share * requests * lines * request.max(LINE_BYTES),
             )
+    }
+
+    fn add_if_mapped(&mut self, term: &str, units: f64) -> &mut Self {
+        match self.backend {
+            Backend::ZeroCopy => self.add(term, units),
+            _ => self,
+        }
     }
 
     fn add(&mut self, term: &str, units: f64) -> &mut Self {

@@ -198,12 +198,7 @@ impl<'a, W: Workload> Contender<'a, W> {
 
     /// The kernels' median time in the warm-up, which stands in where timing them would slow the runs.
     pub fn warm_up_kernel_seconds(&self) -> Option<f64> {
-        Summary::of(
-            self.warm_ups
-                .iter()
-                .filter_map(|sample| sample.kernel_seconds),
-        )
-        .map(|times| times.median)
+        kernel_times(&self.warm_ups).map(|times| times.median)
     }
 
     /// The last verified answer.
@@ -214,13 +209,10 @@ impl<'a, W: Workload> Contender<'a, W> {
     /// Everything measured so far; `None` before the first sample.
     pub fn record(&self) -> Option<Record> {
         let (last, problem) = (self.samples.last()?, self.workload.problem());
-        let kernel_seconds = |samples: &[Sample]| {
-            Summary::of(samples.iter().filter_map(|sample| sample.kernel_seconds))
-        };
         let (kernel_seconds, kernel_seconds_from) =
             [(&self.samples, "timed-runs"), (&self.warm_ups, "warm-up")]
                 .into_iter()
-                .find_map(|(samples, origin)| Some((kernel_seconds(samples)?, origin)))
+                .find_map(|(samples, origin)| Some((kernel_times(samples)?, origin)))
                 .unzip();
         let devices = self.devices.as_ref();
         let same_card = devices.is_some_and(Devices::share_a_card);
@@ -334,4 +326,8 @@ impl<'a, W: Workload> Contender<'a, W> {
             effort,
         })
     }
+}
+
+fn kernel_times(samples: &[Sample]) -> Option<Summary> {
+    Summary::of(samples.iter().filter_map(|sample| sample.kernel_seconds))
 }

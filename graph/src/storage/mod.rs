@@ -8,6 +8,7 @@ mod stored;
 mod symmetry;
 
 pub use self::neighbours::Neighbours;
+pub(crate) use self::rows::span;
 pub use self::rows::{Rows, Weights};
 pub(crate) use self::{
     cut::parts,

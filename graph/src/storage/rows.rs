@@ -112,7 +112,7 @@ impl Rows {
 }
 
 #[inline]
-pub(super) fn span(offsets: &[u64], row: u32) -> Range<usize> {
+pub(crate) fn span(offsets: &[u64], row: u32) -> Range<usize> {
     offsets[row as usize] as usize..offsets[row as usize + 1] as usize
 }
 

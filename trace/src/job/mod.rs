@@ -42,6 +42,11 @@ impl JobArgs {
     pub fn is_given(&self) -> bool {
         self.file.is_some()
     }
+
+    pub(crate) fn ptx_of(&self, job: &Path) -> PathBuf {
+        let beside = || job.with_extension("ptx");
+        self.kernel.clone().unwrap_or_else(beside)
+    }
 }
 
 impl WorkloadArgs for JobArgs {
@@ -57,13 +62,7 @@ impl WorkloadArgs for JobArgs {
             "kernels need a job that launches them: --kernel {} JOB.toml",
             path.display()
         );
-        Job::load(
-            &self
-                .kernel
-                .clone()
-                .unwrap_or_else(|| path.with_extension("ptx")),
-            path,
-        )
+        Job::load(&self.ptx_of(path), path)
     }
 
     fn input_file(&self) -> Option<&Path> {

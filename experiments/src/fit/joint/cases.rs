@@ -36,6 +36,10 @@ pub fn place_of(trial: &Trial) -> Place<'_> {
     (&trial.gpu, &trial.cpu, trial.threads)
 }
 
+pub fn name_of((gpu, cpu, threads): Place) -> String {
+    format!("{gpu} with {threads} threads of {cpu}")
+}
+
 /// Whether it is a measured time with an estimate.
 pub fn is_usable(trial: &Trial) -> bool {
     !trial.simulated && !trial.same_card && trial.estimate.is_some()

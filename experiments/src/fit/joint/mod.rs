@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use crate::trials::{Trial, group};
 use cases::anchors;
-pub use cases::{Case, cases, is_usable, place_of};
+pub use cases::{Case, cases, is_usable, name_of, place_of};
 use costs::Fit;
 use score::{Guess, Score};
 
@@ -114,7 +114,7 @@ impl Joint {
             Ok(score)
         };
         Ok(Some(Self {
-            machine: format!("{} with {} threads of {}", place.0, place.2, place.1),
+            machine: name_of(place),
             cases: cases.len(),
             is_calibrated,
             rows_of_other_machines,
