@@ -4,13 +4,10 @@
 // like the non-negative doubles themselves, so only `extend` depends on the cell type.
 #pragma once
 
-using u32 = unsigned int;
-using u64 = unsigned long long;
+#include "../../common/src/kernels/prelude.cuh"
 
 constexpr u64 UNREACHED = ~0ull;
 constexpr u32 NO_VERTEX = ~0u;
-constexpr u32 WHOLE_WARP = ~0u;
-constexpr u32 WARP = 32;
 
 // The distance at the far end of an arc; UNREACHED where there is no arc or the sum overflows.
 __device__ inline u64 extend(u64 distance, u32 cell) {

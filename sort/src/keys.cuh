@@ -1,10 +1,7 @@
 // What every kernel knows of keys and buckets.
 #pragma once
 
-using u16 = unsigned short;
-using u32 = unsigned;
-
-constexpr u32 WARP = 32, WHOLE_WARP = ~0u;
+#include "../../common/src/kernels/prelude.cuh"
 
 // Mirrors generator.rs.
 struct Edits {

@@ -1,7 +1,7 @@
 // Both kernels draw `rows` rows of `stride` bytes, starting at the picture's `first_row`.
 #include "orbit.cuh"
 
-constexpr u32 THREADS = 128, WARP = 32;
+constexpr u32 THREADS = 128;
 constexpr u32 TILE_WIDTH = 128, TILE_HEIGHT = THREADS / WARP;
 constexpr u32 PATCH_WIDTH = WARP / TILE_HEIGHT;
 constexpr u32 LEAP = 8;
@@ -40,7 +40,7 @@ __device__ void tuned(u8* shades, u32 stride, u32 first_row, u32 rows, Plane<Rea
     __shared__ alignas(4) u8 tile[TILE_HEIGHT][TILE_WIDTH];
     u32 tiles_across = stride / TILE_WIDTH;
     u32 top = blockIdx.x / tiles_across * TILE_HEIGHT, left = blockIdx.x % tiles_across * TILE_WIDTH;
-    u32 warp = threadIdx.x / WARP, lane = threadIdx.x % WARP;
+    u32 warp = threadIdx.x / WARP, lane = lane_index();
 
     u32 row = lane / PATCH_WIDTH;
 #pragma unroll 1

@@ -1,11 +1,9 @@
 // One device's run of vertices, and their rows of neighbours.
 #pragma once
 
-using u8 = unsigned char;
-using u32 = unsigned int;
-using u64 = unsigned long long;
+#include "../../../common/src/kernels/prelude.cuh"
 
-constexpr u32 THREADS = 256, WARP = 32, ALL_LANES = ~0u;
+constexpr u32 THREADS = 256;
 
 // Mirrors `Span` in parts/mod.rs.
 struct Span {
@@ -36,7 +34,7 @@ struct Tally {
     __device__ void add(u64 bytes) {
         __shared__ u64 by_warp[THREADS / WARP];
         for (u32 gap = WARP / 2; gap; gap /= 2) bytes += __shfl_xor_sync(ALL_LANES, bytes, gap);
-        if (threadIdx.x % WARP == 0) by_warp[threadIdx.x / WARP] = bytes;
+        if (lane_index() == 0) by_warp[threadIdx.x / WARP] = bytes;
         __syncthreads();
         if (threadIdx.x != 0) return;
         for (u32 warp = 1; warp < THREADS / WARP; ++warp) bytes += by_warp[warp];
@@ -63,7 +61,6 @@ struct Rows {
 #define ROWS const u64 *offsets, const u32 *targets, Span span, Tally *tally
 
 __device__ inline u32 thread_index() { return blockIdx.x * THREADS + threadIdx.x; }
-__device__ inline u32 lane_index() { return threadIdx.x % WARP; }
 
 // The whole warp calls `serve` with each lane that asks, in turn.
 template <class Serve> __device__ void for_each_asking_lane(bool asks, Serve serve) {

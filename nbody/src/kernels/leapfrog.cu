@@ -6,13 +6,11 @@ struct Logging {
     u32 first_witness, stride, step, steps;
 };
 
-__device__ u32 thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
-
 // Takes bodies from the input, and drifts them to the first kick.
 template <class Real>
 __device__ void start(const Quad<Real>* given_positions, const Quad<Real>* given_velocities, Quad<Real>* positions,
                       Quad<Real>* velocities, u32 first, u32 count, Real drift) {
-    u32 body = thread_index();
+    u32 body = thread_in_grid();
     if (body >= count) return;
 
     Quad<Real> position = given_positions[body], velocity = given_velocities[body];
@@ -24,7 +22,7 @@ __device__ void start(const Quad<Real>* given_positions, const Quad<Real>* given
 template <class Real>
 __device__ void advance(const Quad<Real>* pulls, Quad<Real>* positions, Quad<Real>* velocities, Quad<Real>* log,
                         u32 rows, u32 first, u32 count, Logging logging, Real kick, Real drift) {
-    u32 body = thread_index();
+    u32 body = thread_in_grid();
     if (body >= count) return;
 
     Quad<Real> position = positions[first + body], velocity = velocities[body], pull = {};
@@ -37,7 +35,7 @@ __device__ void advance(const Quad<Real>* pulls, Quad<Real>* positions, Quad<Rea
 
 template <class Real>
 __device__ void transfer(const Quad<Real>* from, Quad<Real>* to, u32 from_first, u32 to_first, u32 count) {
-    u32 item = thread_index();
+    u32 item = thread_in_grid();
     if (item < count) to[to_first + item] = from[from_first + item];
 }
 

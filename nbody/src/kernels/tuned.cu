@@ -4,9 +4,7 @@
 // by itself takes twelve and a root. The rate at which a multiprocessor issues them is the limit.
 #include "quad.cuh"
 
-using u64 = unsigned long long;
-
-constexpr u32 WARP = 32, WARPS = 4, THREADS = WARP * WARPS;
+constexpr u32 WARPS = 4, THREADS = WARP * WARPS;
 
 // Mirrors tuned.rs. Meeting `gap * groups + group` is between `group` and the one `gap` after it.
 struct Batch {
@@ -57,7 +55,7 @@ struct Hosts {
                 pulls[held] = pulls[held].plus(guest.mass * nearness, gap);
                 on_guest = on_guest.plus(-own[held].mass * nearness, gap);
             }
-            const auto from_next_lane = [](Real sum) { return __shfl_sync(~0u, sum, threadIdx.x + 1); };
+            const auto from_next_lane = [](Real sum) { return __shfl_sync(ALL_LANES, sum, threadIdx.x + 1); };
             on_guest = {from_next_lane(on_guest.x), from_next_lane(on_guest.y), from_next_lane(on_guest.z)};
         }
         return on_guest;
@@ -93,7 +91,7 @@ __device__ void meet(const Quad<Real>* positions, Quad<Real>* partials, Batch ba
             const u32 ring = (warp + visit) % WARPS;
             const u32 latest = max(host_group * GROUP + warp * WARP, guest_group * GROUP + start + ring * WARP);
             // The vote tells the assembler that the lanes stay together.
-            if (__any_sync(~0u, latest < batch.bodies)) {
+            if (__any_sync(ALL_LANES, latest < batch.bodies)) {
                 on_guests[ring][lane] += hosts.meet(&rings[ring][lane], softening_squared);
             }
             __syncthreads();
@@ -107,7 +105,7 @@ __device__ void meet(const Quad<Real>* positions, Quad<Real>* partials, Batch ba
 // Adds a batch's partial pulls on each body to its total, in a fixed order.
 template <class Real>
 __device__ void gather(const Quad<Real>* partials, Quad<Real>* totals, Batch batch, bool is_first) {
-    const u32 body = blockIdx.x * blockDim.x + threadIdx.x;
+    const u32 body = thread_in_grid();
     if (body >= batch.bodies) return;
 
     const u32 group = body / batch.group_size;

@@ -1,8 +1,7 @@
 // Each thread tries a run of cases. case.rs says what a case and its shortfall are.
 #include <cub/block/block_reduce.cuh>
 
-using u32 = unsigned;
-using u64 = unsigned long long;
+#include "../../../common/src/kernels/prelude.cuh"
 
 constexpr u32 MOST_NUMBERS = 40;
 constexpr u32 GROUP = 256;
@@ -38,7 +37,7 @@ extern "C" __global__ void textbook(const u64* numbers, u32 count, u64 half, u32
     Candidate best = {~0ull, first};
     for (u64 which = first; which < first + cases; ++which)
         best = better(best, {half - chosen_sum(numbers, count, which), which});
-    found[blockIdx.x * blockDim.x + threadIdx.x] = best;
+    found[thread_in_grid()] = best;
 }
 
 // Looks up the sums of the low bits, so a case costs a subtraction and a minimum. Reports the

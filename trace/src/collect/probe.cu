@@ -4,8 +4,7 @@
 // their page, writes its records and commits them. Whoever brings a page's commits to the watermark
 // hands it to the host. The oldest uncommitted slot never has to wait for a later one, so a full queue
 // cannot deadlock. The counters are in device memory, since atomics do not hold across a link.
-using u32 = unsigned;
-using u64 = unsigned long long;
+#include "../../../common/src/kernels/prelude.cuh"
 
 // These mirror queue.rs.
 constexpr u32 PAGES = 4, DRAINED = 0, READY = 16, RECORDS = 32, END_OF_LAUNCH = 3;
@@ -13,7 +12,7 @@ constexpr u32 PAGES = 4, DRAINED = 0, READY = 16, RECORDS = 32, END_OF_LAUNCH = 
 // In place of a shape, from a lane that makes no access to global memory. Mirrors ../ptx/rewrite.rs.
 constexpr u32 ABSENT = ~0u;
 
-constexpr u32 WARP = 32, LINE_BYTES = 128;
+constexpr u32 LINE_BYTES = 128;
 
 struct Counters {
     u64 allocated, executed, divergent;

@@ -2,7 +2,7 @@
 #include "../../min_plus/kernels/patch.cuh"
 
 template <class C> __device__ void relax(C* band, const C* pivot_row, u32 side, u32 cells, u32 pivot) {
-    const u32 cell = blockIdx.x * blockDim.x + threadIdx.x;
+    const u32 cell = thread_in_grid();
     if (cell >= cells) return;
     const u32 column = cell % side;
     const C offer = band[cell - column + pivot] + pivot_row[column];

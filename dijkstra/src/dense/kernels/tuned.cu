@@ -135,11 +135,8 @@ __device__ void combine_offers(const Candidate (&best)[CELLS], u32 slot, Shared&
 // Adds a warp's pending vertices to the block's census; the others pass UNREACHED.
 __device__ void count_pending(u64 distance, u64 base, Shared& shared) {
     if (distance != UNREACHED) atomicAdd(&shared.counts[bucket_of(distance, base)], 1);
-#pragma unroll
-    for (u32 lanes = WARP / 2; lanes > 0; lanes /= 2) {
-        distance = min(distance, __shfl_xor_sync(WHOLE_WARP, distance, lanes));
-    }
-    if (threadIdx.x % WARP == 0 && distance != UNREACHED) atomicMin(&shared.nearest, distance);
+    distance = least_of_warp(distance);
+    if (lane_index() == 0 && distance != UNREACHED) atomicMin(&shared.nearest, distance);
 }
 
 template <class Cell>
@@ -201,7 +198,7 @@ __device__ void find_cut(const Census& census, u32 goal, Shared& shared) {
         u32 through_own = own;
 #pragma unroll
         for (u32 lanes = 1; lanes < WARP; lanes *= 2) {
-            u32 earlier = __shfl_up_sync(WHOLE_WARP, through_own, lanes);
+            u32 earlier = __shfl_up_sync(ALL_LANES, through_own, lanes);
             if (threadIdx.x >= lanes) through_own += earlier;
         }
 
@@ -225,7 +222,7 @@ __device__ void pick(const Search& search, u64 base, u32 cut, u64 radius, Label*
                      Census& census) {
     u32 end = search.first_row + search.row_count;
     for (u32 vertex = search.first_row + blockIdx.x * blockDim.x + threadIdx.x; vertex < end;
-         vertex += gridDim.x * blockDim.x) {
+         vertex += threads_in_grid()) {
         Label label = labels[vertex];
         if (!label.pending || label.distance > radius || bucket_of(label.distance, base) > cut) continue;
         labels[vertex].pending = false;
@@ -238,7 +235,7 @@ __device__ void advance(const Cell* rows, Label* labels, Candidate* batch, Censu
                         const Search& search) {
     __shared__ Shared shared;
     auto grid = cooperative_groups::this_grid();
-    u32 thread = blockIdx.x * blockDim.x + threadIdx.x, threads = gridDim.x * blockDim.x;
+    u32 thread = thread_in_grid(), threads = threads_in_grid();
 
     if (search.source != NO_VERTEX) {
         for (u32 vertex = thread; vertex < search.vertices; vertex += threads) {
@@ -289,7 +286,7 @@ FOR_EACH_CELL(ADVANCE)
 
 // Adopts the labels that another device has bettered.
 extern "C" __global__ void merge(const Label* report, Label* labels, u32 vertices) {
-    u32 vertex = blockIdx.x * blockDim.x + threadIdx.x;
+    u32 vertex = thread_in_grid();
     if (vertex >= vertices) return;
     Label theirs = report[vertex];
     if (theirs.distance < labels[vertex].distance) labels[vertex] = {theirs.distance, theirs.predecessor, true};

@@ -4,7 +4,7 @@
 constexpr u32 SQUARE = 32, WARPS = 8;
 
 template <class C> __device__ void copy(const C* from, C* to, u32 quads) {
-    const size_t index = blockIdx.x * blockDim.x + threadIdx.x;
+    const size_t index = thread_in_grid();
     if (index < quads) quad(to + 4 * index) = quad(from + 4 * index);
 }
 

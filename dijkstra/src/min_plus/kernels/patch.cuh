@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-using u32 = uint32_t;
+#include "../../../../common/src/kernels/prelude.cuh"
 
 // Mirrors cell.rs. Two of these still add up without overflow.
 template <class C> constexpr C NO_PATH = 0x7fffffff;

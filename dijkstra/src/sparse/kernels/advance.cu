@@ -38,12 +38,6 @@ __device__ double gap(u64 near, u64 far) {
     return std::is_integral_v<Weight> ? double(far - near) : __longlong_as_double(far) - __longlong_as_double(near);
 }
 
-__device__ u64 least_of_warp(u64 own) {
-#pragma unroll
-    for (u32 lanes = WARP / 2; lanes > 0; lanes /= 2) own = min(own, __shfl_xor_sync(WHOLE_WARP, own, lanes));
-    return own;
-}
-
 template <class Weight, class Labels>
 struct Step : Relaxer<Weight, Labels> {
     Shared& shared;
@@ -86,7 +80,7 @@ struct Step : Relaxer<Weight, Labels> {
             __syncthreads();
 
             // A short list is spread over all warps, so that each needs few rounds of loads.
-            u32 batch = min((total + WARPS - 1) / WARPS, WARP), lane = threadIdx.x % WARP;
+            u32 batch = min((total + WARPS - 1) / WARPS, WARP), lane = lane_index();
             for (u32 first = threadIdx.x / WARP * batch; first < total; first += WARPS * batch) {
                 this->relax_rows(lane < batch && first + lane < total ? visit(list[first + lane]) : Span{});
             }
@@ -103,7 +97,7 @@ struct Step : Relaxer<Weight, Labels> {
     // Adds what the block has found to the census.
     __device__ void report() {
         u64 nearest = least_of_warp(this->nearest);
-        if (threadIdx.x % WARP == 0) shared.nearest[threadIdx.x / WARP] = nearest;
+        if (lane_index() == 0) shared.nearest[threadIdx.x / WARP] = nearest;
         if (nearest_foreign != UNREACHED) atomicMin(&shared.nearest_foreign, nearest_foreign);
         nearest_foreign = UNREACHED;
 #pragma unroll
@@ -182,23 +176,23 @@ __device__ double next_reach(const Progress& progress, const Census& step, doubl
 // Moves pending vertices of other devices from the frontier to the outbox, as far as it has room.
 template <class Labels>
 __device__ void post(Frontier frontier, Labels labels, const Shape& shape, Letter* outbox, u64& count) {
-    u32 lane = threadIdx.x % WARP;
+    u32 lane = lane_index();
     u32* words = frontier.words + blockIdx.x * frontier.words_per_block;
     for (u32 first = threadIdx.x - lane; first < frontier.words_per_block; first += THREADS) {
         u32 word = first + lane, bits = word < frontier.words_per_block ? words[word] : 0;
         // A warp takes one word at a time, so that it writes its letters side by side.
-        for (u32 holders = __ballot_sync(WHOLE_WARP, bits != 0); holders != 0; holders &= holders - 1) {
+        for (u32 holders = __ballot_sync(ALL_LANES, bits != 0); holders != 0; holders &= holders - 1) {
             u32 holder = __ffs(holders) - 1, vertex = frontier.first_vertex_of(blockIdx.x, first + holder) + lane;
-            bool is_due = __shfl_sync(WHOLE_WARP, bits, holder) >> lane & 1 && !shape.owns(vertex);
-            u32 due = __ballot_sync(WHOLE_WARP, is_due);
+            bool is_due = __shfl_sync(ALL_LANES, bits, holder) >> lane & 1 && !shape.owns(vertex);
+            u32 due = __ballot_sync(ALL_LANES, is_due);
             u64 slot = lane == 0 && due != 0 ? atomicAdd(&count, u64(__popc(due))) : 0;
-            slot = __shfl_sync(WHOLE_WARP, slot, 0) + __popc(due & ((1u << lane) - 1));
+            slot = __shfl_sync(ALL_LANES, slot, 0) + __popc(due & ((1u << lane) - 1));
             bool goes = is_due && slot < shape.outbox_length;
             if (goes) {
                 auto label = labels.read(vertex);
                 outbox[slot] = {labels.distance(label), vertex, labels.predecessor(label)};
             }
-            u32 gone = __ballot_sync(WHOLE_WARP, goes);
+            u32 gone = __ballot_sync(ALL_LANES, goes);
             if (lane == holder) words[word] = bits & ~gone;
         }
     }

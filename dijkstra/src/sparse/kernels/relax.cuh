@@ -18,8 +18,8 @@ struct Span {
     u32 length, vertex;
 
     __device__ Span of_lane(u32 lane) const {
-        return {__shfl_sync(WHOLE_WARP, first, lane), __shfl_sync(WHOLE_WARP, distance, lane),
-                __shfl_sync(WHOLE_WARP, length, lane), __shfl_sync(WHOLE_WARP, vertex, lane)};
+        return {__shfl_sync(ALL_LANES, first, lane), __shfl_sync(ALL_LANES, distance, lane),
+                __shfl_sync(ALL_LANES, length, lane), __shfl_sync(ALL_LANES, vertex, lane)};
     }
 };
 
@@ -67,25 +67,25 @@ private:
     template <u32 TEAM>
     __device__ void share_out(Span own) {
         constexpr u32 UNIT = TEAM * PACK;
-        if (!__any_sync(WHOLE_WARP, own.length != 0)) return;
-        u32 lane = threadIdx.x % WARP;
+        if (!__any_sync(ALL_LANES, own.length != 0)) return;
+        u32 lane = lane_index();
         u32 units = own.length == 0 ? 0 : (u32(own.first % UNIT) + own.length + UNIT - 1) / UNIT;
         u32 through_own = units;
 #pragma unroll
         for (u32 lanes = 1; lanes < WARP; lanes *= 2) {
-            u32 earlier = __shfl_up_sync(WHOLE_WARP, through_own, lanes);
+            u32 earlier = __shfl_up_sync(ALL_LANES, through_own, lanes);
             through_own += lane >= lanes ? earlier : 0;
         }
 
-        u32 total = __shfl_sync(WHOLE_WARP, through_own, WARP - 1);
+        u32 total = __shfl_sync(ALL_LANES, through_own, WARP - 1);
         for (u32 first_unit = 0; first_unit < total; first_unit += WARP / TEAM) {
             u32 unit = first_unit + lane / TEAM, holder = 0;
 #pragma unroll
             for (u32 lanes = WARP / 2; lanes > 0; lanes /= 2) {
-                if (__shfl_sync(WHOLE_WARP, through_own, holder + lanes - 1) <= unit) holder += lanes;
+                if (__shfl_sync(ALL_LANES, through_own, holder + lanes - 1) <= unit) holder += lanes;
             }
             Span span = own.of_lane(holder);
-            u32 within_row = unit - __shfl_sync(WHOLE_WARP, through_own - units, holder);
+            u32 within_row = unit - __shfl_sync(ALL_LANES, through_own - units, holder);
             if (unit < total) relax_pack(span, (span.first / UNIT + within_row) * UNIT + lane % TEAM * PACK);
         }
     }

@@ -5,9 +5,7 @@
 
 #include "network.cuh"
 
-constexpr u32 WARP = 32;
 constexpr u32 THREADS = 1024;
-constexpr u32 ALL_LANES = ~0u;
 
 // Sums over the earlier members of a crew, and over all. They stop at CEILING.
 struct Sums {

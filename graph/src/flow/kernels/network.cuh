@@ -1,9 +1,7 @@
 // The residual network, as ../network.rs describes it.
 #pragma once
 
-using u8 = unsigned char;
-using u32 = unsigned int;
-using u64 = unsigned long long;
+#include "../../../../common/src/kernels/prelude.cuh"
 
 // No capacity or excess is greater, so two of them can be added.
 constexpr u64 CEILING = ~0ull >> 1;

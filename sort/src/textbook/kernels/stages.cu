@@ -1,15 +1,12 @@
 // The report's kernels: two that add to global counters atomically, and two serial loops.
 #include "../../keys.cuh"
 
-__device__ u32 first_place() { return blockIdx.x * blockDim.x + threadIdx.x; }
-__device__ u32 stride() { return gridDim.x * blockDim.x; }
-
 extern "C" __global__ void clear(u32* counters, Buckets buckets) {
-    if (first_place() < buckets.count) counters[first_place()] = 0;
+    if (thread_in_grid() < buckets.count) counters[thread_in_grid()] = 0;
 }
 
 extern "C" __global__ void count_keys(const u32* keys, u32 count, Edits edits, Buckets buckets, u32* counters) {
-    for (u32 place = first_place(); place < count; place += stride()) {
+    for (u32 place = thread_in_grid(); place < count; place += threads_in_grid()) {
         atomicAdd(&counters[buckets.of(edits.apply(place, keys[place]))], 1);
     }
 }
@@ -33,7 +30,7 @@ extern "C" __global__ void find_starts(u32* counters, Buckets buckets, u32* coun
 
 extern "C" __global__ void place_keys(const u32* keys, u32 count, Edits edits, Buckets buckets, u32* counters,
                                       u32* grouped) {
-    for (u32 place = first_place(); place < count; place += stride()) {
+    for (u32 place = thread_in_grid(); place < count; place += threads_in_grid()) {
         u32 key = edits.apply(place, keys[place]);
         grouped[atomicAdd(&counters[buckets.of(key)], 1)] = key;
     }

@@ -20,7 +20,7 @@ __device__ u32 first_key_of(u32 block, u32 count) {
 }
 
 // The place in a tile of a thread's key. Each warp has a run of them, which it takes in order.
-__device__ u32 place_of(u32 turn) { return (threadIdx.x / WARP * KEYS_PER_THREAD + turn) * WARP + threadIdx.x % WARP; }
+__device__ u32 place_of(u32 turn) { return (threadIdx.x / WARP * KEYS_PER_THREAD + turn) * WARP + lane_index(); }
 
 // Keys past the end have the last digit, so they stay last.
 __device__ void load_tile(const u32* keys, u32 first, u32 end, Digit digit, u32 (&own)[KEYS_PER_THREAD]) {
@@ -49,16 +49,16 @@ extern "C" __global__ void __launch_bounds__(THREADS) count(const u32* keys, u32
 
 // Returns the counter as this lane would find it if the lanes added one to theirs in turn.
 __device__ u32 take_turn(u32* counters, u32 digit) {
-    u32 alike = WHOLE_WARP;
+    u32 alike = ALL_LANES;
 #pragma unroll
     for (u32 bit = 0; bit < DIGIT_BITS; bit++) {
         bool is_set = digit & 1 << bit;
-        u32 set = __ballot_sync(WHOLE_WARP, is_set);
+        u32 set = __ballot_sync(ALL_LANES, is_set);
         alike &= is_set ? set : ~set;
     }
     u32 earlier = __popc(alike & ((1u << threadIdx.x % WARP) - 1));
     u32 first = earlier == 0 ? atomicAdd(&counters[digit], __popc(alike)) : 0;
-    return __shfl_sync(WHOLE_WARP, first, __ffs(alike) - 1) + earlier;
+    return __shfl_sync(ALL_LANES, first, __ffs(alike) - 1) + earlier;
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 2)

@@ -32,7 +32,7 @@ __device__ u32 sum_of_block(u32 own) {
 // A block to each bucket outside `hand` lays its keys end to end, from the start of a pack.
 extern "C" __global__ void __launch_bounds__(THREADS)
     pack(const u16* grouped, const Span* spans, const u32* counts, Shape shape, Range hand, u16* packed) {
-    const u32 bucket = blockIdx.x, lane = threadIdx.x % WARP, count = counts[bucket];
+    const u32 bucket = blockIdx.x, lane = lane_index(), count = counts[bucket];
     if (hand.has(bucket) || count == 0) return;
     __shared__ u32 filled;
     if (threadIdx.x == 0) filled = 0;
@@ -46,7 +46,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     for (u32 tile = threadIdx.x / WARP; tile < shape.tiles; tile += THREADS / WARP) {
         Span span = spans[tile * shape.buckets.count + bucket];
         u32 length = span.end - span.first;
-        u32 place = __shfl_sync(WHOLE_WARP, lane == 0 ? atomicAdd(&filled, length) : 0, 0);
+        u32 place = __shfl_sync(ALL_LANES, lane == 0 ? atomicAdd(&filled, length) : 0, 0);
         for (u32 key = lane; key < length; key += WARP) packed[place + key] = grouped[tile * TILE_KEYS + span.first + key];
     }
     if (threadIdx.x < -count % KEYS_PER_PACK) packed[count + threadIdx.x] = 0;
