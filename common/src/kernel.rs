@@ -41,8 +41,11 @@ pub struct Grid {
 }
 
 impl Grid {
+    /// For a kernel that does one small thing.
+    pub const ONE_THREAD: Self = Self::of_blocks(1, 1);
+
     /// Blocks, and the threads of each, along x, y and z.
-    pub fn new(blocks: [u32; 3], threads: [u32; 3]) -> Self {
+    pub const fn new(blocks: [u32; 3], threads: [u32; 3]) -> Self {
         Self {
             blocks,
             threads,
@@ -51,14 +54,19 @@ impl Grid {
         }
     }
 
+    /// So many blocks of `threads`, along x alone.
+    pub const fn of_blocks(blocks: u32, threads: u32) -> Self {
+        Self::new([blocks, 1, 1], [threads, 1, 1])
+    }
+
     /// Enough blocks of `threads` for a thread to each of `count` items.
     pub fn covering(count: u32, threads: u32) -> Self {
-        Self::new([count.div_ceil(threads), 1, 1], [threads, 1, 1])
+        Self::of_blocks(count.div_ceil(threads), threads)
     }
 
     /// Blocks that may wait for each other: at most [`Gpu::resident_blocks`] of them.
     pub fn cooperative(blocks: u32, threads: u32) -> Self {
-        Self::new([blocks, 1, 1], [threads, 1, 1]).cooperating(true)
+        Self::of_blocks(blocks, threads).cooperating(true)
     }
 
     /// The same grid, as a cooperative launch or not.

@@ -43,9 +43,7 @@ impl<R: Real> Shard<R> {
                 bodies,
             })
         };
-        let shares = memory.gpus().iter().zip(memory.shares(system.count()));
-        let busy = shares.filter(|(_, bodies)| !bodies.is_empty());
-        busy.map(shard).collect()
+        memory.busy_shares(system.count()).map(shard).collect()
     }
 
     /// The bodies that other devices move, of `count` in all.

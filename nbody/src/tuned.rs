@@ -60,8 +60,7 @@ impl<'a, R: Real> Tuned<'a, R> {
     pub fn new(system: &'a System<R>, memory: &Memory) -> Result<Self> {
         let bodies = system.count();
         let groups = Groups::load::<R>(bodies, memory)?;
-        let shares = memory.shares(bodies);
-        let devices = shares.iter().filter(|own| !own.is_empty()).count();
+        let devices = memory.busy_shares(bodies).count();
         let shards = Shard::all(system, memory, devices)?;
         let parts = |shard: &Shard<R>| {
             Ok(Parts {

@@ -14,12 +14,11 @@ pub fn solver<'a>(
 ) -> Result<Solver<'a, u64>> {
     // Set-up, which is timed apart.
     let search = Search::load(variant, numbers, memory)?;
-    let gpus = memory.gpus().to_vec();
-    let mut shares: Vec<_> = gpus.into_iter().zip(memory.shares(search.blocks)).collect();
-    let mut input = memory.input(numbers, &vec![0..numbers.len(); shares.len()])?;
+    let shares = memory.busy_shares(search.blocks);
+    let shares: Vec<_> = shares.map(|(gpu, blocks)| (gpu.clone(), blocks)).collect();
+    let mut input = memory.input(numbers, &vec![0..numbers.len(); memory.gpus().len()])?;
     let reports = search.reports_of(&(0..search.blocks)).len();
     let mut candidates = memory.array::<Candidate>("candidates", reports)?;
-    shares.retain(|(_, blocks)| !blocks.is_empty());
 
     let bytes = search.blocks * size_of_val(&numbers[..]) + reports * size_of::<Candidate>();
     let effort = Effort::new(1 << numbers.len(), bytes as u64);

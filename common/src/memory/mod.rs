@@ -82,12 +82,23 @@ impl Memory {
         self.devices.shares.ranges(count)
     }
 
+    /// The devices whose run of `count` items is not empty, each with its run.
+    pub fn busy_shares(&self, count: usize) -> impl Iterator<Item = (&Gpu, Range<usize>)> {
+        let shares = self.gpus().iter().zip(self.shares(count));
+        shares.filter(|(_, run)| !run.is_empty())
+    }
+
     /// Loads a kernel on every device now, so that its first launch need not.
     pub fn load(&self, kernel: &Kernel) -> Result<()> {
         for gpu in self.gpus() {
             self.inherit(gpu.preload(kernel)?);
         }
         Ok(())
+    }
+
+    /// As [`load`](Self::load), for several.
+    pub fn load_all(&self, kernels: &[Kernel]) -> Result<()> {
+        kernels.iter().try_for_each(|kernel| self.load(kernel))
     }
 
     /// Lends the devices a buffer where it lies. Each may read its own range, and gets room for no more.

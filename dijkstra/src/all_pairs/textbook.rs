@@ -27,11 +27,11 @@ impl<C: Cell> Textbook<C> {
         let (shape, shares) = (square.shape, memory.shares(square.shape.vertices));
         let cells: Vec<_> = shares.iter().map(|rows| shape.cells_of(rows)).collect();
         let matrix = memory.input(&square.cells, &cells)?;
-        let bands = memory.gpus().iter().cloned().zip(cells);
+        let band = |(gpu, rows): (&Gpu, _)| (gpu.clone(), shape.cells_of(&rows));
         Ok(Self {
             shape,
             matrix,
-            bands: bands.filter(|(_, cells)| !cells.is_empty()).collect(),
+            bands: memory.busy_shares(shape.vertices).map(band).collect(),
             pivot_row: memory.array("pivot row", shape.side)?,
             distances: memory.array("distance matrix", shape.vertices * shape.side)?,
         })

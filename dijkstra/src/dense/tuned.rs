@@ -44,9 +44,8 @@ impl<C: Cell> Tuned<C> {
         kernels::load::<C>(memory)?;
         let shape = matrix.shape;
         let matrix = matrix.spread(memory)?;
-        let shares = memory.gpus().iter().zip(memory.shares(shape.vertices));
-        let shards: Vec<_> = shares
-            .filter(|(_, rows)| !rows.is_empty())
+        let shards: Vec<_> = memory
+            .busy_shares(shape.vertices)
             .map(|(gpu, rows)| Shard::new::<C>(memory, gpu, shape, rows))
             .collect::<Result<_>>()?;
         let reports = shards

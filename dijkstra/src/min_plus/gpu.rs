@@ -53,12 +53,11 @@ impl<C: Cell> Ladder<C> {
             false => shape.cells_of(&(0..vias(shape))),
         };
         let needed: Vec<_> = shares.iter().map(needed).collect();
-        let shares = memory.gpus().iter().zip(shares);
         Ok(Self {
             shape,
             matrix: memory.input(&square.cells, &needed)?,
-            shards: shares
-                .filter(|(_, rows)| !rows.is_empty())
+            shards: memory
+                .busy_shares(shape.vertices)
                 .map(|(gpu, rows)| Shard::new(memory, gpu, shape, rows, rung))
                 .collect::<Result<_>>()?,
             result: memory.array("result", shape.vertices * shape.side)?,

@@ -3,10 +3,10 @@
 //! A device shares its own vertices that have a neighbour elsewhere, and whatever it learns of others'.
 
 use bytemuck::{Pod, Zeroable};
-use copycost_common::{Array, Kernel, Memory, Result, Scratch, View, ViewMut};
+use copycost_common::{Array, Grid, Kernel, Memory, Result, Scratch, View, ViewMut};
 use cust_core::DeviceCopy;
 
-use super::{Part, Parts, one_thread, thread_each};
+use super::{Part, Parts, thread_each};
 
 static PTX: &str = include_str!("border.ptx");
 static MARK_BORDER: Kernel = Kernel::new("mark_border", PTX);
@@ -52,8 +52,7 @@ impl Border {
         if parts.all.len() == 1 {
             return Ok(None);
         }
-        memory.load(&MARK_BORDER)?;
-        memory.load(&HAND_IN_COUNT)?;
+        memory.load_all(&[MARK_BORDER, HAND_IN_COUNT])?;
         let office = |part: &Part| {
             Ok(Office {
                 part: part.clone(),
@@ -96,7 +95,7 @@ impl Border {
             let published = self.counts.overwrite(gpu, index..=index)?;
             let arguments = (office.count.write(), published);
             // SAFETY: the arguments match border.cu.
-            unsafe { gpu.launch(&HAND_IN_COUNT, one_thread(), arguments) }?;
+            unsafe { gpu.launch(&HAND_IN_COUNT, Grid::ONE_THREAD, arguments) }?;
         }
 
         let gpus: Vec<_> = self.offices.iter().map(|o| o.part.gpu.clone()).collect();

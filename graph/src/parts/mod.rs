@@ -29,10 +29,6 @@ pub fn thread_each(count: usize) -> Grid {
     Grid::covering(count as u32, THREADS)
 }
 
-pub fn one_thread() -> Grid {
-    Grid::covering(1, 1)
-}
-
 /// One device and its vertices, of which it has at least one.
 #[derive(Clone)]
 pub struct Part {
@@ -90,8 +86,7 @@ pub struct Parts {
 
 impl Parts {
     pub fn new(neighbours: &Neighbours, memory: &Memory) -> Result<Self> {
-        memory.load(&CLEAR)?;
-        memory.load(&HAND_IN)?;
+        memory.load_all(&[CLEAR, HAND_IN])?;
         let Neighbours { offsets, targets } = neighbours;
         let vertices = offsets.len() - 1;
         let shares = memory.shares(vertices);
@@ -99,15 +94,13 @@ impl Parts {
         let bounds: Vec<_> = shares.iter().map(|own| own.start..own.end + 1).collect();
         let arcs: Vec<_> = shares.iter().map(arcs_of).collect();
 
-        let owners = memory.gpus().iter().zip(shares);
         let part = |(index, (gpu, vertices)): (usize, (&Gpu, Range<usize>))| Part {
             gpu: gpu.clone(),
             index,
             arcs: arcs_of(&vertices),
             vertices,
         };
-        let busy = owners.filter(|(_, vertices)| !vertices.is_empty());
-        let all: Vec<_> = busy.enumerate().map(part).collect();
+        let all: Vec<_> = memory.busy_shares(vertices).enumerate().map(part).collect();
         let tally = |part: &Part| memory.scratch("working tally", &part.gpu, 1);
         Ok(Self {
             vertices,
@@ -123,7 +116,7 @@ impl Parts {
     pub fn begin(&mut self) -> Result<()> {
         for (part, tally) in self.all.iter().zip(&mut self.tallies) {
             // SAFETY: the arguments match tally.cu.
-            unsafe { part.gpu.launch(&CLEAR, one_thread(), (tally.write(),)) }?;
+            unsafe { part.gpu.launch(&CLEAR, Grid::ONE_THREAD, (tally.write(),)) }?;
         }
         Ok(())
     }
@@ -144,7 +137,7 @@ impl Parts {
         for (Part { gpu, index, .. }, tally) in self.all.iter().zip(&self.tallies) {
             let published = self.published.overwrite(gpu, index..=index)?;
             // SAFETY: the arguments match tally.cu.
-            unsafe { gpu.launch(&HAND_IN, one_thread(), (tally.read(), published)) }?;
+            unsafe { gpu.launch(&HAND_IN, Grid::ONE_THREAD, (tally.read(), published)) }?;
         }
         let tallies = self.published.host(..)?.iter();
         let rounds = tallies.clone().map(|tally| tally.rounds).fold(1, u64::max);

@@ -122,7 +122,7 @@ impl<R: Real> Meetings<R> {
         assert_eq!(lengths, [bodies; 2]);
         for (index, &batch) in self.batches.iter().enumerate() {
             if batch.meetings > 0 {
-                let grid = Grid::covering(batch.meetings * threads, threads);
+                let grid = Grid::of_blocks(batch.meetings, threads);
                 let partials = self.partials.write();
                 let arguments = (positions.read(), partials, batch, softening_squared);
                 // SAFETY: the arguments match tuned.cu, and `partials` has room for the largest batch.

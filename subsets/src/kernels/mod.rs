@@ -62,7 +62,7 @@ impl Search {
     ) -> Result<()> {
         assert!(numbers.len() <= MOST_NUMBERS);
         assert_eq!(found.len(), self.reports_of(blocks).len());
-        let grid = Grid::covering(blocks.len() as u32 * self.threads, self.threads);
+        let grid = Grid::of_blocks(blocks.len() as u32, self.threads);
         let (count, first_block) = (numbers.len() as u32, blocks.start as u32);
         let arguments = (
             numbers,

@@ -57,7 +57,7 @@ impl Queue {
         let mut counters =
             Memory::new(Backend::Copy, devices)?.scratch("counters", &gpu, COUNTER_WORDS)?;
         // SAFETY: the argument matches probe.cu, and has room for its counters.
-        unsafe { gpu.launch(&RESET, one_thread(), (counters.write(),)) }?;
+        unsafe { gpu.launch(&RESET, Grid::ONE_THREAD, (counters.write(),)) }?;
         let queue = Self {
             shared: SharedWords::new("queue", &gpu, words)?,
             gpu,
@@ -79,7 +79,7 @@ impl Queue {
         unsafe {
             self.gpu.launch(
                 &Kernel::new("copycost_attach", ptx),
-                one_thread(),
+                Grid::ONE_THREAD,
                 arguments,
             )
         }
@@ -88,7 +88,7 @@ impl Queue {
     /// Follows the records of the launch that was queued last with its tally.
     pub fn end_launch(&self) -> copycost_common::Result<()> {
         // SAFETY: it takes no arguments, and its module has been attached.
-        unsafe { self.gpu.launch(&END_LAUNCH, one_thread(), ()) }
+        unsafe { self.gpu.launch(&END_LAUNCH, Grid::ONE_THREAD, ()) }
     }
 
     pub fn drain(&self) -> Drain<'_> {
@@ -99,10 +99,6 @@ impl Queue {
             ready: 0,
         }
     }
-}
-
-fn one_thread() -> Grid {
-    Grid::covering(1, 1)
 }
 
 /// The host's end. It has only the shared words, so it cannot call the device that is waiting for it.

@@ -11,8 +11,7 @@ static CLOSE: [Kernel; 2] = narrow_and_wide!("close", PTX);
 const THREADS: u32 = 256;
 
 pub fn load<C: Cell>(memory: &Memory) -> Result<()> {
-    memory.load(&RELAX[C::ENTRY])?;
-    memory.load(&CLOSE[C::ENTRY])
+    memory.load_all(&[RELAX[C::ENTRY], CLOSE[C::ENTRY]])
 }
 
 /// Offers every cell of a band of rows the path through `pivot`, whose row this is.
@@ -30,11 +29,5 @@ pub fn close<C: Cell>(gpu: &Gpu, strip: ViewMut<C>, column: usize) -> Result<()>
     assert!(column.is_multiple_of(TILE) && stride.is_multiple_of(TILE) && column < stride);
     let arguments = (strip, column as u32, stride as u32);
     // SAFETY: the arguments match pivots.cu, and the tile lies within the strip.
-    unsafe {
-        gpu.launch(
-            &CLOSE[C::ENTRY],
-            Grid::covering(THREADS, THREADS),
-            arguments,
-        )
-    }
+    unsafe { gpu.launch(&CLOSE[C::ENTRY], Grid::of_blocks(1, THREADS), arguments) }
 }

@@ -12,8 +12,7 @@ static RELAX: [Kernel; 3] = for_each_cell!("relax", PTX);
 const THREADS: u32 = 256;
 
 pub fn load<C: Cell>(memory: &Memory) -> Result<()> {
-    memory.load(&REDUCE)?;
-    memory.load(&RELAX[C::ENTRY])
+    memory.load_all(&[REDUCE, RELAX[C::ENTRY]])
 }
 
 /// How many candidates [`reduce`] leaves for the host.

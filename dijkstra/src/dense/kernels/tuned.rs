@@ -75,8 +75,7 @@ pub struct Leg {
 }
 
 pub fn load<C: Cell>(memory: &Memory) -> Result<()> {
-    memory.load(&ADVANCE[C::ENTRY])?;
-    memory.load(&MERGE)
+    memory.load_all(&[ADVANCE[C::ENTRY], MERGE])
 }
 
 /// One device's rows, and the state of its search, which never leaves it.

@@ -151,14 +151,12 @@ pub struct Shard {
 impl Shard {
     pub fn new<W: Cost>(memory: &Memory, lists: &Lists<W>, share: Share) -> Result<Self> {
         let kernels = Kernels::suiting(lists);
-        [
-            &kernels.start,
-            &kernels.advance,
-            &kernels.deliver,
-            &kernels.finish,
-        ]
-        .into_iter()
-        .try_for_each(|kernel| memory.load(kernel))?;
+        memory.load_all(&[
+            kernels.start,
+            kernels.advance,
+            kernels.deliver,
+            kernels.finish,
+        ])?;
         let (gpu, vertices) = (&share.gpu, lists.vertices());
         let (rows, arcs) = (share.rows.len(), share.arcs.len());
         let resident = gpu.resident_blocks(&kernels.advance, THREADS)?;

@@ -13,8 +13,7 @@ pub struct Hooking;
 
 impl Hooking {
     pub fn load(memory: &Memory) -> Result<Self> {
-        memory.load(&SHORTCUT)?;
-        memory.load(&HOOK)?;
+        memory.load_all(&[SHORTCUT, HOOK])?;
         Ok(Self)
     }
 }

@@ -3,12 +3,12 @@
 //! Each launch is safe for the same reason: `parents` has an item for every vertex of the graph, and
 //! from `plant` on, each item is a vertex.
 
-use copycost_common::{Kernel, Memory, Result, Scratch, View, ViewMut};
+use copycost_common::{Grid, Kernel, Memory, Result, Scratch, View, ViewMut};
 
 use crate::parts::{
     Part, Parts, THREADS,
     border::{Correspondent, Message, Outbox},
-    one_thread, thread_each,
+    thread_each,
 };
 
 static PTX: &str = include_str!("tuned.ptx");
@@ -23,11 +23,9 @@ static HEAR: Kernel = Kernel::new("hear", PTX);
 static REMEMBER: Kernel = Kernel::new("remember", PTX);
 
 pub fn load(memory: &Memory) -> Result<()> {
-    [
+    memory.load_all(&[
         PLANT, LINK, ELECT, PASS_ON, FINISH, LABEL, POST, HEAR, REMEMBER,
-    ]
-    .iter()
-    .try_for_each(|kernel| memory.load(kernel))
+    ])
 }
 
 pub struct Forest {
@@ -75,14 +73,18 @@ impl Forest {
     pub fn publish_giant(&self, published: ViewMut<u32>) -> Result<()> {
         assert_eq!(published.len(), 1);
         // SAFETY: the arguments match tuned.cu.
-        unsafe { (self.part.gpu).launch(&PASS_ON, one_thread(), (self.giant.read(), published)) }
+        unsafe {
+            (self.part.gpu).launch(&PASS_ON, Grid::ONE_THREAD, (self.giant.read(), published))
+        }
     }
 
     /// Takes the vertex that another forest published.
     pub fn adopt_giant(&mut self, published: View<u32>) -> Result<()> {
         assert_eq!(published.len(), 1);
         // SAFETY: the arguments match tuned.cu.
-        unsafe { (self.part.gpu).launch(&PASS_ON, one_thread(), (published, self.giant.write())) }
+        unsafe {
+            (self.part.gpu).launch(&PASS_ON, Grid::ONE_THREAD, (published, self.giant.write()))
+        }
     }
 
     /// Follows all arcs of the vertices outside the giant.

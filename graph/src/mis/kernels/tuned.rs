@@ -24,9 +24,7 @@ static HEAR: Kernel = Kernel::new("hear", PTX);
 const VERTICES_PER_BLOCK: usize = 8 * THREADS as usize;
 
 pub fn load(memory: &Memory) -> Result<()> {
-    [CLASSIFY, SETTLE, PACK, POST, HEAR]
-        .iter()
-        .try_for_each(|kernel| memory.load(kernel))
+    memory.load_all(&[CLASSIFY, SETTLE, PACK, POST, HEAR])
 }
 
 pub struct Ballot {

@@ -33,10 +33,7 @@ impl Counters {
     }
 
     pub fn load(memory: &Memory) -> Result<()> {
-        let kernels = [&CLEAR, &COUNT_KEYS, &FIND_STARTS, &PLACE_KEYS, &DEAL];
-        kernels
-            .into_iter()
-            .try_for_each(|kernel| memory.load(kernel))
+        memory.load_all(&[CLEAR, COUNT_KEYS, FIND_STARTS, PLACE_KEYS, DEAL])
     }
 
     /// Counts the keys, which all lie in some bucket, and readies the counters to place them.
@@ -93,7 +90,7 @@ impl Counters {
         let ranks = hand_ends.len() as u32;
         let arguments = (totals, self.buckets, share_ends, ranks, hand_ends);
         // SAFETY: the arguments match stages.cu, with a total for each bucket and two ends for each rank.
-        unsafe { self.gpu.launch(&DEAL, Grid::covering(1, 1), arguments) }
+        unsafe { self.gpu.launch(&DEAL, Grid::ONE_THREAD, arguments) }
     }
 }
 

@@ -35,9 +35,7 @@ pub struct Radix {
 
 impl Radix {
     pub fn load(memory: &Memory) -> Result<()> {
-        [&COUNT, &ADD_UP, &SCATTER]
-            .into_iter()
-            .try_for_each(|kernel| memory.load(kernel))
+        memory.load_all(&[COUNT, ADD_UP, SCATTER])
     }
 
     pub fn new(gpu: &Gpu, memory: &Memory) -> Result<Self> {
@@ -79,9 +77,6 @@ impl Radix {
     }
 
     fn grid(&self, keys: u32) -> Grid {
-        Grid::covering(
-            self.tallies.blocks_for(keys.div_ceil(TILE_KEYS)) * THREADS,
-            THREADS,
-        )
+        Grid::of_blocks(self.tallies.blocks_for(keys.div_ceil(TILE_KEYS)), THREADS)
     }
 }

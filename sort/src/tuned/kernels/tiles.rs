@@ -46,16 +46,8 @@ pub struct Tiles {
 
 impl Tiles {
     pub fn load(buckets: Buckets, memory: &Memory) -> Result<()> {
-        let kernels = [
-            group_kernel(buckets),
-            &ADD_UP,
-            &PACK,
-            rank_kernel(buckets),
-            &LOOK_UP,
-        ];
-        kernels
-            .into_iter()
-            .try_for_each(|kernel| memory.load(kernel))
+        let (group, rank) = (*group_kernel(buckets), *rank_kernel(buckets));
+        memory.load_all(&[group, ADD_UP, PACK, rank, LOOK_UP])
     }
 
     pub fn new(keys: usize, buckets: Buckets, gpu: &Gpu, memory: &Memory) -> Result<Self> {
@@ -89,10 +81,7 @@ impl Tiles {
             ..
         } = self;
         assert_eq!(keys.len(), shape.keys as usize);
-        let grid = Grid::covering(
-            tallies.blocks_for(shape.tiles) * GROUP_THREADS,
-            GROUP_THREADS,
-        );
+        let grid = Grid::of_blocks(tallies.blocks_for(shape.tiles), GROUP_THREADS);
         let arguments = (
             keys,
             *shape,
@@ -171,7 +160,7 @@ impl Tiles {
         let values = ends(hand).map(|bucket| bucket << self.shape.buckets.shift);
         let arguments = (self.ranks.read(), values, keys, found);
         // SAFETY: the arguments match rank.cu, which looks up only these values.
-        unsafe { self.gpu.launch(&LOOK_UP, Grid::covering(1, 1), arguments) }
+        unsafe { self.gpu.launch(&LOOK_UP, Grid::ONE_THREAD, arguments) }
     }
 
     pub fn ranks(&self, values: Range<usize>) -> View<'_, u32> {
@@ -196,7 +185,7 @@ fn rank_kernel(buckets: Buckets) -> &'static Kernel {
 }
 
 fn blocks(count: usize) -> Grid {
-    Grid::covering(count as u32 * RANK_THREADS, RANK_THREADS)
+    Grid::of_blocks(count as u32, RANK_THREADS)
 }
 
 fn ends(range: &Range<usize>) -> [u32; 2] {
