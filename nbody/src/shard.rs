@@ -74,7 +74,7 @@ impl<R: Real> Shard<R> {
             return Ok(());
         }
         let entries = results.log.overwrite(&self.gpu, self.log_entries.clone())?;
-        kernels::export(&self.gpu, log.read(), 0, entries)
+        self.gpu.transfer(log.read(), entries)
     }
 }
 

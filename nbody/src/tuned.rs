@@ -4,11 +4,11 @@
 //! positions in its own memory, whatever the backend, so only the exchange crosses a link: in each
 //! step, it sends its part of each pull to the body's owner, and its new positions to all.
 
-use copycost_common::{Array, Effort, Memory, Result, Scratch, ViewMut};
+use copycost_common::{Array, Effort, Memory, Result, Scratch, TRANSFER, ViewMut};
 
 use crate::{
     kernels::{
-        leapfrog::{Motion, export, import, transfer},
+        leapfrog::Motion,
         tuned::{Groups, Meetings},
     },
     real::{Quad, Real},
@@ -59,6 +59,7 @@ impl<R: Real> Working<R> {
 impl<'a, R: Real> Tuned<'a, R> {
     pub fn new(system: &'a System<R>, memory: &Memory) -> Result<Self> {
         let bodies = system.count();
+        memory.load(&TRANSFER)?;
         let groups = Groups::load::<R>(bodies, memory)?;
         let devices = memory.busy_shares(bodies).count();
         let shards = Shard::all(system, memory, devices)?;
@@ -115,7 +116,7 @@ impl<'a, R: Real> Tuned<'a, R> {
         for (shard, working) in &self.shards {
             let (gpu, own) = (&shard.gpu, shard.bodies.clone());
             let velocities = self.results.velocities.overwrite(gpu, own)?;
-            export(gpu, working.velocities.read(), 0, velocities)?;
+            gpu.transfer(working.velocities.read(), velocities)?;
             shard.hand_in_log(&working.log, &mut self.results)?;
         }
         self.results.bring_to_host()?;
@@ -125,8 +126,8 @@ impl<'a, R: Real> Tuned<'a, R> {
     fn publish_positions(&mut self) -> Result<()> {
         for (shard, working) in &self.shards {
             let (gpu, own) = (&shard.gpu, shard.bodies.clone());
-            let published = self.results.positions.overwrite(gpu, own)?;
-            export(gpu, working.positions.read(), working.first, published)?;
+            let published = self.results.positions.overwrite(gpu, own.clone())?;
+            gpu.transfer(working.positions.read_part(own), published)?;
         }
         Ok(())
     }
@@ -136,7 +137,7 @@ impl<'a, R: Real> Tuned<'a, R> {
             let gpu = &shard.gpu;
             for bodies in shard.others(self.system.count()) {
                 let theirs = self.results.positions.read(gpu, bodies.clone())?;
-                import(gpu, theirs, working.positions.write(), bodies.start)?;
+                gpu.transfer(theirs, working.positions.write_part(bodies))?;
             }
         }
         Ok(())
@@ -147,7 +148,9 @@ impl<'a, R: Real> Tuned<'a, R> {
             working.pull(&mut parts.working, self.system.leapfrog.softening_squared)?;
             for bodies in shard.others(self.system.count()) {
                 let published = parts.published.overwrite(&shard.gpu, bodies.clone())?;
-                export(&shard.gpu, parts.working.read(), bodies.start, published)?;
+                shard
+                    .gpu
+                    .transfer(parts.working.read_part(bodies), published)?;
             }
         }
         Ok(())
@@ -159,11 +162,14 @@ impl<'a, R: Real> Tuned<'a, R> {
             let (gpu, own) = (&shard.gpu, &shard.bodies);
             for (row, parts) in self.parts.iter_mut().enumerate() {
                 let from = if row == owner {
-                    (parts.working.read(), own.start)
+                    parts.working.read_part(own.clone())
                 } else {
-                    (parts.published.read(gpu, own.clone())?, 0)
+                    parts.published.read(gpu, own.clone())?
                 };
-                transfer(gpu, from, (shard.pulls.write(), row * own.len()), own.len())?;
+                let to = shard
+                    .pulls
+                    .write_part(row * own.len()..(row + 1) * own.len());
+                gpu.transfer(from, to)?;
             }
         }
         Ok(())

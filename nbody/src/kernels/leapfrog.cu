@@ -33,12 +33,6 @@ __device__ void advance(const Quad<Real>* pulls, Quad<Real>* positions, Quad<Rea
     if (body % logging.stride == logging.first_witness) log[body / logging.stride * logging.steps + logging.step] = pull;
 }
 
-template <class Real>
-__device__ void transfer(const Quad<Real>* from, Quad<Real>* to, u32 from_first, u32 to_first, u32 count) {
-    u32 item = thread_in_grid();
-    if (item < count) to[to_first + item] = from[from_first + item];
-}
-
 #define ENTRIES(NAME, REAL)                                                                                       \
     extern "C" __global__ void start_##NAME(const Quad<REAL>* given_positions, const Quad<REAL>* given_velocities, \
                                             Quad<REAL>* positions, Quad<REAL>* velocities, u32 first, u32 count,  \
@@ -49,9 +43,5 @@ __device__ void transfer(const Quad<Real>* from, Quad<Real>* to, u32 from_first,
                                               Quad<REAL>* velocities, Quad<REAL>* log, u32 rows, u32 first,       \
                                               u32 count, Logging logging, REAL kick, REAL drift) {                \
         advance(pulls, positions, velocities, log, rows, first, count, logging, kick, drift);                     \
-    }                                                                                                             \
-    extern "C" __global__ void transfer_##NAME(const Quad<REAL>* from, Quad<REAL>* to, u32 from_first,            \
-                                               u32 to_first, u32 count) {                                         \
-        transfer(from, to, from_first, to_first, count);                                                          \
     }
 FOR_EACH_REAL(ENTRIES)

@@ -11,7 +11,6 @@ use crate::{
 static PTX: &str = include_str!("leapfrog.ptx");
 static START: Entries = entries!("start", PTX);
 static ADVANCE: Entries = entries!("advance", PTX);
-static TRANSFER: Entries = entries!("transfer", PTX);
 
 const THREADS: u32 = 256;
 
@@ -38,9 +37,7 @@ pub struct Logging {
 }
 
 pub fn load<R: Real>(memory: &Memory) -> Result<()> {
-    [&START, &ADVANCE, &TRANSFER]
-        .into_iter()
-        .try_for_each(|kernel| memory.load(kernel.of::<R>()))
+    memory.load_all(&[*START.of::<R>(), *ADVANCE.of::<R>()])
 }
 
 /// Fills `motion` with the given bodies, drifted.
@@ -94,40 +91,4 @@ pub fn advance<R: Real>(
     );
     // SAFETY: the arguments match leapfrog.cu, with an item for each body and a row for each witness.
     unsafe { gpu.launch(ADVANCE.of::<R>(), Grid::covering(count, THREADS), arguments) }
-}
-
-/// Fills `part` from `whole`, starting at its item `first`.
-pub fn export<R: Real>(
-    gpu: &Gpu,
-    whole: View<Quad<R>>,
-    first: usize,
-    part: ViewMut<Quad<R>>,
-) -> Result<()> {
-    let count = part.len();
-    transfer(gpu, (whole, first), (part, 0), count)
-}
-
-/// Puts `part` into `whole`, starting at its item `first`.
-pub fn import<R: Real>(
-    gpu: &Gpu,
-    part: View<Quad<R>>,
-    whole: ViewMut<Quad<R>>,
-    first: usize,
-) -> Result<()> {
-    let count = part.len();
-    transfer(gpu, (part, 0), (whole, first), count)
-}
-
-/// Copies `count` items, from one place in an array to a place in another.
-pub fn transfer<R: Real>(
-    gpu: &Gpu,
-    (from, from_first): (View<Quad<R>>, usize),
-    (to, to_first): (ViewMut<Quad<R>>, usize),
-    count: usize,
-) -> Result<()> {
-    assert!(from_first + count <= from.len() && to_first + count <= to.len());
-    let grid = Grid::covering(count as u32, THREADS);
-    let arguments = (from, to, from_first as u32, to_first as u32, count as u32);
-    // SAFETY: the arguments match leapfrog.cu, and both ends hold the items.
-    unsafe { gpu.launch(TRANSFER.of::<R>(), grid, arguments) }
 }
