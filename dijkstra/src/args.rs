@@ -1,20 +1,17 @@
 //! The flags of `copycost dijkstra`.
 
-use std::path::Path;
-
 use anyhow::{Context, Result};
-use copycost_common::WorkloadArgs;
-use copycost_graph::GraphArgs;
+use copycost_graph::{GraphArgs, GraphFlags, OnGraph};
 
 use crate::{Dijkstra, Layout};
+
+/// The flags of `copycost dijkstra`.
+pub type Args = OnGraph<OwnFlags>;
 
 /// Shortest paths from one or more sources
 #[derive(clap::Args, Clone, Debug)]
 #[command(after_help = "Example:\n  copycost dijkstra roads.gr --source 1 --target 99")]
-pub struct Args {
-    #[command(flatten)]
-    graph: GraphArgs,
-
+pub struct OwnFlags {
     /// Where paths start; several (1,41) share one upload [default: the first vertex with an arc]
     #[arg(long = "source", value_name = "ID", value_delimiter = ',')]
     sources: Vec<u64>,
@@ -28,23 +25,12 @@ pub struct Args {
     layout: Option<Layout>,
 }
 
-impl WorkloadArgs for Args {
+impl GraphFlags for OwnFlags {
     type Workload = Dijkstra;
 
-    fn load(&self) -> Result<Dijkstra> {
-        let loaded = Dijkstra::load(&self.graph, self.layout, &self.sources, self.target);
-        naming_the_graph(&self.graph, loaded)
-    }
-
-    fn input_file(&self) -> Option<&Path> {
-        self.graph.path()
-    }
-
-    fn resized(&self, vertices: u64) -> Result<Self> {
-        Ok(Self {
-            graph: self.graph.resized(vertices)?,
-            ..self.clone()
-        })
+    fn load(&self, graph: &GraphArgs) -> Result<Dijkstra> {
+        let loaded = Dijkstra::load(graph, self.layout, &self.sources, self.target);
+        naming_the_graph(graph, loaded)
     }
 }
 

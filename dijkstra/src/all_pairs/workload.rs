@@ -1,10 +1,10 @@
 //! `copycost dijkstra all-pairs`: its flags, and the workload that they load.
 
-use std::{io, path::Path};
+use std::io;
 
 use anyhow::Result;
-use copycost_common::{Estimate, Memory, Problem, Solver, Variant, Workload, WorkloadArgs};
-use copycost_graph::GraphArgs;
+use copycost_common::{Estimate, Memory, Problem, Solver, Variant, Workload};
+use copycost_graph::{GraphArgs, GraphFlags, OnGraph};
 use serde_json::{Value, json};
 
 use super::{Table, cpu::Cpu, routes::Routes, textbook::Textbook, tuned::Tuned};
@@ -22,13 +22,13 @@ use crate::{
 /// path, and the certificate refuses those.
 const LIKELY_ARCS: u64 = 2048;
 
+/// The flags of `copycost dijkstra all-pairs`.
+pub type Args = OnGraph<OwnFlags>;
+
 /// Shortest paths between all pairs of vertices
 #[derive(clap::Args, Clone, Debug)]
 #[command(after_help = "Example:\n  copycost dijkstra all-pairs roads.gr --source 1 --target 99")]
-pub struct Args {
-    #[command(flatten)]
-    graph: GraphArgs,
-
+pub struct OwnFlags {
     /// Show the path from this vertex to the target
     #[arg(long, value_name = "ID", requires = "target")]
     source: Option<u64>,
@@ -42,23 +42,12 @@ pub struct Args {
     wide: bool,
 }
 
-impl WorkloadArgs for Args {
+impl GraphFlags for OwnFlags {
     type Workload = AllPairs;
 
-    fn load(&self) -> Result<AllPairs> {
-        let loaded = AllPairs::load(&self.graph, self.source.zip(self.target), self.wide);
-        naming_the_graph(&self.graph, loaded)
-    }
-
-    fn input_file(&self) -> Option<&Path> {
-        self.graph.path()
-    }
-
-    fn resized(&self, vertices: u64) -> Result<Self> {
-        Ok(Self {
-            graph: self.graph.resized(vertices)?,
-            ..self.clone()
-        })
+    fn load(&self, graph: &GraphArgs) -> Result<AllPairs> {
+        let loaded = AllPairs::load(graph, self.source.zip(self.target), self.wide);
+        naming_the_graph(graph, loaded)
     }
 }
 

@@ -1,10 +1,10 @@
 //! `copycost dijkstra min-plus`: its flags, and the workload that they load.
 
-use std::{io, path::Path};
+use std::io;
 
 use anyhow::{Result, ensure};
-use copycost_common::{Effort, Estimate, Memory, Problem, Solver, Variant, Workload, WorkloadArgs};
-use copycost_graph::{GraphArgs, Weight};
+use copycost_common::{Effort, Estimate, Memory, Problem, Solver, Variant, Workload};
+use copycost_graph::{GraphArgs, GraphFlags, OnGraph, Weight};
 use serde_json::{Value, json};
 
 use super::{
@@ -18,36 +18,25 @@ use super::{
 };
 use crate::args::naming_the_graph;
 
+/// The flags of `copycost dijkstra min-plus`.
+pub type Args = OnGraph<OwnFlags>;
+
 /// The cheapest path of at most two arcs between every pair of vertices
 #[derive(clap::Args, Clone, Debug)]
 #[command(
     after_help = "Example:\n  copycost dijkstra min-plus --generate complete:2000 --rung registers"
 )]
-pub struct Args {
-    #[command(flatten)]
-    graph: GraphArgs,
-
+pub struct OwnFlags {
     /// Which optimisations apply [default: none for textbook, all for tuned]
     #[arg(long, ignore_case = true)]
     rung: Option<Rung>,
 }
 
-impl WorkloadArgs for Args {
+impl GraphFlags for OwnFlags {
     type Workload = MinPlus;
 
-    fn load(&self) -> Result<MinPlus> {
-        naming_the_graph(&self.graph, MinPlus::load(&self.graph, self.rung))
-    }
-
-    fn input_file(&self) -> Option<&Path> {
-        self.graph.path()
-    }
-
-    fn resized(&self, vertices: u64) -> Result<Self> {
-        Ok(Self {
-            graph: self.graph.resized(vertices)?,
-            ..self.clone()
-        })
+    fn load(&self, graph: &GraphArgs) -> Result<MinPlus> {
+        naming_the_graph(graph, MinPlus::load(graph, self.rung))
     }
 }
 

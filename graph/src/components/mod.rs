@@ -5,14 +5,14 @@ mod cpu;
 mod kernels;
 mod tuned;
 
-use std::{io, path::Path};
+use std::io;
 
 use anyhow::Result;
-use copycost_common::{Effort, Estimate, Memory, Problem, Solver, Variant, Workload, WorkloadArgs};
+use copycost_common::{Effort, Estimate, Memory, Problem, Solver, Variant, Workload};
 use serde::Serialize;
 
 use crate::{
-    GraphArgs,
+    GraphArgs, GraphFlags, OnGraph,
     parts::{self, estimate::Needs, merging::Merging, undirected::Undirected},
 };
 use kernels::textbook::Hooking;
@@ -32,28 +32,19 @@ const NEEDS: Needs = Needs {
     },
 };
 
+/// The flags of `copycost graph components`.
+pub type Args = OnGraph<OwnFlags>;
+
 /// Connected components, whichever way the arcs point
 #[derive(clap::Args, Clone, Debug)]
 #[command(after_help = "Example:\n  copycost graph components edges.csv --output components.csv")]
-pub struct Args {
-    #[command(flatten)]
-    graph: GraphArgs,
-}
+pub struct OwnFlags;
 
-impl WorkloadArgs for Args {
+impl GraphFlags for OwnFlags {
     type Workload = Components;
 
-    fn load(&self) -> Result<Components> {
-        Components::load(&self.graph)
-    }
-
-    fn input_file(&self) -> Option<&Path> {
-        self.graph.path()
-    }
-
-    fn resized(&self, vertices: u64) -> Result<Self> {
-        let graph = self.graph.resized(vertices)?;
-        Ok(Self { graph })
+    fn load(&self, graph: &GraphArgs) -> Result<Components> {
+        Components::load(graph)
     }
 }
 

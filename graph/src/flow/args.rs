@@ -1,20 +1,17 @@
 //! The flags of `copycost graph flow`.
 
-use std::path::Path;
-
 use anyhow::Result;
-use copycost_common::WorkloadArgs;
 
 use super::{Flow, Terminals};
-use crate::GraphArgs;
+use crate::{GraphArgs, GraphFlags, OnGraph};
+
+/// The flags of `copycost graph flow`.
+pub type Args = OnGraph<OwnFlags>;
 
 /// Maximum flow and the minimum cut, with weights as capacities
 #[derive(clap::Args, Clone, Debug)]
 #[command(after_help = "Example:\n  copycost graph flow edges.csv --source 1 --sink 99")]
-pub struct Args {
-    #[command(flatten)]
-    graph: GraphArgs,
-
+pub struct OwnFlags {
     /// Where the flow starts [default: the one that a DIMACS file names]
     #[arg(long, value_name = "ID")]
     source: Option<u64>,
@@ -28,28 +25,17 @@ pub struct Args {
     hubs: bool,
 }
 
-impl WorkloadArgs for Args {
+impl GraphFlags for OwnFlags {
     type Workload = Flow;
 
-    fn load(&self) -> Result<Flow> {
-        let Self { source, sink, .. } = *self;
-        let has_no_other_way = self.graph.path().is_none() && source.or(sink).is_none();
-        let terminals = if self.hubs || has_no_other_way {
+    fn load(&self, graph: &GraphArgs) -> Result<Flow> {
+        let Self { source, sink, hubs } = *self;
+        let has_no_other_way = graph.path().is_none() && source.or(sink).is_none();
+        let terminals = if hubs || has_no_other_way {
             Terminals::Hubs
         } else {
             Terminals::Named { source, sink }
         };
-        Flow::load(&self.graph, terminals)
-    }
-
-    fn input_file(&self) -> Option<&Path> {
-        self.graph.path()
-    }
-
-    fn resized(&self, vertices: u64) -> Result<Self> {
-        Ok(Self {
-            graph: self.graph.resized(vertices)?,
-            ..*self
-        })
+        Flow::load(graph, terminals)
     }
 }

@@ -6,13 +6,13 @@ mod kernels;
 mod order;
 mod tuned;
 
-use std::{io, path::Path};
+use std::io;
 
 use anyhow::Result;
-use copycost_common::{Effort, Estimate, Memory, Problem, Solver, Variant, Workload, WorkloadArgs};
+use copycost_common::{Effort, Estimate, Memory, Problem, Solver, Variant, Workload};
 
 use crate::{
-    GraphArgs,
+    GraphArgs, GraphFlags, OnGraph,
     parts::{self, estimate::Needs, merging::Merging, undirected::Undirected},
 };
 use kernels::textbook::Joining;
@@ -38,28 +38,19 @@ const NEEDS: Needs = Needs {
     },
 };
 
+/// The flags of `copycost graph mis`.
+pub type Args = OnGraph<OwnFlags>;
+
 /// A maximal independent set, which --seed chooses
 #[derive(clap::Args, Clone, Debug)]
 #[command(after_help = "Example:\n  copycost graph mis --generate rmat:20 --seed 7")]
-pub struct Args {
-    #[command(flatten)]
-    graph: GraphArgs,
-}
+pub struct OwnFlags;
 
-impl WorkloadArgs for Args {
+impl GraphFlags for OwnFlags {
     type Workload = IndependentSet;
 
-    fn load(&self) -> Result<IndependentSet> {
-        IndependentSet::load(&self.graph)
-    }
-
-    fn input_file(&self) -> Option<&Path> {
-        self.graph.path()
-    }
-
-    fn resized(&self, vertices: u64) -> Result<Self> {
-        let graph = self.graph.resized(vertices)?;
-        Ok(Self { graph })
+    fn load(&self, graph: &GraphArgs) -> Result<IndependentSet> {
+        IndependentSet::load(graph)
     }
 }
 
