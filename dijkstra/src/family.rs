@@ -1,7 +1,7 @@
 //! `dijkstra` and the two workloads that are its subcommands, as one command line.
 
 use anyhow::Result;
-use copycost_common::Command;
+use copycost_common::{Command, Handler};
 
 use crate::{Args, all_pairs, min_plus};
 
@@ -17,25 +17,28 @@ use crate::{Args, all_pairs, min_plus};
 pub struct Family<Own: clap::Args, MinPlus: clap::Args, AllPairs: clap::Args> {
     /// The subcommand, if one was named.
     #[command(subcommand)]
-    pub relative: Option<Relative<MinPlus, AllPairs>>,
+    relative: Option<Relative<MinPlus, AllPairs>>,
 
     /// What counts if none was.
     #[command(flatten)]
-    pub own: Own,
+    own: Own,
 }
 
 /// The subcommands of `dijkstra`.
 #[derive(clap::Subcommand, Debug)]
 #[command(about = None, long_about = None)]
-pub enum Relative<MinPlus: clap::Args, AllPairs: clap::Args> {
+enum Relative<MinPlus: clap::Args, AllPairs: clap::Args> {
     /// The cheapest path of at most two arcs between every pair of vertices
     MinPlus(MinPlus),
     /// Shortest paths between all pairs of vertices
     AllPairs(AllPairs),
 }
 
-/// The family as commands that run on one backend.
+/// The command line of `dijkstra`.
 pub type Commands = Family<Command<Args>, Command<min_plus::Args>, Command<all_pairs::Args>>;
+
+/// The command line of `dijkstra` under `compare` or `trace`: one workload's own flags.
+pub type Compared = Family<Args, min_plus::Args, all_pairs::Args>;
 
 impl Commands {
     /// Runs the workload that was named, and prints what it found.
@@ -44,6 +47,17 @@ impl Commands {
             None => self.own.run(),
             Some(Relative::MinPlus(command)) => command.run(),
             Some(Relative::AllPairs(command)) => command.run(),
+        }
+    }
+}
+
+impl Compared {
+    /// Hands the flags of the workload that was named to `handler`.
+    pub fn hand_to<H: Handler>(&self, handler: &H) -> Result<H::Output> {
+        match &self.relative {
+            None => handler.handle(&self.own),
+            Some(Relative::MinPlus(args)) => handler.handle(args),
+            Some(Relative::AllPairs(args)) => handler.handle(args),
         }
     }
 }

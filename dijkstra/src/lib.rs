@@ -19,7 +19,7 @@ mod tree;
 mod workload;
 
 pub use args::Args;
-pub use family::{Commands, Family, Relative};
+pub use family::{Commands, Compared};
 pub use layout::Layout;
 pub use tree::Tree;
 pub use workload::Dijkstra;

@@ -181,4 +181,9 @@ pub trait WorkloadArgs: clap::Args + Sized {
 
     /// The same flags at about another size, for a sweep.
     fn resized(&self, size: u64) -> Result<Self>;
+
+    /// Hands them to `handler`, as a command line with several workloads hands over the one it names.
+    fn hand_to<H: Handler>(&self, handler: &H) -> Result<H::Output> {
+        handler.handle(self)
+    }
 }
