@@ -236,8 +236,6 @@ impl Gpu {
         } = self.card();
         match fault.code {
             Fault::OURS => Error::Device(fault.detail),
-            // The simulator has said what it lacks, and no newer driver would help.
-            Fault::INVALID_PTX if fault.detail.contains("PTX line") => Error::Device(fault.detail),
             Fault::PTX_TOO_NEW | Fault::INVALID_PTX | Fault::NO_BINARY_FOR_CARD => {
                 Error::TooOld(format!(
                     "{} cannot load the kernels: {fault}; it has compute capability {}.{} and a driver for \

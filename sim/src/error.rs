@@ -10,6 +10,7 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     code: i32,
     message: Box<str>,
+    is_configured: bool,
 }
 
 impl Error {
@@ -18,15 +19,33 @@ impl Error {
         self.code
     }
 
+    /// Whether the machine's [`Config`](crate::Config) asked for this failure, to stand for a driver's.
+    pub fn is_configured(&self) -> bool {
+        self.is_configured
+    }
+
     #[cold]
     pub(crate) fn new(code: i32, message: impl Display) -> Self {
         let message = message.to_string().into();
-        Self { code, message }
+        Self {
+            code,
+            message,
+            is_configured: false,
+        }
+    }
+
+    /// A failure that the machine's configuration asks for.
+    pub(crate) fn configured(code: i32, action: impl Display) -> Self {
+        Self {
+            is_configured: true,
+            ..Self::new(code, format_args!("{action} fails, as configured"))
+        }
     }
 
     /// Puts the place of the failure before its message.
     pub(crate) fn within(self, place: impl Display) -> Self {
-        Self::new(self.code, format_args!("{place}: {self}"))
+        let message = format!("{place}: {self}").into();
+        Self { message, ..self }
     }
 }
 

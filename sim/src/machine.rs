@@ -208,10 +208,7 @@ impl Machine {
     /// Loads one kernel of a PTX module, for use on any card.
     pub fn load(&self, ptx: &str, entry: &str) -> Result<Kernel, Error> {
         match self.config.module_load_error {
-            Some(code) => Err(Error::new(
-                code,
-                format_args!("loading `{entry}` fails, as configured"),
-            )),
+            Some(code) => Err(Error::configured(code, format_args!("loading `{entry}`"))),
             None => Kernel::load(ptx, entry),
         }
     }
@@ -343,7 +340,8 @@ impl Machine {
 
     fn run_launch(&mut self, card: usize, job: &Job, number: u64) -> Result<()> {
         if self.config.failing_launch == Some(number) {
-            bail!(LAUNCH_FAILED, "launch {number} fails, as configured");
+            let action = format_args!("launch {number}");
+            return Err(Error::configured(code::LAUNCH_FAILED, action));
         }
         let state = &mut self.cards[card];
         let link = Link {

@@ -60,6 +60,13 @@ impl Fault {
     pub const INVALID_PTX: i32 = 218;
     pub const PTX_TOO_NEW: i32 = 222;
     pub const PEER_ACCESS_ALREADY_ENABLED: i32 = 704;
+
+    fn ours(error: impl fmt::Display) -> Self {
+        Self {
+            code: Self::OURS,
+            detail: error.to_string(),
+        }
+    }
 }
 
 impl fmt::Display for Fault {

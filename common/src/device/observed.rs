@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 
 use super::{Card, Device, Fault, Function, Outcome, Route};
-use crate::{Error, Gpu, Grid, Kernel, Result};
+use crate::{Gpu, Grid, Kernel, Result};
 
 /// Watches a device. See [`Devices::observed`](crate::Devices::observed).
 ///
@@ -72,18 +72,11 @@ impl Observed {
     }
 
     fn tell(&self, event: Event) -> Outcome {
-        self.observer.notice(event).map_err(ours)
+        self.observer.notice(event).map_err(Fault::ours)
     }
 
     fn function(&self, function: Function) -> (&'static str, Function) {
         self.functions.lock().unwrap()[function.0]
-    }
-}
-
-fn ours(error: Error) -> Fault {
-    Fault {
-        code: Fault::OURS,
-        detail: error.to_string(),
     }
 }
 
@@ -143,7 +136,7 @@ impl Device for Observed {
     }
 
     fn load(&self, kernel: &Kernel) -> Outcome<Function> {
-        let substitute = self.observer.substitute(kernel).map_err(ours)?;
+        let substitute = self.observer.substitute(kernel).map_err(Fault::ours)?;
         let loaded = self.gpu.device().load(&substitute)?;
         let mut functions = self.functions.lock().unwrap();
         functions.push((kernel.entry, loaded));

@@ -96,6 +96,14 @@ impl From<copycost_sim::Error> for Fault {
     }
 }
 
+/// PTX that the simulator cannot run is no driver's failure: no newer one would help.
+fn load_fault(error: copycost_sim::Error) -> Fault {
+    match error.code() {
+        Fault::INVALID_PTX if !error.is_configured() => Fault::ours(error),
+        _ => error.into(),
+    }
+}
+
 impl Simulated {
     pub(crate) fn simulation(&self) -> MutexGuard<'_, Simulation> {
         self.simulation.lock().unwrap()
@@ -156,8 +164,8 @@ impl Device for Simulated {
 
     fn load(&self, kernel: &Kernel) -> Outcome<Function> {
         let mut simulation = self.simulation();
-        let loaded = simulation.machine.load(kernel.ptx, kernel.entry)?;
-        simulation.kernels.push(loaded);
+        let loaded = simulation.machine.load(kernel.ptx, kernel.entry);
+        simulation.kernels.push(loaded.map_err(load_fault)?);
         Ok(Function(simulation.kernels.len() - 1))
     }
 
