@@ -19,6 +19,11 @@ pub(crate) enum Kind {
 }
 
 impl DeviceList {
+    /// So many simulated cards.
+    pub fn simulated(cards: usize) -> Result<Self> {
+        check_count(cards).map(|()| Self(Kind::Simulated(cards)))
+    }
+
     /// How many devices it names.
     pub fn count(&self) -> usize {
         match &self.0 {
@@ -83,6 +88,15 @@ impl DeviceList {
     }
 }
 
+fn check_count(devices: usize) -> Result<()> {
+    match devices {
+        ..=MOST_DEVICES => Ok(()),
+        _ => Err(Error::Setting(format!(
+            "at most {MOST_DEVICES} devices can be used at once"
+        ))),
+    }
+}
+
 /// A card, or some of its multiprocessors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Part {
@@ -131,11 +145,7 @@ impl FromStr for DeviceList {
 
     fn from_str(text: &str) -> Result<Self> {
         let words: Vec<_> = text.split(',').map(str::trim).collect();
-        if words.len() > MOST_DEVICES {
-            return Err(Error::Setting(format!(
-                "at most {MOST_DEVICES} devices can be used at once"
-            )));
-        }
+        check_count(words.len())?;
         if words.iter().all(|word| word.eq_ignore_ascii_case("sim")) {
             return Ok(Self(Kind::Simulated(words.len())));
         }

@@ -1,11 +1,9 @@
-//! Finding, naming and opening devices.
+//! Naming and opening devices.
 
 use std::{any::Any, collections::BTreeMap, fmt, sync::Arc};
 
-use serde::Serialize;
-
 use crate::{
-    Bytes, Card, DeviceList, Error, Gpu, Result, Split,
+    Bytes, Card, DeviceList, Error, Gpu, Result, Split, Survey,
     device::{
         Slice,
         cuda::{self, Cuda},
@@ -13,40 +11,9 @@ use crate::{
         simulated::{self, Simulated},
     },
     device_list::{Kind, MOST_DEVICES, Part},
+    note,
     split::Shares,
 };
-
-/// The cards of this machine.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Survey {
-    /// In the driver's order; never empty.
-    pub cards: Vec<Card>,
-    /// For each card, those whose memory it can reach directly.
-    pub peers: Vec<Vec<u32>>,
-}
-
-impl Survey {
-    /// Asks the driver. Fails with [`Error::NoGpu`] and the reason if there is no card.
-    pub fn take() -> Result<Self> {
-        let cards = cuda::cards()?;
-        if cards.is_empty() {
-            return Err(Error::NoGpu("the driver shows no card".into()));
-        }
-        let peers_of = |card: &Card| {
-            let reached = |peer: &&Card| cuda::can_reach(card, peer).unwrap_or(false);
-            cards
-                .iter()
-                .filter(reached)
-                .map(|peer| peer.ordinal)
-                .collect()
-        };
-        Ok(Self {
-            peers: cards.iter().map(peers_of).collect(),
-            cards,
-        })
-    }
-}
 
 /// Open devices, and each one's share of the work. Clones are the same devices.
 #[derive(Clone)]
@@ -79,6 +46,25 @@ impl Devices {
         let cards = DeviceList::every_card()?;
         let count = split.map_or(1, |split| split.devices().unwrap_or(cards.count()));
         Self::open(&cards.in_turn(0..count.min(MOST_DEVICES)))?.with_split(split)
+    }
+
+    /// As [`choose`](Self::choose), but if there is no list and no GPU, simulated cards stand in.
+    /// A note says so, unless it `is_quiet`.
+    pub fn choose_or_simulate(
+        list: Option<&DeviceList>,
+        split: Option<&Split>,
+        is_quiet: bool,
+    ) -> Result<Self> {
+        match Self::choose(list, split) {
+            Err(why @ Error::NoGpu(_)) if list.is_none() => {
+                if !is_quiet {
+                    note!("{why}; simulating one");
+                }
+                let cards = split.and_then(Split::devices).unwrap_or(1);
+                Self::open(&DeviceList::simulated(cards)?)?.with_split(split)
+            }
+            chosen => chosen,
+        }
     }
 
     /// The cards of a new simulated machine, adjusted by settings such as `seed=7,peer-access=false`.

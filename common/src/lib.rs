@@ -18,6 +18,7 @@ mod model;
 mod output;
 mod split;
 mod spreadsheet;
+mod survey;
 mod table;
 mod team;
 mod text;
@@ -31,7 +32,7 @@ pub use device::{
     observed::{Event, Observer},
 };
 pub use device_list::DeviceList;
-pub use devices::{Devices, Survey};
+pub use devices::Devices;
 pub use error::{Error, Result};
 pub use gpu::Gpu;
 pub use kernel::{Argument, ArgumentList, Arguments, Grid, Kernel, Plain};
@@ -47,6 +48,7 @@ pub use model::{
 pub use output::Output;
 pub use split::Split;
 pub use spreadsheet::is_spreadsheet_error;
+pub use survey::Survey;
 pub use table::table;
 pub use team::Team;
 pub use text::{print, read_text, read_toml};

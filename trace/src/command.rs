@@ -7,8 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use copycost_common::{
-    Bytes, DeviceList, Devices, Error, Handler, Output, Variant, Workload, WorkloadArgs, note,
-    print,
+    Bytes, DeviceList, Devices, Handler, Output, Variant, Workload, WorkloadArgs, print,
 };
 
 use crate::{Analysis, JobArgs, Mapping, analysis::MOST_PARTITIONS, record};
@@ -121,7 +120,8 @@ impl Options {
         variant: Option<Variant>,
         load: impl FnOnce() -> Result<W>,
     ) -> Result<Analysis> {
-        let (output, devices) = (self.output(input)?, self.open()?);
+        let output = self.output(input)?;
+        let devices = Devices::choose_or_simulate(self.devices.as_ref(), None, false)?;
         let workload = load()?;
         let write =
             |file: &mut (dyn Write + Send)| record(&workload, variant, &devices, self.queue, file);
@@ -148,15 +148,5 @@ impl Options {
             .as_deref()
             .map(|path| Output::check(path, input))
             .transpose()
-    }
-
-    fn open(&self) -> Result<Devices> {
-        Ok(match Devices::choose(self.devices.as_ref(), None) {
-            Err(why @ Error::NoGpu(_)) if self.devices.is_none() => {
-                note!("{why}; simulating one");
-                Devices::open(&"sim".parse()?)?
-            }
-            opened => opened?,
-        })
     }
 }

@@ -1,7 +1,7 @@
 //! The devices that races are run on: those asked for, or simulated stand-ins.
 
 use anyhow::Result;
-use copycost_common::{Backend, Bytes, DeviceList, Devices, Error, Split, note};
+use copycost_common::{Backend, Bytes, DeviceList, Devices, Split};
 
 use super::venue::Venue;
 
@@ -24,25 +24,16 @@ impl Track {
         budget: Option<Bytes>,
         wants_times: bool,
     ) -> Result<Self> {
-        let (devices, stand_in_peers) = match Devices::choose(list, split) {
-            Err(why @ Error::NoGpu(_)) if list.is_none() => {
-                if !wants_times {
-                    note!("{why}; simulating one");
-                }
-                let cards = split.and_then(Split::devices).unwrap_or(1);
-                let simulate = |cards| Devices::open(&vec!["sim"; cards].join(",").parse()?);
-                (
-                    simulate(cards)?.with_split(split)?,
-                    Some(simulate(2)?).filter(|_| cards == 1),
-                )
-            }
-            opened => (opened?, None),
-        };
+        let devices = Devices::choose_or_simulate(list, split, wants_times)?;
+        let is_stand_in = list.is_none() && devices.are_simulated();
+        let stand_in_peers = (is_stand_in && devices.gpus().len() == 1)
+            .then(|| Devices::open(&DeviceList::simulated(2)?))
+            .transpose()?;
         for devices in [&devices].into_iter().chain(&stand_in_peers) {
             devices.limit_memory(budget);
         }
         Ok(Self {
-            is_stand_in: list.is_none() && devices.are_simulated(),
+            is_stand_in,
             venue: Venue::describe(&devices)?,
             wants_times,
             devices,
