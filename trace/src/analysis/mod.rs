@@ -65,6 +65,13 @@ pub struct Measures {
     pub matrix: Vec<Vec<u64>>,
 }
 
+impl Measures {
+    /// What mappings are ranked by.
+    fn crossing_bytes(&self) -> u64 {
+        self.communication_bytes + self.within_launch_bytes
+    }
+}
+
 /// Summed communication at one count of partitions, and that over the working set.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]

@@ -170,11 +170,9 @@ impl Pass {
             .iter()
             .map(|&mapping| self.measures(mapping))
             .collect();
-        let cost =
-            |measures: &&Measures| measures.communication_bytes + measures.within_launch_bytes;
         let best_mapping = mappings
             .iter()
-            .min_by_key(cost)
+            .min_by_key(|measures| measures.crossing_bytes())
             .expect("there are mappings")
             .mapping;
         let shown_mapping = shown.unwrap_or(best_mapping);

@@ -12,10 +12,11 @@ const SHADES: [&str; 5] = ["· ", "░░", "▒▒", "▓▓", "██"];
 const MOST_SQUARES: usize = 32;
 
 pub fn verdict(mappings: &[Measures], best: Mapping) -> String {
-    let cost = |measures: &Measures| measures.communication_bytes + measures.within_launch_bytes;
     let chosen = &mappings[best as usize];
-    let (partitions, least) = (chosen.matrix.len(), cost(chosen));
-    let (ties, worse): (Vec<_>, Vec<_>) = mappings.iter().partition(|other| cost(other) == least);
+    let (partitions, least) = (chosen.matrix.len(), chosen.crossing_bytes());
+    let (ties, worse): (Vec<_>, Vec<_>) = mappings
+        .iter()
+        .partition(|other| other.crossing_bytes() == least);
     let sent = match (chosen.communication_bytes, chosen.within_launch_bytes) {
         (0, 0) => "nothing".into(),
         (between, 0) => size(between),
@@ -31,7 +32,7 @@ pub fn verdict(mappings: &[Measures], best: Mapping) -> String {
     let ties: Vec<_> = ties.iter().map(|tie| tie.mapping.to_string()).collect();
     let worse: Vec<_> = worse
         .iter()
-        .map(|other| format!("{} under {}", size(cost(other)), other.mapping))
+        .map(|other| format!("{} under {}", size(other.crossing_bytes()), other.mapping))
         .collect();
     format!(
         "At {partitions} partitions the best mapping is {}: {sent} would cross, against {}.",

@@ -46,12 +46,11 @@ pub fn record<W: Workload>(
     };
     let (sender, events) = mpsc::channel();
     let tracer = Arc::new(Tracer {
-        gpu: devices.gpus()[0].clone(),
         queue: Queue::new(devices, queue)?,
         modules: Mutex::default(),
         sender,
     });
-    let (gpu, is_idle) = (&devices.gpus()[0], &AtomicBool::new(false));
+    let (gpu, is_idle) = (&tracer.queue.gpu, &AtomicBool::new(false));
     let (drain, writer) = (tracer.queue.drain(), Writer::new(file, &heading));
     thread::scope(|scope| {
         let draining = scope.spawn(move || write_all(events, drain, is_idle, writer));
@@ -80,7 +79,6 @@ pub fn record<W: Workload>(
 }
 
 struct Tracer {
-    gpu: Gpu,
     queue: Queue,
     /// Rewritten modules, by the address of the original.
     modules: Mutex<HashMap<usize, &'static str>>,
@@ -97,9 +95,10 @@ unsafe impl Observer for Tracer {
         }
         let rewritten = ptx::rewrite(kernel.ptx(), PROBE)
             .map_err(|error| Error::Unsupported(format!("{error:#}")))?;
-        if self.gpu.card().simulated {
+        let gpu = &self.queue.gpu;
+        if gpu.card().simulated {
             // What it cannot run should be said of the user's kernel, and not of the probe's.
-            self.gpu.resident_blocks(kernel, 1)?;
+            gpu.resident_blocks(kernel, 1)?;
         }
         // A device keeps a module for as long as it is open.
         let ptx = rewritten.leak();

@@ -33,7 +33,7 @@ const LEAST_BYTES: u64 = PAGES * 32 * RECORD_BYTES;
 const MOST_BYTES: u64 = 1 << 30;
 
 pub struct Queue {
-    gpu: Gpu,
+    pub gpu: Gpu,
     shared: SharedWords,
     counters: Scratch<u64>,
     /// The logarithm of a page's records, which is the watermark.
