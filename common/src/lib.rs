@@ -17,7 +17,7 @@ mod memory;
 mod model;
 mod output;
 mod split;
-mod spreadsheet;
+pub mod spreadsheet;
 mod survey;
 mod table;
 mod team;
@@ -47,7 +47,6 @@ pub use model::{
 };
 pub use output::Output;
 pub use split::Split;
-pub use spreadsheet::is_spreadsheet_error;
 pub use survey::Survey;
 pub use table::table;
 pub use team::Team;

@@ -8,7 +8,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use copycost_common::{is_spreadsheet_error, note};
+use copycost_common::{
+    note,
+    spreadsheet::{self, letters, line_of, records},
+};
 use csv::ByteRecord;
 use encoding_rs_io::DecodeReaderBytes;
 
@@ -77,30 +80,9 @@ pub fn read(path: &Path) -> Result<Vec<Body>> {
     Ok(bodies)
 }
 
-fn records(text: &[u8], delimiter: u8) -> impl Iterator<Item = ByteRecord> {
-    let mut format = csv::ReaderBuilder::new();
-    format.delimiter(delimiter).trim(csv::Trim::All);
-    let reader = format.has_headers(false).flexible(true).from_reader(text);
-    // Flexible records of bytes in memory cannot fail.
-    reader.into_byte_records().flatten()
-}
-
 /// A record's own position is that of the empty lines before it.
 fn start_of(row: &ByteRecord) -> u64 {
     row.position().map_or(0, csv::Position::byte)
-}
-
-fn line_of(row: &ByteRecord, text: &[u8]) -> usize {
-    let (before, rest) = text.split_at(start_of(row) as usize);
-    let blank = rest.iter().take_while(|byte| b"\r\n".contains(byte));
-    let count = |end| {
-        before
-            .iter()
-            .chain(blank.clone())
-            .filter(|&&byte| byte == end)
-            .count()
-    };
-    1 + count(b'\n').max(count(b'\r'))
 }
 
 fn required_names_in(row: &ByteRecord) -> usize {
@@ -112,16 +94,13 @@ fn required_names_in(row: &ByteRecord) -> usize {
 }
 
 fn is_comment(row: &ByteRecord) -> bool {
-    row[0].starts_with(b"#") && !is_spreadsheet_error(&row[0])
+    row[0].starts_with(b"#") && !spreadsheet::is_error(&row[0])
 }
 
 /// `V_x (km/s)` is `vx`, and `m` is `mass`.
 fn column_name(field: &[u8]) -> String {
-    let before_unit = field.iter().take_while(|byte| !b"([".contains(byte));
-    let letters = before_unit.filter(|byte| byte.is_ascii_alphanumeric());
-    let name: String = letters
-        .map(|byte| byte.to_ascii_lowercase() as char)
-        .collect();
+    let unit = field.iter().position(|byte| b"([".contains(byte));
+    let name = letters(&field[..unit.unwrap_or(field.len())]);
     if name == "m" { "mass".into() } else { name }
 }
 

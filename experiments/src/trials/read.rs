@@ -4,10 +4,11 @@ use std::{fs::File, io::Read, path::Path};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
+use copycost_common::spreadsheet::{letters, line_of, records};
 use csv::ByteRecord;
 use encoding_rs_io::DecodeReaderBytes;
 
-use super::{TimerCells, Trial, VERSION};
+use super::{FORMULA_STARTS, TimerCells, Trial, VERSION};
 
 /// What a trial file holds.
 pub struct Trials {
@@ -66,30 +67,6 @@ impl Trials {
     }
 }
 
-fn records(text: &[u8], delimiter: u8) -> impl Iterator<Item = ByteRecord> {
-    csv::ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .trim(csv::Trim::All)
-        .from_reader(text)
-        .into_byte_records()
-        .map(|record| record.expect("any bytes in memory are flexible CSV"))
-}
-
-/// `csv` places a record where the one before it ended, ahead of any empty lines.
-fn line_of(record: &ByteRecord, text: &[u8]) -> usize {
-    let after_previous = record.position().map_or(0, |at| at.byte() as usize);
-    let start = (after_previous..text.len())
-        .find(|&at| !matches!(text[at], b'\r' | b'\n'))
-        .unwrap_or(after_previous);
-    let ends_a_line = |&at: &usize| match text[at..] {
-        [b'\r', b'\n', ..] => false,
-        _ => matches!(text[at], b'\r' | b'\n'),
-    };
-    1 + (0..start).filter(ends_a_line).count()
-}
-
 /// The columns' names, as `letters` gives them.
 struct Header(Vec<String>);
 
@@ -111,14 +88,6 @@ impl Header {
             _ => bail!("the header has two columns `{column}`; delete or rename one"),
         }
     }
-}
-
-/// A name without its case and punctuation, or the byte order mark of a joined file.
-fn letters(name: &[u8]) -> String {
-    name.iter()
-        .filter(|byte| byte.is_ascii_alphanumeric())
-        .map(|byte| char::from(byte.to_ascii_lowercase()))
-        .collect()
 }
 
 struct Row<'a> {
@@ -232,7 +201,7 @@ impl Row<'_> {
         let text = self.text(column)?;
         let guarded = text
             .strip_prefix('\'')
-            .filter(|rest| rest.starts_with(['=', '+', '-', '@', '\t', '\r']));
+            .filter(|rest| rest.starts_with(FORMULA_STARTS));
         Ok(guarded.unwrap_or(text).into())
     }
 

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-use super::Trial;
+use super::{FORMULA_STARTS, Trial};
 
 /// Begins every file that we wrote and nobody has saved in another form since.
 const HEADER: &str = "version,workload,family,input,size,variant,backend,simulated,same_card,run,seconds,\
@@ -90,7 +90,7 @@ impl TrialFile {
 
 /// Keeps a spreadsheet from taking a file's name for a formula.
 fn as_text(name: &str) -> String {
-    let guard = if name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+    let guard = if name.starts_with(FORMULA_STARTS) {
         "'"
     } else {
         ""

@@ -1,5 +1,7 @@
 //! How an edge list is laid out, going by its first row and the header above it, if there is one.
 
+use copycost_common::spreadsheet::letters;
+
 use super::fields::{BLANKS, Fields, Problem, is_number};
 
 const FROM_NAMES: &str = "source src from u sourceid fromid fromnode fromnodeid node1";
@@ -94,11 +96,8 @@ pub(super) fn names_both_ends<'a>(names: impl Iterator<Item = &'a [u8]>) -> bool
 
 /// Letter case, spaces and punctuation do not count.
 fn is_one_of(name: &[u8], choices: &str) -> bool {
-    let letters = name.iter().filter(|byte| byte.is_ascii_alphanumeric());
-    let letters = letters.map(u8::to_ascii_lowercase);
-    choices
-        .split(' ')
-        .any(|choice| letters.clone().eq(choice.bytes()))
+    let name = letters(name);
+    choices.split(' ').any(|choice| choice == name)
 }
 
 /// The mark that cuts a header which names the ends, and its row, into as many fields.

@@ -6,7 +6,7 @@
 //! FROM TO [WEIGHT [IGNORED ...]]
 //! ```
 
-use copycost_common::is_spreadsheet_error;
+use copycost_common::spreadsheet;
 
 use super::body::{self, BatchOf, Grammar};
 use super::columns::{Column, Layout, is_filled};
@@ -142,7 +142,7 @@ impl Grammar for Layout {
 
 /// A comment, or a row of empty fields.
 fn holds_no_arc(mut fields: Fields) -> bool {
-    let is_error = { fields }.next().is_some_and(is_spreadsheet_error);
+    let is_error = { fields }.next().is_some_and(spreadsheet::is_error);
     (matches!(fields.peek(), Some(b'#' | b'%')) && !is_error)
         || fields.take_prefix(b"//")
         || fields.all(<[u8]>::is_empty)

@@ -1,6 +1,6 @@
 //! The comments and titles above a file's first real line, which shows what kind of file it is.
 
-use copycost_common::is_spreadsheet_error;
+use copycost_common::spreadsheet;
 
 use super::fields::{BLANKS, Fields, is_number, quoted};
 use super::header::Header;
@@ -139,7 +139,7 @@ pub(super) fn tokens(line: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 fn is_comment(line: &[u8]) -> bool {
     matches!(line, [b'#' | b'%', ..] | [b'/', b'/', ..])
-        && !tokens(line).next().is_some_and(is_spreadsheet_error)
+        && !tokens(line).next().is_some_and(spreadsheet::is_error)
 }
 
 fn is_dimacs_comment(line: &[u8]) -> bool {

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read};
 
 use anyhow::{Context, Result, bail, ensure};
-use copycost_common::{is_spreadsheet_error, note};
+use copycost_common::{note, spreadsheet};
 use encoding_rs_io::DecodeReaderBytes;
 
 use crate::keys::MOST_KEYS;
@@ -117,7 +117,7 @@ fn fields(line: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 fn is_comment(field: &[u8]) -> bool {
-    field.starts_with(b"#") && !is_spreadsheet_error(field)
+    field.starts_with(b"#") && !spreadsheet::is_error(field)
 }
 
 /// Not a number, nor a broken one.
