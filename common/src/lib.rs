@@ -50,7 +50,7 @@ pub use split::Split;
 pub use survey::Survey;
 pub use table::table;
 pub use team::Team;
-pub use text::{print, read_text, read_toml};
+pub use text::{joined, print, read_text, read_toml};
 pub use traffic::{KernelTraffic, Traffic};
 pub use trial::{
     Contender, Effort, Handler, Problem, Record, Sample, Solver, Summary, Timers, Variant,

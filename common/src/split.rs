@@ -2,7 +2,7 @@
 
 use std::{fmt, ops::Range, str::FromStr};
 
-use crate::{Error, Result};
+use crate::{Error, Result, joined};
 
 /// What `--split` asks for: each device's share in per cent (`60,40`), or `auto`.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,8 +53,7 @@ impl fmt::Display for Split {
         let Some(shares) = &self.0 else {
             return f.pad("auto");
         };
-        let shares: Vec<_> = shares.rounded().iter().map(f64::to_string).collect();
-        f.pad(&shares.join(","))
+        f.pad(&joined(shares.rounded(), ","))
     }
 }
 

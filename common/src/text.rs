@@ -39,6 +39,12 @@ pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
     })
 }
 
+/// The items as text, with `separator` between them.
+pub fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
+    let texts: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    texts.join(separator)
+}
+
 /// Prints a command's result, for people or as one JSON object.
 pub fn print(report: &(impl Display + Serialize), as_json: bool) -> Result<()> {
     let text = match as_json {

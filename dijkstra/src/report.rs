@@ -2,6 +2,7 @@
 
 use std::io;
 
+use copycost_common::joined;
 use copycost_graph::{Graph, Weight};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -48,8 +49,7 @@ impl std::fmt::Display for Route {
         let Some((distance, path)) = self.distance.zip(self.path.as_ref()) else {
             return write!(f, "no path");
         };
-        let path: Vec<_> = path.iter().map(u64::to_string).collect();
-        write!(f, "distance {distance}, path {}", path.join(" "))
+        write!(f, "distance {distance}, path {}", joined(path, " "))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use copycost_common::{Bytes, Card, Survey, table};
+use copycost_common::{Bytes, Card, Survey, joined, table};
 use serde_json::json;
 
 #[derive(clap::Args)]
@@ -37,7 +37,6 @@ impl Args {
 fn describe(survey: &Survey) -> String {
     let yes_or_no = |fact| if fact { "yes" } else { "no" }.to_owned();
     let row = |(card, peers): (&Card, &Vec<u32>)| {
-        let peers: Vec<_> = peers.iter().map(u32::to_string).collect();
         [
             format!("{}  {}", card.ordinal, card.name),
             Bytes::from(card.memory_bytes).to_string(),
@@ -52,7 +51,7 @@ fn describe(survey: &Survey) -> String {
             if peers.is_empty() {
                 "none".into()
             } else {
-                peers.join(",")
+                joined(peers, ",")
             },
         ]
     };

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use copycost_common::{Backend, Seconds, Variant, note, print, table};
+use copycost_common::{Backend, Seconds, Variant, joined, note, print, table};
 use serde::Serialize;
 
 use crate::{
@@ -115,10 +115,8 @@ impl Args {
 }
 
 fn machines(trials: &Trials) -> String {
-    group(&trials.rows, |trial| name_of(place_of(trial)))
-        .map(|(name, _)| name)
-        .collect::<Vec<_>>()
-        .join(" and ")
+    let groups = group(&trials.rows, |trial| name_of(place_of(trial)));
+    joined(groups.map(|(name, _)| name), " and ")
 }
 
 fn times(trials: &Trials, path: &Path) -> Result<BTreeMap<Key, Vec<f64>>> {

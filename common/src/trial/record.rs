@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{Effort, Summary, Timers, Variant};
-use crate::{Backend, Bytes, Placement, Prediction, Seconds, Traffic};
+use crate::{Backend, Bytes, Placement, Prediction, Seconds, Traffic, joined};
 
 /// One backend's runs on one input. It is what `--json` prints; docs/formats.md explains each field.
 #[derive(Clone, Debug, Serialize)]
@@ -48,29 +48,16 @@ impl Record {
 
     /// The shares as people read them, if there are several devices.
     pub fn shares(&self) -> Option<String> {
-        let shares: Vec<_> = self
-            .split
-            .as_ref()
-            .filter(|shares| shares.len() > 1)?
-            .iter()
-            .map(f64::to_string)
-            .collect();
-        Some(format!(
-            "{}{}",
-            shares.join(","),
-            if self.split_is_auto { " (auto)" } else { "" }
-        ))
+        let shares = self.split.as_ref().filter(|shares| shares.len() > 1)?;
+        Some(joined(shares, ",") + if self.split_is_auto { " (auto)" } else { "" })
     }
 
     /// The shares and how long each device was busy, if there are several devices.
     pub fn balance(&self) -> Option<String> {
-        let busy = self.busy_seconds.as_ref().map(|busy| {
-            let busy: Vec<_> = busy
-                .iter()
-                .map(|&seconds| Seconds(seconds).to_string())
-                .collect();
-            format!("; busy {}", busy.join(", "))
-        });
+        let busy = self
+            .busy_seconds
+            .as_ref()
+            .map(|busy| format!("; busy {}", joined(busy.iter().copied().map(Seconds), ", ")));
         Some(self.shares()? + &busy.unwrap_or_default())
     }
 
@@ -124,10 +111,8 @@ impl fmt::Display for Record {
         if let Some(timers) = self.timers {
             let named = Timers::NAMES.into_iter().zip(timers.seconds());
             let used = named.filter(|&(_, seconds)| seconds > 0.0);
-            let shown: Vec<_> = used
-                .map(|(name, seconds)| format!("{name} {}", Seconds(seconds)))
-                .collect();
-            write!(f, "\ntimers   {}", shown.join(", "))?;
+            let shown = used.map(|(name, seconds)| format!("{name} {}", Seconds(seconds)));
+            write!(f, "\ntimers   {}", joined(shown, ", "))?;
         }
         if let Some(balance) = self.balance() {
             write!(f, "\nsplit    {balance}")?;

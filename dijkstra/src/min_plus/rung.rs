@@ -3,7 +3,7 @@
 use std::fmt;
 
 use clap::ValueEnum;
-use copycost_common::{Error, Variant};
+use copycost_common::{Error, Variant, joined};
 
 use super::{cpu, gpu};
 
@@ -80,11 +80,11 @@ impl<Own: Copy> Rungs<Own> {
         };
         let found = self.rungs.iter().find(|(rung, _)| *rung == asked);
         found.copied().ok_or_else(|| {
-            let names: Vec<_> = self.rungs.iter().map(|rung| rung.0.to_string()).collect();
+            let names = self.rungs.iter().map(|(rung, _)| rung);
             Error::Unsupported(format!(
                 "{} has no rung {asked}: choose another --backend, or one of {}",
                 self.backends,
-                names.join(", ")
+                joined(names, ", ")
             ))
         })
     }

@@ -3,7 +3,7 @@
 use std::iter;
 
 use anyhow::{Result, ensure};
-use copycost_common::{Record, Seconds, Split, table};
+use copycost_common::{Record, Seconds, Split, joined, table};
 
 use super::report::Comparison;
 
@@ -38,11 +38,10 @@ pub fn summary(splits: &[Split], comparisons: &[Comparison]) -> String {
 
     let cell = |record: &Record| match (median(record), &record.busy_seconds) {
         (Some(median), Some(busy)) => {
-            let busy: Vec<_> = busy
+            let busy = busy
                 .iter()
-                .map(|busy| format!("{:.0}%", 100.0 * busy / median))
-                .collect();
-            format!("{} ({})", Seconds(median), busy.join(", "))
+                .map(|busy| format!("{:.0}%", 100.0 * busy / median));
+            format!("{} ({})", Seconds(median), joined(busy, ", "))
         }
         _ => "verified".into(),
     };

@@ -4,7 +4,7 @@ mod read;
 mod series;
 mod write;
 
-use copycost_common::{Backend, Quantities, Variant};
+use copycost_common::{Backend, Quantities, Variant, joined};
 use serde::{Serialize, Serializer};
 
 pub use read::Trials;
@@ -59,6 +59,6 @@ pub struct TimerCells(pub [f64; 6]);
 
 impl Serialize for TimerCells {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.0.map(|seconds| seconds.to_string()).join(" "))
+        serializer.serialize_str(&joined(self.0, " "))
     }
 }

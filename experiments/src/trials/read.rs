@@ -1,10 +1,13 @@
 //! Reading a trial file, as `compare` wrote it or as a spreadsheet saved it again.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{fmt::Display, fs::File, io::Read, path::Path};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
-use copycost_common::spreadsheet::{letters, line_of, records};
+use copycost_common::{
+    joined,
+    spreadsheet::{letters, line_of, records},
+};
 use csv::ByteRecord;
 use encoding_rs_io::DecodeReaderBytes;
 
@@ -193,7 +196,7 @@ impl Row<'_> {
 
     /// With plain single spaces, so that another kind of space does not make another machine.
     fn words(&self, column: &str) -> Result<String> {
-        Ok(Vec::from_iter(self.text(column)?.split_whitespace()).join(" "))
+        Ok(joined(self.text(column)?.split_whitespace(), " "))
     }
 
     /// Without the apostrophe that keeps a spreadsheet from taking it for a formula.
@@ -213,10 +216,9 @@ impl Row<'_> {
         }
     }
 
-    fn choice<Choice: ValueEnum + ToString>(&self, column: &str) -> Result<Choice> {
+    fn choice<Choice: ValueEnum + Display>(&self, column: &str) -> Result<Choice> {
         Choice::from_str(self.text(column)?, true).map_err(|_| {
-            let names = Choice::value_variants().iter().map(Choice::to_string);
-            let names = names.collect::<Vec<_>>().join(", ");
+            let names = joined(Choice::value_variants(), ", ");
             self.refusal(column, &format!("one of {names}"))
         })
     }

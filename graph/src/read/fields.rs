@@ -5,6 +5,8 @@
 use std::num::IntErrorKind;
 use std::str::FromStr;
 
+use copycost_common::joined;
+
 use super::digits::leading_number;
 use crate::Weight;
 
@@ -80,8 +82,8 @@ impl<'a> Fields<'a> {
         let word = self.word(what)?;
         let matches = |(name, _): &&(&str, T)| word.eq_ignore_ascii_case(name.as_bytes());
         let &(_, meaning) = choices.iter().find(matches).ok_or_else(|| {
-            let names: Vec<_> = choices.iter().map(|(name, _)| quoted(name)).collect();
-            expected(&names.join(" or "), what, word)
+            let names = choices.iter().map(|(name, _)| quoted(name));
+            expected(&joined(names, " or "), what, word)
         })?;
         Ok(meaning)
     }

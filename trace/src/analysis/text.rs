@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use copycost_common::{Bytes, Seconds, table};
+use copycost_common::{Bytes, Seconds, joined, table};
 
 use super::{Analysis, Mapping, Measures};
 
@@ -29,15 +29,14 @@ pub fn verdict(mappings: &[Measures], best: Mapping) -> String {
     if worse.is_empty() {
         return format!("At {partitions} partition(s), {sent} would cross under any mapping.");
     }
-    let ties: Vec<_> = ties.iter().map(|tie| tie.mapping.to_string()).collect();
-    let worse: Vec<_> = worse
+    let ties = ties.iter().map(|tie| tie.mapping);
+    let worse = worse
         .iter()
-        .map(|other| format!("{} under {}", size(other.crossing_bytes()), other.mapping))
-        .collect();
+        .map(|other| format!("{} under {}", size(other.crossing_bytes()), other.mapping));
     format!(
         "At {partitions} partitions the best mapping is {}: {sent} would cross, against {}.",
-        ties.join(" or "),
-        worse.join(" and ")
+        joined(ties, " or "),
+        joined(worse, " and ")
     )
 }
 

@@ -1,7 +1,7 @@
 //! A job's launches, checked against what their kernels declare.
 
 use anyhow::{Context, Result, bail, ensure};
-use copycost_common::{Grid, Kernel};
+use copycost_common::{Grid, Kernel, joined};
 use serde::Deserialize;
 use toml::Value;
 
@@ -120,11 +120,8 @@ fn find_kernel<'k>(
     match (exact, &overloads[..]) {
         (Some(kernel), _) | (None, &[kernel]) => Ok(kernel),
         _ => {
-            let names: Vec<_> = kernels.iter().map(|(entry, _)| *entry).collect();
-            bail!(
-                "the PTX has no one kernel named {name}; it has [{}]",
-                names.join(", ")
-            )
+            let names = joined(kernels.iter().map(|(entry, _)| entry), ", ");
+            bail!("the PTX has no one kernel named {name}; it has [{names}]")
         }
     }
 }
