@@ -1,24 +1,21 @@
 //! `copycost study`: a paper's experiments or a user's sweeps, as a list of cases that survives an interrupt.
 
 mod figure;
+mod journal;
 mod outcome;
 mod plan;
 
 use std::{
-    collections::BTreeMap,
     fs, io,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
-use copycost_common::{Error, Output, Survey, note, print, read_text};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use copycost_common::{Error, Survey, note, print};
 
+use journal::Journal;
 use outcome::{Outcome, Status};
-use plan::Plan;
-
-const VERSION: u32 = 1;
+use plan::{Case, Plan};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,34 +36,6 @@ pub struct Args {
     json: bool,
 }
 
-/// The cases that are done.
-#[derive(Serialize, Deserialize)]
-struct Journal {
-    version: u32,
-    /// By the machine's first card, and then by the command line.
-    results: BTreeMap<String, BTreeMap<String, Value>>,
-}
-
-impl Journal {
-    fn open(path: &Path) -> Result<Self> {
-        if !path.exists() {
-            return Ok(Self {
-                version: VERSION,
-                results: BTreeMap::new(),
-            });
-        }
-        let journal = serde_json::from_str(&read_text(path)?)
-            .ok()
-            .filter(|journal: &Self| journal.version == VERSION);
-        journal.with_context(|| {
-            format!(
-                "{} is no study's results of version {VERSION}; name another --output",
-                path.display()
-            )
-        })
-    }
-}
-
 impl Args {
     pub fn run(&self) -> Result<()> {
         let plan = Plan::find(&self.name)?;
@@ -81,41 +50,11 @@ impl Args {
             .clone()
             .unwrap_or_else(|| format!("study-{name}").into());
         fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
-        let path = folder.join("results.json");
-        let (mut journal, output) = (Journal::open(&path)?, Output::check(&path, None)?);
         let card = Survey::take().map_or("no GPU".into(), |mut survey| {
             survey.cards.swap_remove(0).name
         });
+        let statuses = self.run_cases(&plan.cases, &folder, &card)?;
 
-        let mut statuses = Vec::new();
-        for (number, case) in (1..).zip(&plan.cases) {
-            let (line, done) = (
-                case.line(self.full),
-                journal.results.entry(card.clone()).or_default(),
-            );
-            let earlier = done.get(&line).cloned();
-            note!(
-                "case {number} of {}{}: {line}",
-                plan.cases.len(),
-                if earlier.is_some() {
-                    ", done before"
-                } else {
-                    ""
-                }
-            );
-            statuses.push(
-                match earlier.map_or_else(|| case.task(self.full, &folder)?.run(&folder), Ok) {
-                    Ok(result) => {
-                        if done.insert(line, result.clone()).is_none() {
-                            output.write(|file| Ok(serde_json::to_writer(file, &journal)?))?;
-                        }
-                        Status::Done(result)
-                    }
-                    Err(error) if cannot_run(&error) => Status::Skipped(format!("{error:#}")),
-                    Err(error) => Status::Failed(format!("{error:#}")),
-                },
-            );
-        }
         let failures = statuses
             .iter()
             .filter(|status| matches!(status, Status::Failed(_)))
@@ -127,6 +66,38 @@ impl Args {
         note!("`copycost report {}` draws it", folder.display());
         ensure!(failures == 0, "{failures} case(s) failed");
         Ok(())
+    }
+
+    /// Runs those that `card` has not done before. One that fails does not stop the others.
+    fn run_cases(&self, cases: &[Case], folder: &Path, card: &str) -> Result<Vec<Status>> {
+        let mut journal = Journal::open(&folder.join("results.json"), card)?;
+        let mut statuses = Vec::new();
+        for (number, case) in (1..).zip(cases) {
+            let line = case.line(self.full);
+            if let Some(earlier) = journal.result_of(&line) {
+                note!("case {number} of {}, done before: {line}", cases.len());
+                statuses.push(Status::Done(earlier.clone()));
+                continue;
+            }
+            note!("case {number} of {}: {line}", cases.len());
+            let status = self.run_case(case, folder);
+            if let Status::Done(result) = &status {
+                journal.add(line, result.clone())?;
+            }
+            statuses.push(status);
+        }
+        Ok(statuses)
+    }
+
+    fn run_case(&self, case: &Case, folder: &Path) -> Status {
+        match case
+            .task(self.full, folder)
+            .and_then(|task| task.run(folder))
+        {
+            Ok(result) => Status::Done(result),
+            Err(error) if cannot_run(&error) => Status::Skipped(format!("{error:#}")),
+            Err(error) => Status::Failed(format!("{error:#}")),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a study found, for people and as JSON.
 
-use std::fmt;
+use std::{collections::BTreeSet, fmt};
 
 use copycost_common::table;
 use serde::Serialize;
@@ -116,37 +116,43 @@ impl fmt::Display for Outcome {
                 )
             )?;
         }
-        let mut skipped_backends = std::collections::BTreeSet::new();
+        let mut skipped = BTreeSet::new();
         for Ran { run, status } in &self.cases {
             match status {
                 Status::Skipped(reason) => writeln!(f, "Skipped `{run}`: {reason}")?,
                 Status::Failed(reason) => writeln!(f, "FAILED `{run}`: {reason}")?,
                 Status::Done(result) => {
-                    for comparison in items(&result["comparisons"]) {
-                        let skipped = items(&comparison["skipped"]).iter();
-                        skipped_backends.extend(
-                            skipped.map(|one| (text(&one["backend"]), text(&one["reason"]))),
-                        );
-                        if self.figures.is_empty() {
-                            let (input, record) =
-                                (text(&comparison["input"]), &comparison["records"][0]);
-                            writeln!(
-                                f,
-                                "{} {input}, {}: {}",
-                                text(&record["workload"]),
-                                text(&record["variant"]),
-                                text(&comparison["verdict"])
-                            )?;
-                        }
-                    }
-                    if self.figures.is_empty() && result["verdict"].is_string() {
-                        writeln!(f, "{run}: {}", text(&result["verdict"]))?;
+                    skipped.extend(skipped_backends(result));
+                    if self.figures.is_empty() {
+                        write_verdicts(f, run, result)?;
                     }
                 }
             }
         }
-        skipped_backends
+        skipped
             .iter()
             .try_for_each(|(backend, reason)| writeln!(f, "Skipped {backend}: {reason}"))
+    }
+}
+
+/// Each with its reason.
+fn skipped_backends(result: &Value) -> impl Iterator<Item = (&str, &str)> {
+    items(&result["comparisons"])
+        .iter()
+        .flat_map(|comparison| items(&comparison["skipped"]))
+        .map(|skipped| (text(&skipped["backend"]), text(&skipped["reason"])))
+}
+
+/// Those of a case's comparisons, or that of its trace.
+fn write_verdicts(f: &mut fmt::Formatter, run: &str, result: &Value) -> fmt::Result {
+    for comparison in items(&result["comparisons"]) {
+        let [input, verdict] = ["input", "verdict"].map(|key| text(&comparison[key]));
+        let record = &comparison["records"][0];
+        let [workload, variant] = ["workload", "variant"].map(|key| text(&record[key]));
+        writeln!(f, "{workload} {input}, {variant}: {verdict}")?;
+    }
+    match result["verdict"].as_str() {
+        Some(verdict) => writeln!(f, "{run}: {verdict}"),
+        None => Ok(()),
     }
 }
