@@ -18,13 +18,15 @@ use std::{
 use anyhow::{Result, bail};
 use clap::{Parser, ValueEnum};
 use copycost_common::{
-    Backend, Bytes, DeviceList, Handler, ProfileArgs, Split, Variant, Workload, WorkloadArgs, note,
+    Backend, Bytes, DeviceList, Handler, Profile, ProfileArgs, Split, Variant, Workload,
+    WorkloadArgs, note,
 };
 use copycost_trace::JobArgs;
 use serde_json::{Value, json};
 
 use crate::{trials::TrialFile, workloads::Compared};
 use race::Race;
+use report::Comparison;
 use sizes::Sizes;
 use track::Track;
 pub use verdict::{LEAST_LEAD, chance_of_shorter};
@@ -149,12 +151,7 @@ impl Handler for Options {
         let split = Split::either(args.split()?, self.split.as_ref())?;
         let (list, split) = DeviceList::for_ranks(args.ranks(), self.devices.as_ref(), split)?;
         let devices = list.as_ref().map(DeviceList::count).or(args.ranks());
-        let mut splits = self
-            .split_step
-            .map(|step| splits::sweep(step, devices.unwrap_or(2)))
-            .transpose()?
-            .unwrap_or_default();
-        splits.extend(split);
+        let splits = self.splits(devices, split)?;
         let track = Track::open(
             list.as_ref(),
             splits.first(),
@@ -182,27 +179,11 @@ impl Handler for Options {
             for &variant in BTreeSet::from_iter(&self.variants) {
                 let first = comparisons.len();
                 for track in &tracks {
-                    let race = Race::new(&workload, variant, track, &mut trials);
-                    let mut comparison =
-                        race.run(&self.backends(), self.runs.map(NonZeroUsize::get))?;
-                    if let (Some(profile), [_]) =
-                        (&profile, track.devices_for(Backend::Copy).gpus())
-                    {
-                        comparison.predict(profile, &workload, variant, &self.backends());
-                    }
-                    comparisons.push(comparison);
+                    let comparison =
+                        self.race(&workload, variant, track, &mut trials, profile.as_ref());
+                    comparisons.push(comparison?);
                 }
-                let report = match &comparisons[first..] {
-                    [one] => one.to_string(),
-                    swept => splits::summary(&splits, swept),
-                };
-                if !self.json && !self.is_in_study {
-                    writeln!(
-                        io::stdout(),
-                        "{}{report}",
-                        if first == 0 { "" } else { "\n" }
-                    )?;
-                }
+                self.show(&splits, &comparisons[first..], first == 0)?;
             }
             Ok(())
         });
@@ -215,6 +196,44 @@ impl Handler for Options {
 }
 
 impl Options {
+    /// The sweep's, and then the one that was named.
+    fn splits(&self, devices: Option<usize>, named: Option<Split>) -> Result<Vec<Split>> {
+        let sweep = |step| splits::sweep(step, devices.unwrap_or(2));
+        let mut splits = self.split_step.map_or(Ok(Vec::new()), sweep)?;
+        splits.extend(named);
+        Ok(splits)
+    }
+
+    /// With a profile's predictions, if there is one device to predict for.
+    fn race(
+        &self,
+        workload: &impl Workload,
+        variant: Variant,
+        track: &Track,
+        trials: &mut TrialFile,
+        profile: Option<&Profile>,
+    ) -> Result<Comparison> {
+        let (backends, runs) = (self.backends(), self.runs.map(NonZeroUsize::get));
+        let mut comparison = Race::new(workload, variant, track, trials).run(&backends, runs)?;
+        if let (Some(profile), [_]) = (profile, track.devices_for(Backend::Copy).gpus()) {
+            comparison.predict(profile, workload, variant, &backends);
+        }
+        Ok(comparison)
+    }
+
+    /// Prints one input's comparisons under one variant, of which there is one for each split.
+    fn show(&self, splits: &[Split], comparisons: &[Comparison], is_first: bool) -> Result<()> {
+        if self.json || self.is_in_study {
+            return Ok(());
+        }
+        let report = match comparisons {
+            [one] => one.to_string(),
+            swept => splits::summary(splits, swept),
+        };
+        let gap = if is_first { "" } else { "\n" };
+        Ok(writeln!(io::stdout(), "{gap}{report}")?)
+    }
+
     fn backends(&self) -> Vec<Backend> {
         // No split changes the CPU's time.
         let usual = |backend| backend != Backend::Cpu || self.split_step.is_none();
