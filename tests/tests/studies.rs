@@ -77,6 +77,42 @@ fn a_fault_fails_the_study_but_not_its_other_cases() {
 }
 
 #[test]
+fn axes_give_a_case_for_every_choice() {
+    let study = |fields: &str| {
+        let text =
+            format!(r#"cases = [{{ run = "compare subsets", quick = "--runs 1", {fields} }}]"#);
+        desk("s.toml", &text)
+    };
+    let folder = study(r#"axes = [["--powers 8", "--powers 9"], ["", "--variant textbook"]]"#);
+    let outcome = json_of(&mut copycost_in(&folder, "study s.toml"));
+    let ran = |case: &serde_json::Value| {
+        let record = &case["result"]["comparisons"][0]["records"][0];
+        format!("{} {}", record["input"], record["variant"]).replace('"', "")
+    };
+    assert_eq!(
+        Vec::from_iter(outcome["cases"].as_array().unwrap().iter().map(ran)),
+        [
+            "1^5..8^5 tuned",
+            "1^5..8^5 textbook",
+            "1^5..9^5 tuned",
+            "1^5..9^5 textbook"
+        ]
+    );
+
+    let too_many = format!("axes = [{}]", r#"["", ""],"#.repeat(40));
+    for (fields, cause) in [
+        ("axes = [[]]", "case 1: an axis is empty"),
+        (r#"axes = [["--powers 8", "--pow"]]"#, "--pow --runs 1`"),
+        (r#"name = "a", axes = [[""]]"#, "can have no name"),
+        (&too_many, "more than 1000 cases"),
+    ] {
+        let folder = study(fields);
+        let refusal = refusal_of(&mut copycost_in(&folder, "study s.toml"));
+        assert_mentions!(refusal, cause);
+    }
+}
+
+#[test]
 fn a_bad_study_is_refused_before_anything_runs() {
     for (from, to, cause) in [
         (
@@ -178,6 +214,7 @@ fn a_report_has_every_kind_of_figure_and_needs_no_other_file() {
         );
     }
     assert_eq!(page.matches("<svg").count(), plots.len());
+    assert_mentions!(page, " more</summary>");
     assert!(
         ["<script", "src=", "NaN", "href=\"http"]
             .iter()

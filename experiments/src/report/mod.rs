@@ -12,13 +12,15 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use copycost_common::{Output, Profile, ProfileArgs, note};
+use copycost_common::{Output, Profile, ProfileArgs, joined, note};
 use copycost_trace::Analysis;
 use html_escape::{encode_double_quoted_attribute, encode_text};
 
 use crate::trials::{Trial, Trials};
 
 const USUAL_TRIALS: &str = "trials.csv";
+/// A section folds away any more, so that a large study does not bury the next.
+const MOST_FIGURES_SHOWN: usize = 12;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -209,20 +211,30 @@ fn page(summary: &str, sections: &[Section]) -> Result<String> {
         figures,
     } in sections
     {
-        writeln!(
-            html,
-            "<h2 id=\"{name}\">{heading}</h2>\n<p>{guide}</p>\n<div class=\"figures\">"
-        )?;
-        for Figure { title, svg } in figures {
+        writeln!(html, "<h2 id=\"{name}\">{heading}</h2>\n<p>{guide}</p>")?;
+        let (shown, folded) = figures.split_at(figures.len().min(MOST_FIGURES_SHOWN));
+        html += &gallery(shown);
+        if !folded.is_empty() {
             writeln!(
                 html,
-                "<figure role=\"img\" aria-label=\"{}\">{svg}</figure>",
-                encode_double_quoted_attribute(title)
+                "<details>\n<summary>{} more</summary>\n{}</details>",
+                folded.len(),
+                gallery(folded)
             )?;
         }
-        html += "</div>\n";
     }
     Ok(html + "</html>\n")
+}
+
+fn gallery(figures: &[Figure]) -> String {
+    let framed = figures.iter().map(|Figure { title, svg }| {
+        let label = encode_double_quoted_attribute(title);
+        format!("<figure role=\"img\" aria-label=\"{label}\">{svg}</figure>")
+    });
+    format!(
+        "<div class=\"figures\">\n{}\n</div>\n",
+        joined(framed, "\n")
+    )
 }
 
 fn save_figures(sections: &[Section], folder: &Path) -> Result<()> {

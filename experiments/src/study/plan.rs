@@ -17,6 +17,8 @@ macro_rules! bundled {
     };
 }
 
+const MOST_CHOICES: usize = 1000;
+
 pub const BUNDLED: [(&str, &str); 7] =
     bundled!("dijkstra" "multi-gpu" "min-plus" "integer-sort" "tracing" "model" "held-out");
 
@@ -29,12 +31,14 @@ pub struct Plan {
     pub figures: Vec<Figure>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Case {
     pub name: Option<String>,
-    /// A command line, without `copycost`. One of the next two follows it.
+    /// A command line, without `copycost`. An item of each axis follows it, and then `quick` or `full`.
     run: String,
+    #[serde(default)]
+    axes: Vec<Vec<String>>,
     #[serde(default)]
     quick: String,
     full: Option<String>,
@@ -51,7 +55,7 @@ pub enum Task {
 impl Plan {
     /// A bundled study by its name, or else a file.
     pub fn find(name: &Path) -> Result<Self> {
-        let plan: Self = match BUNDLED
+        let mut plan: Self = match BUNDLED
             .iter()
             .find(|(known, _)| name.as_os_str().eq_ignore_ascii_case(known))
         {
@@ -63,8 +67,17 @@ impl Plan {
                 BUNDLED.map(|(name, _)| name).join(", ")
             ),
         };
-        plan.check().with_context(|| name.display().to_string())?;
+        plan.check()
+            .and_then(|()| plan.unfold())
+            .with_context(|| name.display().to_string())?;
         Ok(plan)
+    }
+
+    /// Leaves no case with axes.
+    fn unfold(&mut self) -> Result<()> {
+        let unfolded: Result<Vec<_>> = self.cases.iter().map(Case::unfolded).collect();
+        self.cases = unfolded?.concat();
+        Ok(())
     }
 
     /// Whatever is wrong is said before any case runs.
@@ -72,10 +85,7 @@ impl Plan {
         ensure!(!self.cases.is_empty(), "it has no cases");
         let mut names = BTreeSet::new();
         for (number, case) in (1..).zip(&self.cases) {
-            for is_full in [false, true] {
-                case.task(is_full, Path::new(""))
-                    .with_context(|| format!("case {number}"))?;
-            }
+            case.check().with_context(|| format!("case {number}"))?;
             ensure!(
                 case.name.iter().all(|name| names.insert(&**name)),
                 "case {number} has an earlier one's name"
@@ -95,6 +105,43 @@ impl Plan {
 }
 
 impl Case {
+    fn check(&self) -> Result<()> {
+        ensure!(
+            self.name.is_none() || self.axes.is_empty(),
+            "with axes it stands for several cases, so can have no name"
+        );
+        for case in self.unfolded()? {
+            case.task(false, Path::new(""))?;
+            case.task(true, Path::new(""))?;
+        }
+        Ok(())
+    }
+
+    /// A case for every choice of an item from each axis.
+    fn unfolded(&self) -> Result<Vec<Self>> {
+        let mut lines = vec![self.run.clone()];
+        for axis in &self.axes {
+            ensure!(!axis.is_empty(), "an axis is empty");
+            ensure!(
+                lines.len() * axis.len() <= MOST_CHOICES,
+                "its axes give more than {MOST_CHOICES} cases"
+            );
+            let longer = lines
+                .iter()
+                .flat_map(|line| axis.iter().map(move |item| format!("{line} {item}")));
+            lines = longer.collect();
+        }
+        let plain = Self {
+            axes: Vec::new(),
+            ..self.clone()
+        };
+        let with_line = |run| Self {
+            run,
+            ..plain.clone()
+        };
+        Ok(lines.into_iter().map(with_line).collect())
+    }
+
     pub fn line(&self, is_full: bool) -> String {
         let size = self
             .full
