@@ -77,6 +77,27 @@ fn chunks_and_zero_copy_hide_traffic_behind_kernels() {
 }
 
 #[test]
+fn streams_in_place_share_the_link_as_copies_both_ways_do() {
+    let folder = TempDir::new().unwrap();
+    let copy = |what, seconds| json!({ "what": what, "size": 1e9 as u64, "count": 1, "buffer_bytes": 0, "seconds": seconds });
+    let mut profile: Value = serde_json::from_slice(&fs::read(tracked(PROFILE)).unwrap()).unwrap();
+    profile["measurements"] = json!([copy("pinned upload", 0.02), copy("pinned both ways", 0.025)]);
+    fs::write(folder.path().join("profile"), profile.to_string()).unwrap();
+    for (flags, seconds) in [
+        ("--data 8GB --written 4GB", 0.2 + 0.1 / 4.0),
+        ("--data 4GB --written 8GB", 0.2 + 0.1 / 4.0),
+        ("--data 4GB --written 4GB --pattern random", 20.0),
+    ] {
+        let line = format!("predict --profile profile {flags}");
+        assert_repeats_in(
+            &json_of(&mut copycost_in(&folder, &line)),
+            "zero-copy",
+            seconds,
+        );
+    }
+}
+
+#[test]
 fn data_that_does_not_fit_is_flagged_and_travels_in_every_pass() {
     let forecast = json_of(&mut predict("--data 100GB --passes 3"));
     assert_eq!(

@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::{
-    program::{Costs, Pattern, Program, Way},
+    costs::Costs,
+    program::{Pattern, Program, Way},
     text::size,
 };
 use crate::compare::LEAST_LEAD;

@@ -1,5 +1,6 @@
 //! `copycost predict`: the cost model, for a program that is not ours.
 
+mod costs;
 mod forecast;
 mod program;
 mod text;
@@ -10,8 +11,9 @@ use anyhow::{Result, ensure};
 use copycost_common::{Bytes, ProfileArgs, Seconds, Survey, print};
 use copycost_trace::Analysis;
 
+pub use costs::Costs;
 use forecast::Forecast;
-pub use program::{Costs, Pattern, Program, Way};
+pub use program::{Pattern, Program, Way};
 
 #[derive(clap::Args)]
 pub struct Args {
