@@ -4,7 +4,8 @@ use anyhow::{Result, bail};
 use clap::{ValueEnum, builder::PossibleValue};
 
 use crate::{
-    Backend, Contender, Devices, Error, Prediction, Profile, Seconds, Variant, Workload, note,
+    Backend, Contender, Devices, Error, Prediction, Profile, Seconds, Variant, Workload, joined,
+    note,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,14 +55,13 @@ pub fn set_up_quickest<'a, W: Workload>(
         .collect();
     predictions.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
     let several = devices.gpus().len() > 1;
-    let shown: Vec<_> = predictions
+    let shown = predictions
         .iter()
-        .map(|one| format!("{} {}", one.backend, Seconds(one.seconds)))
-        .collect();
+        .map(|one| format!("{} {}", one.backend, Seconds(one.seconds)));
     let mut reason = format!(
         "predicted{}: {}",
         if several { " for one device" } else { "" },
-        shown.join(", ")
+        joined(shown, ", ")
     );
     let mut ranked: Vec<_> = predictions
         .iter()

@@ -1,132 +1,120 @@
-//! What a quick look tells of the work that a graph will be, for the cost model.
-
-use std::collections::HashSet;
+//! What a graph's offsets and a sample of its arcs tell of the work that it will be, for the cost model.
 
 use copycost_common::InPlace;
 
 use crate::storage::span;
 
-/// A search for the depth stops once it has met so many vertices or arcs.
-const MOST_VERTICES: usize = 1 << 12;
-const MOST_ARCS: usize = 1 << 18;
+const SAMPLED_ARCS: usize = 256;
+const SAMPLED_VERTICES: usize = 1024;
+/// Up to this length, one thread reads a row alone.
+const SHORT_ROW: u64 = 16;
+/// The vertices whose data a core's cache holds.
+const CACHED_VERTICES: f64 = 65_536.0;
 
 /// A graph's size and shape, as real numbers to compute with.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Outlook {
     /// All of them.
     pub vertices: f64,
     /// Those in its rows.
     pub arcs: f64,
-    /// The most arcs that one vertex has.
-    pub longest_row: f64,
     /// The vertices that have any.
     pub rows: f64,
-    /// The levels that a breadth-first search is likely to have.
-    pub depth: f64,
-    /// The share of the arcs that it reaches. That is taken to be all, unless it ends within the look.
-    pub reach: f64,
+    /// The most arcs that one vertex has.
+    pub longest_row: f64,
+    /// The length of the row that an arc is in, on average. Hubs make it large.
+    pub typical_row: f64,
+    /// The share of rows whose length is not that of the one before, which a core cannot foresee.
+    pub raggedness: f64,
     /// The share of sampled arcs that lead so far from their own vertex that no cache has the way.
     pub scatter: f64,
+    pub(crate) long_rows: f64,
+    pub(crate) arcs_of_short_rows: f64,
+    /// The vertices whose first arc leads to a later one, from a sample.
+    pub(crate) local_minima: f64,
 }
 
 impl Outlook {
-    /// Of these rows, searched from `source`. It reads the offsets, and a bounded number of arcs.
-    pub fn of(offsets: &[u64], targets: &[u32], source: u32) -> Self {
-        let lengths = || offsets.windows(2).map(|ends| ends[1] - ends[0]);
-        let row = |vertex| &targets[span(offsets, vertex)];
-        let rows = lengths().filter(|&length| length > 0).count() as f64;
-        let sampled = (0..targets.len()).step_by((targets.len() / 256) | 1);
-        let is_far = |&arc: &usize| {
+    /// Of these rows.
+    pub fn of(offsets: &[u64], targets: &[u32]) -> Self {
+        let (vertices, arcs) = (offsets.len() - 1, targets.len());
+        let is_far = |arc: usize| {
             let from = offsets.partition_point(|&offset| offset <= arc as u64) - 1;
             from.abs_diff(targets[arc] as usize) > 2 * offsets.len().isqrt()
         };
-        let (depth, arcs_reached) = explore(row, source, rows);
-        Self {
-            vertices: lengths().len() as f64,
-            arcs: targets.len() as f64,
-            longest_row: lengths().fold(0, u64::max) as f64,
-            rows,
-            depth,
-            reach: arcs_reached.map_or(1.0, |arcs| arcs as f64 / targets.len().max(1) as f64),
-            scatter: sampled.clone().filter(is_far).count() as f64 / sampled.len().max(1) as f64,
+        let is_minimum = |vertex: usize| {
+            let first = targets[span(offsets, vertex as u32)].first();
+            first.is_some_and(|&first| first as usize > vertex)
+        };
+        let mut graph = Self {
+            vertices: vertices as f64,
+            arcs: arcs as f64,
+            scatter: share_of(arcs, SAMPLED_ARCS, is_far),
+            local_minima: vertices as f64 * share_of(vertices, SAMPLED_VERTICES, is_minimum),
+            ..Self::default()
+        };
+        let (mut before, mut changes, mut squares) = (offsets.get(1).copied(), 0.0, 0.0);
+        for length in offsets.windows(2).map(|ends| ends[1] - ends[0]) {
+            let arcs = length as f64;
+            graph.rows += f64::from(length > 0);
+            graph.longest_row = graph.longest_row.max(arcs);
+            graph.long_rows += f64::from(length > SHORT_ROW);
+            graph.arcs_of_short_rows += arcs * f64::from(length <= SHORT_ROW);
+            changes += f64::from(before.replace(length) != Some(length));
+            squares += arcs * arcs;
         }
+        graph.raggedness = changes / graph.vertices.max(1.0);
+        graph.typical_row = (squares / graph.arcs.max(1.0)).max(1.0);
+        graph
+    }
+
+    pub(crate) fn mean_row(&self) -> f64 {
+        self.arcs / self.rows.max(1.0)
+    }
+
+    /// 1 if all rows are of a length, and near 0 if hubs have most of the arcs.
+    pub(crate) fn evenness(&self) -> f64 {
+        self.mean_row() / self.typical_row
     }
 
     /// Reading so many arcs' `bytes_each` from rows that are taken in no order.
     pub fn row_reads(&self, arcs: f64, bytes_each: f64) -> InPlace {
-        let row_bytes = bytes_each * self.arcs / self.rows.max(1.0);
-        InPlace::streaming(arcs * bytes_each).by(row_bytes.min(128.0))
+        InPlace::streaming(arcs * bytes_each).by((bytes_each * self.mean_row()).min(128.0))
     }
 
     /// Arcs, weighed by how many doublings past a core's cache their targets' data spreads.
     pub fn misses(&self) -> f64 {
-        self.arcs * self.scatter * (self.vertices / 65_536.0).log2().max(0.0)
+        self.arcs * self.scatter * (self.vertices / CACHED_VERTICES).log2().max(0.0)
     }
 }
 
-/// Searches a little way, and carries on the growth that it has seen. Returns the depth, and the arcs if it met all.
-fn explore<'a>(
-    row: impl Fn(u32) -> &'a [u32],
-    source: u32,
-    reachable: f64,
-) -> (f64, Option<usize>) {
-    let (mut seen, mut frontier) = (HashSet::from([source]), vec![source]);
-    let (mut sizes, mut arcs) = (vec![1.0], 0);
-    while seen.len() < MOST_VERTICES && arcs < MOST_ARCS {
-        let targets = frontier
-            .iter()
-            .flat_map(|&vertex| row(vertex))
-            .take(MOST_ARCS)
-            .inspect(|_| arcs += 1);
-        frontier = targets
-            .copied()
-            .filter(|&target| seen.insert(target))
-            .collect();
-        if frontier.is_empty() {
-            return (sizes.len() as f64, Some(arcs));
-        }
-        sizes.push(seen.len() as f64);
-    }
-    let (levels, size) = (sizes.len() as f64, sizes[sizes.len() - 1]);
-    let (to_go, growth) = ((reachable / size).max(1.0), size / sizes[sizes.len() - 2]);
-    let depth = match growth > 1.5 {
-        // As in a social network. The last vertices take a few levels more.
-        true => levels + to_go.log(growth) + 2.0,
-        // As in a mesh or a map, whose far corners lie beyond the circle that would hold it.
-        false => {
-            levels
-                * to_go.powf(1.0 / (size / sizes[sizes.len() / 2]).log2().clamp(1.0, 2.0))
-                * (1.0 + (2f64.sqrt() - 1.0) * (1.0 - 1.0 / to_go))
-        }
-    };
-    (depth, None)
+/// Of `count` things, by about so many samples. An even stride could meet the same place in every row.
+fn share_of(count: usize, samples: usize, passes: impl Fn(usize) -> bool) -> f64 {
+    let sampled = (0..count).step_by((count / samples) | 1);
+    sampled.clone().filter(|&one| passes(one)).count() as f64 / sampled.len().max(1) as f64
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
     use crate::GraphArgs;
 
-    use super::*;
-
     #[test]
-    fn a_meshs_depth_is_foreseen_and_a_small_worlds_is_small() {
-        let outlook = |spec| {
-            let rows = GraphArgs::generated(spec, 1)
-                .unwrap()
-                .load()
-                .unwrap()
-                .rows()
-                .unwrap();
-            Outlook::of(&rows.offsets, &rows.targets, 0)
-        };
-        assert_eq!(outlook("grid:20").depth, 39.0);
-        assert_eq!(Outlook::of(&[0, 1, 1, 4], &[1, 0, 1, 2], 0).reach, 0.25);
-        let (mesh, world) = (outlook("grid:400"), outlook("random:20000:160000"));
-        assert!(
-            (mesh.depth / 799.0 - 1.0).abs() < 0.1 && (6.0..10.0).contains(&world.depth),
-            "{mesh:?} {world:?}"
+    fn a_star_is_uneven_and_only_a_mesh_is_regular_and_local() {
+        let star = Outlook::of(&[0, 4, 5, 6, 7, 8, 8], &[1, 2, 3, 4, 0, 0, 0, 0]);
+        assert_eq!(
+            [star.rows, star.longest_row, star.typical_row],
+            [5.0, 4.0, 2.5]
         );
-        assert!(mesh.scatter == 0.0 && world.scatter > 0.9);
+        assert_eq!([star.raggedness, star.local_minima], [2.0 / 6.0, 1.0]);
+
+        let [mesh, world] = ["grid:400", "random:20000:160000"].map(|spec| {
+            let graph = GraphArgs::generated(spec, 1).unwrap().load().unwrap();
+            let rows = graph.rows().unwrap();
+            Outlook::of(&rows.offsets, &rows.targets)
+        });
+        assert!(mesh.scatter == 0.0 && mesh.raggedness < 0.01, "{mesh:?}");
+        assert!(world.scatter > 0.9 && world.raggedness > 0.8, "{world:?}");
     }
 }

@@ -9,8 +9,8 @@ const LINE_BYTES: f64 = 128.0;
 const UNHINDERED_BYTES: f64 = 512.0;
 /// Scattered requests go from never to always far between these sizes of their array.
 const NEAR_AND_FAR_BYTES: [f64; 2] = [(512 << 20) as f64, (1 << 30) as f64];
-/// A pageable copy goes from cached to large between these sizes.
-const CACHED_AND_LARGE_BYTES: [f64; 2] = [(4 << 20) as f64, (32 << 20) as f64];
+/// The sizes that the terms of pageable copies are for.
+const PAGEABLE_MEBIBYTES: [f64; 4] = [1.0, 16.0, 64.0, 256.0];
 
 /// Collects a run's quantities on one device. As with a [`Memory`](crate::Memory), the workload says what
 /// it needs, and the backend decides what that costs: copies count only where there are copies, and
@@ -91,7 +91,15 @@ impl Estimate {
     }
 
     /// What has been collected.
-    pub fn finish(self) -> Quantities {
+    pub fn finish(mut self) -> Quantities {
+        let count = |term: &str| {
+            let counts = self.quantities.parts().map(|part| part.get(term));
+            counts.into_iter().flatten().sum::<f64>()
+        };
+        let handovers = (count(COPY) + count(PAGEABLE_COPY))
+            .min(count(LAUNCH))
+            .min(count(WAIT));
+        self.add(HANDOVER, handovers);
         self.quantities
     }
 
@@ -135,20 +143,12 @@ impl Estimate {
 
     /// So many copies to the device, with so many bytes in all.
     pub fn uploads(&mut self, copies: f64, bytes: f64) -> &mut Self {
-        self.copies(
-            copies,
-            bytes,
-            [UPLOAD, PAGEABLE_UPLOAD, LARGE_PAGEABLE_UPLOAD],
-        )
+        self.copies(copies, bytes, UPLOAD, PAGEABLE_UPLOADS)
     }
 
     /// So many copies to the host, with so many bytes in all.
     pub fn downloads(&mut self, copies: f64, bytes: f64) -> &mut Self {
-        self.copies(
-            copies,
-            bytes,
-            [DOWNLOAD, PAGEABLE_DOWNLOAD, LARGE_PAGEABLE_DOWNLOAD],
-        )
+        self.copies(copies, bytes, DOWNLOAD, PAGEABLE_DOWNLOADS)
     }
 
     /// So many copies between devices, with so many bytes in all.
@@ -199,14 +199,17 @@ impl Estimate {
         self
     }
 
-    fn copies(&mut self, copies: f64, bytes: f64, [pinned, cached, large]: [&str; 3]) -> &mut Self {
+    fn copies(&mut self, copies: f64, bytes: f64, pinned: &str, pageable: [&str; 4]) -> &mut Self {
         match self.backend {
             Backend::ZeroCopy | Backend::Cpu => self,
             Backend::Pageable => {
-                let share = progress(bytes / copies.max(1.0), CACHED_AND_LARGE_BYTES);
+                let size = bytes / copies.max(1.0) / f64::from(1 << 20);
+                let [_, inner @ .., _] = PAGEABLE_MEBIBYTES;
+                let below = inner.partition_point(|&class| class <= size);
+                let share = progress(size, [below, below + 1].map(|i| PAGEABLE_MEBIBYTES[i]));
                 self.add(PAGEABLE_COPY, copies)
-                    .add(cached, (1.0 - share) * bytes)
-                    .add(large, share * bytes)
+                    .add(pageable[below], (1.0 - share) * bytes)
+                    .add(pageable[below + 1], share * bytes)
             }
             Backend::Copy | Backend::Peer => self.add(COPY, copies).add(pinned, bytes),
         }
@@ -264,4 +267,41 @@ fn add(part: &mut std::collections::BTreeMap<String, f64>, term: &str, units: f6
 /// From 0 to 1, by doublings.
 fn progress(value: f64, [from, to]: [f64; 2]) -> f64 {
     ((value / from).ln() / (to / from).ln()).clamp(0.0, 1.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Profile;
+
+    fn quantities(backend: Backend, fill: impl Fn(&mut Estimate) -> &mut Estimate) -> String {
+        let mut estimate = Estimate::new("own", backend, &Profile::bundled().machine);
+        fill(&mut estimate);
+        estimate.finish().to_string()
+    }
+
+    #[test]
+    fn the_backend_decides_what_a_need_costs() {
+        let of = |backend| quantities(backend, |run| run.launches(3.0, 2.0).input(1024.0));
+        assert_eq!(
+            [Backend::ZeroCopy, Backend::Copy].map(of),
+            [
+                "3 launch + 1024 read by 128 + 2 wait |  |",
+                "1 copy + 1 handover + 3 launch + 1024 upload + 2 wait |  |"
+            ]
+        );
+    }
+
+    #[test]
+    fn a_pageable_copy_is_shared_between_the_classes_on_either_side() {
+        let of = |bytes: u32| quantities(Backend::Pageable, |run| run.uploads(1.0, bytes.into()));
+        assert_eq!(
+            [1 << 10, 1 << 22, 1 << 30].map(of),
+            [
+                "1 pageable copy + 1024 pageable upload of 1m |  |",
+                "1 pageable copy + 2097152 pageable upload of 16m + 2097152 pageable upload of 1m |  |",
+                "1 pageable copy + 1073741800 pageable upload of 256m |  |"
+            ]
+        );
+    }
 }

@@ -45,7 +45,7 @@ impl Machine {
     }
 
     /// The first thing that would give `other` other times. Free memory and drivers come and go, so do not count.
-    pub fn difference_from(&self, other: &Self) -> Option<&'static str> {
+    pub(super) fn difference_from(&self, other: &Self) -> Option<&'static str> {
         [
             (
                 (&self.gpu, self.multiprocessors) != (&other.gpu, other.multiprocessors),

@@ -65,7 +65,7 @@ impl Profile {
     }
 
     /// Where `calibrate` saves this machine's, and where the other commands look for it.
-    pub fn usual_path() -> Result<PathBuf> {
+    fn usual_path() -> Result<PathBuf> {
         let folder = dirs::config_dir().context("there is no folder for settings; name a file")?;
         Ok(folder.join("copycost").join("profile.json"))
     }

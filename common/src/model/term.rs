@@ -6,6 +6,8 @@ pub const WAIT: &str = "wait";
 pub const COPY: &str = "copy";
 pub const PAGEABLE_COPY: &str = "pageable copy";
 pub const PEER_COPY: &str = "peer copy";
+/// A wait for both kernels and copies, which different engines have passed between them.
+pub const HANDOVER: &str = "handover";
 /// A request to mapped memory that is spread too widely for its addresses' translations to be cached.
 pub const FAR_READ: &str = "far read";
 pub const FAR_WRITE: &str = "far write";
@@ -14,11 +16,19 @@ pub const DEPENDENT_LOAD: &str = "dependent load";
 
 pub const UPLOAD: &str = "upload";
 pub const DOWNLOAD: &str = "download";
-pub const PAGEABLE_UPLOAD: &str = "pageable upload";
-pub const PAGEABLE_DOWNLOAD: &str = "pageable download";
-/// Past the CPU's caches, which the driver's staging copy passes through.
-pub const LARGE_PAGEABLE_UPLOAD: &str = "large pageable upload";
-pub const LARGE_PAGEABLE_DOWNLOAD: &str = "large pageable download";
+/// By the copy's size, since the driver stages it through the CPU's caches.
+pub const PAGEABLE_UPLOADS: [&str; 4] = [
+    "pageable upload of 1m",
+    "pageable upload of 16m",
+    "pageable upload of 64m",
+    "pageable upload of 256m",
+];
+pub const PAGEABLE_DOWNLOADS: [&str; 4] = [
+    "pageable download of 1m",
+    "pageable download of 16m",
+    "pageable download of 64m",
+    "pageable download of 256m",
+];
 pub const PEER: &str = "peer";
 /// Of mapped memory, in requests of so many bytes.
 pub const READ_BY_32: &str = "read by 32";
@@ -27,25 +37,30 @@ pub const WRITE_BY_32: &str = "write by 32";
 pub const WRITE_BY_128: &str = "write by 128";
 
 /// Those that count events.
-pub const EVENTS: [&str; 8] = [
+pub const EVENTS: [&str; 9] = [
     LAUNCH,
     WAIT,
     COPY,
     PAGEABLE_COPY,
     PEER_COPY,
+    HANDOVER,
     FAR_READ,
     FAR_WRITE,
     DEPENDENT_LOAD,
 ];
 
 /// Those that count bytes.
-pub const BYTES: [&str; 11] = [
+pub const BYTES: [&str; 15] = [
     UPLOAD,
     DOWNLOAD,
-    PAGEABLE_UPLOAD,
-    PAGEABLE_DOWNLOAD,
-    LARGE_PAGEABLE_UPLOAD,
-    LARGE_PAGEABLE_DOWNLOAD,
+    PAGEABLE_UPLOADS[0],
+    PAGEABLE_UPLOADS[1],
+    PAGEABLE_UPLOADS[2],
+    PAGEABLE_UPLOADS[3],
+    PAGEABLE_DOWNLOADS[0],
+    PAGEABLE_DOWNLOADS[1],
+    PAGEABLE_DOWNLOADS[2],
+    PAGEABLE_DOWNLOADS[3],
     PEER,
     READ_BY_32,
     READ_BY_128,

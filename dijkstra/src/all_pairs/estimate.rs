@@ -26,6 +26,7 @@ pub fn on_device(input: &Loaded, variant: Variant, estimate: &mut Estimate) {
             .launches(2.0 * vertices, 1.0)
             .input(bytes)
             .output(bytes)
+            .host("pivot", vertices)
             .kernel("byte of a pivot", vertices * bytes)
             .meanwhile(|link| link.reads(InPlace::streaming(vertices * bytes)));
     } else {

@@ -1,16 +1,49 @@
 //! What searches of rows will be made of, for the cost model. Each is taken to go as far as the first can.
 
 use copycost_common::{Estimate, InPlace, Variant};
-use copycost_graph::Outlook;
+use copycost_graph::{Outlook, Rehearsal};
 
-use super::{cost::Cost, cpu::tuned::cores_for, lists::Lists};
+use super::{cost::Cost, cpu::tuned::cores_for, lists::Lists, tuned::USUAL_REACH};
 use crate::tree::Query;
 
-fn foresee<W>(lists: &Lists<W>, queries: &[Query]) -> (Outlook, f64) {
-    (
-        Outlook::of(&lists.offsets, &lists.targets, queries[0].source),
-        queries.len() as f64,
-    )
+/// Totals over all the searches.
+struct Foreseen {
+    graph: Outlook,
+    searches: f64,
+    steps: f64,
+    depth: f64,
+    longest_rows: f64,
+    /// Those that are reached.
+    rows: f64,
+    arcs: f64,
+    /// 1 if a vertex can be bettered after it is first met, and otherwise 0.
+    weighted: f64,
+}
+
+impl Foreseen {
+    fn of<W: Cost>(lists: &Lists<W>, queries: &[Query]) -> Self {
+        let (graph, searches) = (
+            Outlook::of(&lists.offsets, &lists.targets),
+            queries.len() as f64,
+        );
+        let search = Rehearsal::near_far(
+            &graph,
+            (&lists.offsets, &lists.targets),
+            queries[0].source,
+            |arc| W::roughly(lists.weights[arc].follow(0)),
+            USUAL_REACH * lists.typical_weight(),
+        );
+        Self {
+            graph,
+            searches,
+            steps: searches * search.steps,
+            depth: searches * search.depth,
+            longest_rows: searches * search.longest_rows * search.depth / search.steps,
+            rows: searches * search.reach * graph.rows,
+            arcs: searches * search.reach * graph.arcs,
+            weighted: f64::from(lists.weights_differ()),
+        }
+    }
 }
 
 pub fn on_cpu<W: Cost>(
@@ -19,26 +52,47 @@ pub fn on_cpu<W: Cost>(
     queries: &[Query],
     estimate: &mut Estimate,
 ) {
-    let (graph, searches) = foresee(lists, queries);
-    let cores = match variant {
-        Variant::Textbook => 1.0,
-        _ => cores_for(lists.targets.len(), estimate.threads as usize) as f64,
-    };
-    if cores > 1.0 {
+    let Foreseen {
+        graph,
+        searches,
+        steps,
+        rows,
+        arcs,
+        weighted,
+        ..
+    } = Foreseen::of(lists, queries);
+    let cores = cores_for(lists.targets.len(), estimate.threads as usize) as f64;
+    let misses = graph.misses() * arcs / graph.arcs.max(1.0);
+    if variant == Variant::Textbook {
+        let sifts = rows * (2.0 + rows / steps).log2();
+        estimate
+            .host("vertex", searches * graph.vertices)
+            .host("ragged row", rows * graph.raggedness)
+            .host("sift", sifts)
+            .host("weighted sift", weighted * sifts)
+            .host("arc", arcs)
+            .host("weighted arc", weighted * arcs)
+            .host("scattered arc", arcs * graph.scatter)
+            .host("miss", misses);
+    } else if cores == 1.0 {
+        estimate
+            .host("search", searches)
+            .host("row", rows)
+            .host("weighted row", weighted * rows)
+            .host("arc", arcs)
+            .host("weighted arc", weighted * arcs);
+    } else {
+        // A mesh's frontier is too narrow to keep many cores busy.
         estimate
             .form("shared")
-            .host("level", searches * graph.depth)
-            .host("core", searches * cores);
+            .host("search", searches)
+            .host("core", searches * cores)
+            .host("step", steps)
+            .host("row", rows)
+            .host("row of a mesh", rows * (1.0 - graph.scatter))
+            .host("arc", arcs / cores)
+            .host("weighted arc", weighted * arcs / cores);
     }
-    let share = searches * graph.reach / cores;
-    estimate
-        .host("vertex", share * graph.rows)
-        .host(
-            "vertex in a doubling of the frontier",
-            share * graph.rows * (graph.rows / graph.depth).log2(),
-        )
-        .host("arc", share * graph.arcs)
-        .host("miss", share * graph.misses());
 }
 
 pub fn on_device<W: Cost>(
@@ -47,61 +101,77 @@ pub fn on_device<W: Cost>(
     queries: &[Query],
     estimate: &mut Estimate,
 ) {
-    let (graph, searches) = foresee(lists, queries);
-    let Outlook {
-        vertices,
-        arcs,
-        depth,
-        longest_row,
-        ..
-    } = graph;
+    let foreseen = Foreseen::of(lists, queries);
+    let Foreseen {
+        graph, searches, ..
+    } = foreseen;
     let weight_bytes = size_of::<W>() as f64;
     estimate
-        .uploads(1.0, 8.0 * vertices)
-        .uploads(1.0, 4.0 * arcs)
-        .uploads(1.0, weight_bytes * arcs);
-    estimate.downloads(2.0 * searches, searches * 12.0 * vertices);
-    if variant == Variant::Textbook {
-        // The lightest path has more arcs than the shortest, and a vertex is bettered again and again.
-        let rounds = searches * depth * (1.05 + 1.6 * graph.scatter);
-        let read = searches * graph.reach * arcs * (3.0 + depth / 35.0);
+        .uploads(1.0, 8.0 * graph.vertices)
+        .uploads(1.0, 4.0 * graph.arcs)
+        .uploads(1.0, weight_bytes * graph.arcs)
+        .downloads(2.0 * searches, searches * 12.0 * graph.vertices);
+    match variant {
+        Variant::Textbook => foreseen.textbook(estimate),
+        _ => foreseen.tuned(weight_bytes, estimate),
+    }
+}
+
+impl Foreseen {
+    fn textbook(&self, estimate: &mut Estimate) {
+        let (graph, rounds) = (&self.graph, self.depth);
+        let vertices = self.searches * graph.vertices;
+        // With weights, a vertex is bettered again and again.
+        let rereads = self.weighted * self.arcs * rounds / self.searches;
+        let longest_reread = self.weighted * self.searches * graph.longest_row;
+        let offers = InPlace::streaming(16.0 * self.arcs * (1.0 + 2.0 * self.weighted)).by(16.0);
         estimate
             .launches(2.0 * rounds, rounds)
-            .uploads(rounds + 4.0, searches * 29.0 * vertices)
-            .downloads(rounds, rounds * 16.0)
-            .host("vertex", searches * vertices)
-            .kernel("round", rounds)
-            .kernel("vertex of a round", rounds * vertices)
-            .kernel("arc", read)
-            .kernel("arc of the longest row", rounds * longest_row)
-            .reads(InPlace::streaming(rounds * 25.0 * vertices))
+            .uploads(rounds + 4.0, 29.0 * vertices)
+            .downloads(rounds, 16.0 * rounds)
+            .reads(InPlace::streaming(rounds * 25.0 * graph.vertices))
+            .reads(offers.scattered_over(16.0 * graph.vertices))
+            .host("vertex", vertices)
+            .kernel("doubling of a round", rounds * graph.typical_row.log2())
+            .kernel("arc of the longest row", rounds * graph.longest_row)
+            .kernel("reread of the longest row", longest_reread)
+            .kernel("scattered row", self.rows * graph.scatter)
+            .kernel("reread", rereads)
             .stalls("round", rounds)
-            .stalls("vertex of a round", rounds * vertices)
-            .stalls("arc", read.min(8.0 * graph.rows * rounds.min(15.0)))
-            .stalls("arc of the longest row", rounds * longest_row);
-    } else {
-        let (steps, read) = (searches * depth, searches * graph.reach * arcs);
+            .stalls("row", self.rows)
+            .stalls("root of a round's arcs", (rounds * self.arcs).sqrt())
+            .stalls("arc of a round's longest row", self.longest_rows)
+            .stalls("reread of the longest row", longest_reread)
+            .stalls("reread", rereads);
+    }
+
+    fn tuned(&self, weight_bytes: f64, estimate: &mut Estimate) {
+        let Self {
+            graph,
+            searches,
+            steps,
+            arcs,
+            weighted,
+            ..
+        } = *self;
+        let vertices = searches * graph.vertices;
         estimate
             .launches(3.0 * searches, 2.0 * searches)
             .downloads(searches, searches * 64.0)
-            .reads(InPlace::streaming(searches * 8.0 * vertices))
-            .writes(InPlace::streaming(searches * 12.0 * vertices))
-            .stalls("level", steps)
-            .stalls("row", searches * graph.rows)
-            .stalls("scattered row", searches * graph.rows * graph.scatter)
-            .stalls(
-                "doubling of the longest row",
-                searches * longest_row.max(1.0).log2(),
-            )
-            .reads(graph.row_reads(read, 4.0))
-            .reads(graph.row_reads(read, weight_bytes))
-            .kernel("level", steps)
-            .kernel("scattered level", steps * graph.scatter)
-            .kernel(
-                "doubling of the longest row",
-                searches * longest_row.max(1.0).log2(),
-            )
-            .kernel("vertex", searches * vertices)
-            .kernel("arc", read);
+            .reads(InPlace::streaming(8.0 * vertices))
+            .reads(graph.row_reads(arcs, 4.0))
+            .reads(graph.row_reads(arcs, weight_bytes))
+            .writes(InPlace::streaming(12.0 * vertices))
+            .kernel("search", searches)
+            .kernel("step", steps)
+            .kernel("ragged step", steps * graph.raggedness)
+            .kernel("doubling of a step", steps * graph.typical_row.log2())
+            .kernel("vertex", vertices)
+            .kernel("arc", arcs)
+            .kernel("root of the arcs", (searches * arcs).sqrt())
+            .stalls("step", steps)
+            .stalls("weighted step", weighted * steps)
+            .stalls("weighted row", weighted * self.rows)
+            .stalls("root of a step's arcs", (steps * arcs).sqrt());
     }
 }

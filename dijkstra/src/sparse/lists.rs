@@ -70,6 +70,12 @@ impl<W: Cost> Lists<W> {
             .map_or(1.0, |&median| W::roughly(median))
     }
 
+    /// Whether those of a sample do.
+    pub fn weights_differ(&self) -> bool {
+        let weight = |arc: usize| self.weights[arc].follow(0);
+        self.sample().any(|arc| weight(arc) != weight(0))
+    }
+
     /// The mean degree of the vertices that a sample of arcs lead to. Hubs make it large.
     pub fn typical_degree(&self) -> f64 {
         let degree = |arc: usize| self.row(self.targets[arc]).0.len();

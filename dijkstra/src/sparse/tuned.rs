@@ -23,7 +23,7 @@ use crate::{
 
 /// In typical weights. On a mesh, this takes 6% more steps than the longest path has arcs, and reads
 /// a third of the rows twice.
-const USUAL_REACH: f64 = 16.0;
+pub const USUAL_REACH: f64 = 16.0;
 
 pub struct Tuned<'a, W> {
     lists: &'a Lists<W>,

@@ -24,6 +24,22 @@ pub fn launches(bench: &mut Bench) -> Result<()> {
     Ok(())
 }
 
+/// A kernel writes a word, which the host then asks for.
+pub fn handover(bench: &mut Bench) -> Result<()> {
+    const WHAT: &str = "launch and download";
+    let (memory, gpu) = (Memory::new(Backend::Copy, bench.devices)?, bench.gpu());
+    let unread = memory.scratch::<u32>("buffer", &gpu, 1)?;
+    let (mut word, mut expected) = (memory.array::<u32>("word", 1)?, 0);
+    let fetch = |(): &mut ()| {
+        expected += 1;
+        kernels::chase(&gpu, unread.read(), expected, 0, word.overwrite(&gpu, ..)?)?;
+        ensure!(word.host(..)? == [expected], wrong_bytes(WHAT));
+        Ok(())
+    };
+    bench.keep(WHAT, 4, 1, median(&mut (), |()| Ok(()), fetch)?);
+    Ok(())
+}
+
 pub fn setting_up(bench: &mut Bench) -> Result<()> {
     let (memory, gpu) = (Memory::new(Backend::ZeroCopy, bench.devices)?, bench.gpu());
     for bytes in [

@@ -88,6 +88,7 @@ fn measure(devices: &Devices, most_bytes: usize) -> Result<Vec<Measurement>> {
         measurements: Vec::new(),
     };
     host::launches(&mut bench)?;
+    host::handover(&mut bench)?;
     for (backend, names) in copies::NAMES {
         if backend != Backend::Peer || devices.gpus().len() > 1 {
             copies::measure(&mut bench, backend, names)?;

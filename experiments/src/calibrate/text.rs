@@ -19,6 +19,7 @@ impl Shown<'_> {
         let names = [
             "launch and wait",
             "queued launch",
+            "launch and download",
             "mapped dependent load",
             "device dependent load",
             "allocation",

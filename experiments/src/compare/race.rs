@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use anyhow::{Result, bail};
 use copycost_common::{
-    Backend, Bytes, Contender, Error, Estimate, Quantities, Sample, Variant, Workload,
+    Backend, Bytes, Contender, Error, Estimate, Quantities, Sample, Variant, Workload, joined,
 };
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rand::{SeedableRng, seq::SliceRandom};
@@ -86,10 +86,9 @@ impl<'a, W: Workload> Race<'a, W> {
         }
         let (mut groups, round_seconds) = self.enter(backends)?;
         if groups.is_empty() {
-            let reasons: Vec<_> = self.skipped.iter().map(Skipped::to_string).collect();
             bail!(Error::Unsupported(format!(
                 "no backend can run: {}",
-                reasons.join("; ")
+                joined(&self.skipped, "; ")
             )));
         }
         let keeps_time = groups

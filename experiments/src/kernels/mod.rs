@@ -18,7 +18,7 @@ static CHASE: Kernel = Kernel::new("chase", PROBES);
 
 pub fn empty(gpu: &Gpu) -> Result<()> {
     // SAFETY: it takes no arguments and touches nothing.
-    unsafe { gpu.launch(&EMPTY, Grid::covering(1, 1), ()) }
+    unsafe { gpu.launch(&EMPTY, Grid::ONE_THREAD, ()) }
 }
 
 /// What the kernels write, and what the host fills its buffers with.
@@ -105,13 +105,7 @@ pub fn chase(gpu: &Gpu, words: View<u32>, first: u32, hops: u32, last: ViewMut<u
     assert!(words.len().is_power_of_two() && !last.is_empty());
     let mask = words.len() as u32 - 1;
     // SAFETY: the arguments match probes.cu, and the mask keeps every load within the words.
-    unsafe {
-        gpu.launch(
-            &CHASE,
-            Grid::covering(1, 1),
-            (words, mask, first, hops, last),
-        )
-    }
+    unsafe { gpu.launch(&CHASE, Grid::ONE_THREAD, (words, mask, first, hops, last)) }
 }
 
 /// What [`chase`] must leave.

@@ -1,8 +1,5 @@
 // Accesses whose cost `calibrate` measures. Each leaves something that the host can check.
-using u32 = unsigned;
-using u64 = unsigned long long;
-
-constexpr u32 WARP = 32;
+#include "../../../common/src/kernels/prelude.cuh"
 
 // Mirrors mod.rs. A warp makes one request at a time, of `lanes` items.
 struct Requests {

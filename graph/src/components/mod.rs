@@ -2,6 +2,7 @@
 
 mod certificate;
 mod cpu;
+mod estimate;
 mod kernels;
 mod tuned;
 
@@ -13,24 +14,10 @@ use serde::Serialize;
 
 use crate::{
     GraphArgs, GraphFlags, OnGraph,
-    parts::{self, estimate::Needs, merging::Merging, undirected::Undirected},
+    parts::{merging::Merging, undirected::Undirected},
 };
 use kernels::textbook::Hooking;
 use tuned::Tuned;
-
-const NEEDS: Needs = Needs {
-    status_bytes: 4.0,
-    answer_bytes: 4.0,
-    arcs_of_a_row: 2.0,
-    launches: 7.0,
-    rounds: |graph| {
-        if graph.scatter > 0.5 {
-            (4.0, 4.0)
-        } else {
-            (3.0, 3.0)
-        }
-    },
-};
 
 /// The flags of `copycost graph components`.
 pub type Args = OnGraph<OwnFlags>;
@@ -116,12 +103,12 @@ impl Workload for Components {
         })
     }
 
-    fn estimate_on_cpu(&self, _: Variant, estimate: &mut Estimate) {
-        parts::estimate::on_cpu(&self.0.neighbours, estimate);
+    fn estimate_on_cpu(&self, variant: Variant, estimate: &mut Estimate) {
+        estimate::on_cpu(&self.0.outlook(), variant, estimate);
     }
 
     fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
-        parts::estimate::on_device(&self.0.neighbours, &NEEDS, variant, estimate);
+        estimate::on_device(&self.0.outlook(), variant, estimate);
     }
 
     fn verify(&self, labels: &Vec<u32>) -> Result<()> {

@@ -3,62 +3,86 @@
 use copycost_common::{Estimate, InPlace, Variant};
 
 use super::network::Network;
-use crate::{Outlook, Rows};
+use crate::{Outlook, Rehearsal};
 
-/// Its outlook, and the searches through all of it.
-fn foresee(network: &Network, variant: Variant) -> (Outlook, f64) {
-    let Rows {
-        offsets, targets, ..
-    } = &network.rows;
-    let degree = |vertex| network.rows.span(vertex).len().max(1) as f64;
-    let searches = match variant {
-        // Each arc of the narrower end takes a few paths to fill.
-        Variant::Textbook if network.is_mirrored => {
-            2.0 * degree(network.source).min(degree(network.sink))
-        }
-        Variant::Textbook => 2.0 * degree(network.source),
-        _ => 1.0,
+/// Where capacities differ, an arc takes about so many paths to fill.
+const PATHS_OF_AN_ARC: f64 = 3.0;
+/// Below about so many, few of the CPU's rounds are wide enough to share.
+const LEAST_SHARED_ARCS: f64 = 262_144.0;
+
+/// Its outlook, and the levels of a search from the source.
+fn foresee(network: &Network) -> (Outlook, f64) {
+    let (offsets, targets) = (&*network.rows.offsets, &*network.rows.targets);
+    let graph = Outlook::of(offsets, targets);
+    let search = Rehearsal::breadth_first(&graph, (offsets, targets), network.source);
+    (graph, search.depth)
+}
+
+/// Edmonds-Karp's, until the arcs of the narrower end are full.
+fn searches(network: &Network) -> f64 {
+    let arcs_of = |vertex| network.rows.span(vertex).len();
+    let arcs = match network.is_mirrored {
+        true => arcs_of(network.source).min(arcs_of(network.sink)),
+        false => arcs_of(network.source),
     };
-    (Outlook::of(offsets, targets, network.source), searches)
+    let paths_each = match network.heaviest.whole() {
+        Some(0 | 1) => 1.0,
+        _ => PATHS_OF_AN_ARC,
+    };
+    1.0 + paths_each * arcs as f64
 }
 
 pub fn on_cpu(network: &Network, variant: Variant, estimate: &mut Estimate) {
-    let (graph, searches) = foresee(network, variant);
-    estimate
-        .host("run", 1.0)
-        .host("level", searches * graph.depth)
-        .host("vertex", searches * graph.vertices)
-        .shared_work("arc", graph.arcs, 262_144.0)
-        .host("root of the arcs", graph.arcs.sqrt() * graph.scatter)
-        .host("searched arc", searches * graph.arcs * graph.scatter);
+    let (graph, depth) = foresee(network);
+    let early_arcs = graph.arcs.min(LEAST_SHARED_ARCS);
+    estimate.host("run", 1.0).host("arc", graph.arcs);
+    match variant {
+        // Among hubs, a search meets its goal early.
+        Variant::Textbook => estimate
+            .host("vertex of a level", depth * graph.vertices)
+            .host("scattered arc", graph.arcs * graph.scatter)
+            .host(
+                "searched arc",
+                searches(network) * graph.arcs * graph.evenness(),
+            ),
+        _ => estimate
+            .host("early arc", early_arcs)
+            .host("early ragged arc", early_arcs * graph.raggedness)
+            .host("vertex of a level", depth * graph.vertices)
+            .host("miss", graph.misses()),
+    };
 }
 
 pub fn on_device(network: &Network, variant: Variant, estimate: &mut Estimate) {
-    let (graph, searches) = foresee(network, variant);
-    let Outlook {
-        vertices,
-        arcs,
-        depth,
-        ..
-    } = graph;
+    let (graph, depth) = foresee(network);
+    let Outlook { vertices, arcs, .. } = graph;
     let capacities = network.rows.bytes() as f64 - 8.0 * (vertices + 1.0) - 4.0 * arcs;
+    let searches = match variant {
+        Variant::Textbook => searches(network),
+        _ => 1.0,
+    };
     estimate
-        .launches(5.0, 3.0)
+        .launches(4.0 + searches, 2.0 + searches)
         .input(8.0 * vertices)
         .input(4.0 * arcs)
         .input(capacities)
         .reads(InPlace::streaming(capacities))
         .output(capacities)
         .output(vertices)
-        .output(16.0)
+        .downloads(searches, 16.0 * searches)
         .kernel("search", searches)
-        .kernel("level", searches * depth)
-        .kernel("scattered level", searches * depth * graph.scatter)
-        .kernel("level of a root", searches * depth * vertices.sqrt())
-        .kernel(
-            "doubling of the longest row",
-            searches * graph.longest_row.max(1.0).log2(),
-        )
-        .kernel("vertex", searches * vertices)
         .kernel("arc", searches * arcs);
+    match variant {
+        Variant::Textbook => estimate
+            .kernel("root of the vertices", searches * vertices.sqrt())
+            .kernel("arc of the longest row", graph.longest_row),
+        _ => estimate
+            .kernel("ragged level", depth * graph.raggedness)
+            .kernel("root of the levels", depth.sqrt())
+            .kernel("level of a root", depth * vertices.sqrt())
+            .kernel(
+                "root of scattered rows",
+                (graph.rows * graph.scatter).sqrt(),
+            ),
+    };
 }

@@ -23,7 +23,7 @@ pub struct Network {
     pub is_mirrored: bool,
     pub source: u32,
     pub sink: u32,
-    heaviest: Weight,
+    pub heaviest: Weight,
 }
 
 /// A vertex's slots: its own arcs, then the reverses that were added for it.

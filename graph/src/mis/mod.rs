@@ -2,6 +2,7 @@
 
 mod certificate;
 mod cpu;
+mod estimate;
 mod kernels;
 mod order;
 mod tuned;
@@ -13,30 +14,11 @@ use copycost_common::{Effort, Estimate, Memory, Problem, Solver, Variant, Worklo
 
 use crate::{
     GraphArgs, GraphFlags, OnGraph,
-    parts::{self, estimate::Needs, merging::Merging, undirected::Undirected},
+    parts::{merging::Merging, undirected::Undirected},
 };
 use kernels::textbook::Joining;
 use order::{IN, Lottery};
 use tuned::Tuned;
-
-const NEEDS: Needs = Needs {
-    status_bytes: 1.0,
-    answer_bytes: 0.125,
-    arcs_of_a_row: 8.0,
-    launches: 5.0,
-    rounds: |graph| {
-        // Hubs are put out early, and leave little to decide.
-        let has_hubs = graph.longest_row > graph.vertices.sqrt();
-        (
-            if has_hubs {
-                4.0
-            } else {
-                2.3 + graph.vertices.log2() / 4.0
-            },
-            1.5,
-        )
-    },
-};
 
 /// The flags of `copycost graph mis`.
 pub type Args = OnGraph<OwnFlags>;
@@ -115,11 +97,11 @@ impl Workload for IndependentSet {
     }
 
     fn estimate_on_cpu(&self, _: Variant, estimate: &mut Estimate) {
-        parts::estimate::on_cpu(&self.input.neighbours, estimate);
+        estimate::on_cpu(&self.input.outlook(), estimate);
     }
 
     fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
-        parts::estimate::on_device(&self.input.neighbours, &NEEDS, variant, estimate);
+        estimate::on_device(&self.input.outlook(), variant, estimate);
     }
 
     fn verify(&self, members: &Vec<bool>) -> Result<()> {

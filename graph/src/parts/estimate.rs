@@ -1,103 +1,34 @@
-//! What finding components or an independent set will be made of, for the cost model.
+//! What the estimates of components and of independent sets have in common.
 
-use copycost_common::{Estimate, InPlace, Variant};
+use copycost_common::{Estimate, InPlace};
 
-use crate::{Neighbours, Outlook};
+use super::merging::STATUSES_PER_TASK;
+use crate::{Outlook, storage::VERTICES_PER_TASK};
 
-/// How the two differ.
-pub struct Needs {
-    /// The bytes of a vertex in the textbook's exchange, and in the tuned answer.
-    pub status_bytes: f64,
-    pub answer_bytes: f64,
-    /// The arcs that `tuned` reads of a typical row.
-    pub arcs_of_a_row: f64,
-    pub launches: f64,
-    /// The textbook's rounds, and how many whole passes over the arcs they come to.
-    pub rounds: fn(&Outlook) -> (f64, f64),
+/// The cores that a pass over the vertices keeps busy. Their range is halved until the tasks are small.
+pub fn cores(graph: &Outlook, estimate: &Estimate) -> f64 {
+    let tasks = (graph.vertices / VERTICES_PER_TASK as f64).max(1.0);
+    tasks.log2().floor().exp2().min(estimate.threads)
 }
 
-fn outlook(neighbours: &Neighbours) -> Outlook {
-    let has_arcs = |&vertex: &u32| !neighbours.span(vertex).is_empty();
-    let source = (0..neighbours.vertices()).find(has_arcs).unwrap_or(0);
-    Outlook::of(&neighbours.offsets, &neighbours.targets, source)
-}
-
-pub fn on_cpu(neighbours: &Neighbours, estimate: &mut Estimate) {
-    let graph = outlook(neighbours);
-    let threads = estimate.threads;
+/// The rows on their way in, and the tally on its way out.
+pub fn rows(graph: &Outlook, estimate: &mut Estimate) {
     estimate
-        .host("run", 1.0)
-        .host("waking", f64::from(graph.vertices >= 8192.0))
-        .shared_work("vertex", graph.vertices, 16_384.0)
-        .shared_work("arc", graph.arcs, 262_144.0)
-        .host("miss", graph.misses() / threads);
-}
-
-pub fn on_device(
-    neighbours: &Neighbours,
-    needs: &Needs,
-    variant: Variant,
-    estimate: &mut Estimate,
-) {
-    let graph = outlook(neighbours);
-    let Outlook {
-        vertices,
-        arcs,
-        rows,
-        longest_row,
-        ..
-    } = graph;
-    let (offset_bytes, target_bytes) = (8.0 * vertices, 4.0 * arcs);
-    estimate
-        .uploads(1.0, offset_bytes)
-        .uploads(1.0, target_bytes)
+        .input(8.0 * graph.vertices)
+        .uploads(1.0, 4.0 * graph.arcs)
         .downloads(1.0, 16.0);
-    if variant == Variant::Textbook {
-        let ((rounds, passes), statuses) = ((needs.rounds)(&graph), needs.status_bytes * vertices);
-        estimate
-            .launches(2.0 + rounds, 1.0 + rounds)
-            .uploads(rounds, rounds * statuses)
-            .downloads(rounds, rounds * statuses)
-            .host("vertex of a round", rounds * vertices.min(65_536.0))
-            .host("shared vertex of a round", rounds * (vertices - 65_536.0))
-            .kernel("round", rounds)
-            .kernel("arc", passes * arcs)
-            .kernel("scattered arc", passes * arcs * graph.scatter)
-            .kernel("arc of the longest row", passes * longest_row)
-            .reads(InPlace::streaming(
-                rounds * statuses + passes * offset_bytes,
-            ))
-            .reads(InPlace::streaming(passes * target_bytes))
-            .stalls("round", rounds)
-            .stalls("vertex", passes * vertices)
-            .stalls(
-                "scattered arc",
-                passes * arcs.min(16.0 * rows) * graph.scatter,
-            )
-            .stalls("arc of the longest row", passes * longest_row);
-    } else {
-        let sampled = InPlace::streaming(4.0 * arcs.min(needs.arcs_of_a_row * rows));
-        let is_whole = arcs <= 8.0 * vertices;
-        estimate
-            .launches(needs.launches, 2.0)
-            .reads(InPlace::streaming(offset_bytes))
-            .reads(if is_whole {
-                InPlace::streaming(target_bytes)
-            } else {
-                sampled
-                    .by(4.0 * needs.arcs_of_a_row)
-                    .scattered_over(target_bytes)
-            })
-            .stalls("run", 1.0)
-            .stalls("short row", if is_whole { vertices } else { 0.0 })
-            .stalls("scattered row", rows * graph.scatter)
-            .output(needs.answer_bytes * vertices)
-            .kernel("run", 1.0)
-            .kernel("vertex", vertices)
-            .kernel("arc", arcs)
-            .kernel("doubling of the longest row", longest_row.max(1.0).log2())
-            .kernel("scattered row", rows * graph.scatter)
-            .kernel("root of scattered rows", (rows * graph.scatter).sqrt())
-            .kernel("level", graph.depth);
-    }
+}
+
+/// The textbook's rounds, in each of which every vertex's status goes to the device and back.
+pub fn merging(graph: &Outlook, rounds: f64, status_bytes: f64, estimate: &mut Estimate) {
+    let statuses = rounds * status_bytes * graph.vertices;
+    let alone = graph.vertices.min(STATUSES_PER_TASK as f64);
+    let is_shared = graph.vertices >= 2.0 * STATUSES_PER_TASK as f64;
+    estimate
+        .launches(2.0 + rounds, 1.0 + rounds)
+        .uploads(rounds, statuses)
+        .downloads(rounds, statuses)
+        .reads(InPlace::streaming(statuses + 4.0 * graph.arcs))
+        .host("vertex of a round", rounds * alone)
+        .host("waking", rounds * f64::from(is_shared));
 }

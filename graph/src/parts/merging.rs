@@ -9,7 +9,7 @@ use super::{Part, Parts};
 use crate::Neighbours;
 
 /// Less than this is merged sooner than another thread wakes.
-const STATUSES_PER_TASK: usize = 1 << 16;
+pub const STATUSES_PER_TASK: usize = 1 << 16;
 
 /// An algorithm that works in such rounds.
 pub trait Rounds: Sync {

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use copycost_common::Problem;
 
-use crate::{Graph, GraphArgs, Neighbours};
+use crate::{Graph, GraphArgs, Neighbours, Outlook};
 
 /// So that a kernel's 32-bit place in a row cannot wrap round as it strides past the end.
 const MOST_VERTICES: u32 = 1 << 31;
@@ -30,5 +30,9 @@ impl Undirected {
             neighbours,
             problem: Problem::new(name, family, vertices.into(), bytes as u64),
         })
+    }
+
+    pub fn outlook(&self) -> Outlook {
+        Outlook::of(&self.neighbours.offsets, &self.neighbours.targets)
     }
 }

@@ -12,5 +12,6 @@ pub(crate) use self::rows::span;
 pub use self::rows::{Rows, Weights};
 pub(crate) use self::{
     cut::parts,
+    neighbours::VERTICES_PER_TASK,
     stored::{MOST_ROWS_PER_ENTRY, Stored},
 };

@@ -10,6 +10,9 @@ use super::grouping::Grouping;
 use super::rows::{Rows, Weights, arcs_in_parts, span};
 use crate::Error;
 
+/// Fewer are done sooner than another thread wakes.
+pub const VERTICES_PER_TASK: usize = 1 << 12;
+
 /// Each vertex's neighbours, whichever way the arcs point. A clone shares the buffers.
 #[derive(Clone)]
 pub struct Neighbours {
@@ -37,7 +40,9 @@ impl Neighbours {
 
     /// In tasks that are worth waking a thread for.
     pub(crate) fn par_vertices(&self) -> impl IndexedParallelIterator<Item = u32> + Clone + use<> {
-        (0..self.vertices()).into_par_iter().with_min_len(1 << 12)
+        (0..self.vertices())
+            .into_par_iter()
+            .with_min_len(VERTICES_PER_TASK)
     }
 
     /// Shares the rows' buffers, unless they have a loop or a repeat.

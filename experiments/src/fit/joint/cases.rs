@@ -87,6 +87,7 @@ pub fn anchors(machine: &Machine, measurements: &[Measurement]) -> Vec<(Quantiti
         let launched = f64::from(backend == Backend::ZeroCopy);
         match &*measurement.what {
             "launch and wait" | "queued launch" => estimate.launches(count, 0.0),
+            "launch and download" => estimate.launches(1.0, 0.0).downloads(1.0, size),
             "pinned upload" | "pageable upload" => estimate.uploads(1.0, size),
             "pinned download" | "pageable download" => estimate.downloads(1.0, size),
             "peer inward" | "peer outward" => estimate.peer_copies(1.0, size),
@@ -118,5 +119,5 @@ pub fn anchors(machine: &Machine, measurements: &[Measurement]) -> Vec<(Quantiti
 }
 
 fn is_launch(measurement: &Measurement) -> bool {
-    measurement.what.contains("launch")
+    measurement.what.contains("launch") && measurement.size == 0
 }
