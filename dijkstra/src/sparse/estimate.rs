@@ -1,10 +1,13 @@
-//! What searches of rows will be made of, for the cost model. Each is taken to go as far as the first can.
+//! What searches of rows will be made of, for the cost model. Each is taken to go as far as it can.
 
 use copycost_common::{Estimate, InPlace, Variant};
 use copycost_graph::{Outlook, Rehearsal};
 
 use super::{cost::Cost, cpu::tuned::cores_for, lists::Lists, tuned::USUAL_REACH};
 use crate::tree::Query;
+
+/// So many searches stand for all.
+const MOST_REHEARSED: usize = 4;
 
 /// Totals over all the searches.
 struct Foreseen {
@@ -26,21 +29,28 @@ impl Foreseen {
             Outlook::of(&lists.offsets, &lists.targets),
             queries.len() as f64,
         );
-        let search = Rehearsal::near_far(
-            &graph,
-            (&lists.offsets, &lists.targets),
-            queries[0].source,
-            |arc| W::roughly(lists.weights[arc].follow(0)),
-            USUAL_REACH * lists.typical_weight(),
-        );
+        let rehearse = |query: &Query| {
+            Rehearsal::near_far(
+                &graph,
+                (&lists.offsets, &lists.targets),
+                query.source,
+                |arc| W::roughly(lists.weights[arc].follow(0)),
+                USUAL_REACH * lists.typical_weight(),
+            )
+        };
+        let stride = queries.len().div_ceil(MOST_REHEARSED);
+        let sample: Vec<_> = queries.iter().step_by(stride).map(rehearse).collect();
+        let total = |part: fn(&Rehearsal) -> f64| {
+            searches * sample.iter().map(part).sum::<f64>() / sample.len() as f64
+        };
         Self {
             graph,
             searches,
-            steps: searches * search.steps,
-            depth: searches * search.depth,
-            longest_rows: searches * search.longest_rows * search.depth / search.steps,
-            rows: searches * search.reach * graph.rows,
-            arcs: searches * search.reach * graph.arcs,
+            steps: total(|search| search.steps),
+            depth: total(|search| search.depth),
+            longest_rows: total(|search| search.longest_rows * search.depth / search.steps),
+            rows: total(|search| search.reach) * graph.rows,
+            arcs: total(|search| search.reach) * graph.arcs,
             weighted: f64::from(lists.weights_differ()),
         }
     }
