@@ -32,6 +32,7 @@ use copycost_common::exit_status;
 enum Cli {
     /// Run a workload or your own kernels on every backend, side by side
     #[command(
+        mut_subcommands = |workload| workloads::under("compare", workload),
         after_help = "Examples:\n  copycost compare dijkstra --generate rmat:20\n  copycost compare --kernel my.ptx job.toml"
     )]
     Compare(Box<compare::Args>),
@@ -42,6 +43,7 @@ enum Cli {
     Predict(Box<predict::Args>),
     /// Trace a program on one GPU, and predict what would cross between several
     #[command(
+        mut_subcommands = |workload| workloads::under("trace", workload),
         after_help = "Examples:\n  copycost trace nbody --bodies 4096 --variant textbook --partitions 4\n  copycost trace --kernel my.ptx job.toml --output my.trace\n  copycost trace my.trace --partitions 8"
     )]
     Trace(Box<trace::Args>),
@@ -102,7 +104,8 @@ fn complete(shell: Shell) -> Result<()> {
 mod tests {
     use super::*;
 
-    fn check_examples(command: &clap::Command) {
+    fn check_examples(command: &clap::Command, parents: &str) {
+        let path = format!("{parents} {}", command.get_name());
         let help = command
             .get_after_help()
             .map(ToString::to_string)
@@ -114,20 +117,18 @@ mod tests {
             command.get_name()
         );
         for example in examples {
-            assert!(
-                example.contains(command.get_name()),
-                "{}: {example}",
-                command.get_name()
-            );
+            assert!(example.contains(&path), "{path}: {example}");
             Cli::try_parse_from(example.split_whitespace())
                 .map(drop)
                 .expect(example);
         }
-        command.get_subcommands().for_each(check_examples);
+        command
+            .get_subcommands()
+            .for_each(|child| check_examples(child, &path));
     }
 
     #[test]
     fn every_command_has_an_example_that_parses() {
-        check_examples(&Cli::command());
+        check_examples(&Cli::command(), "");
     }
 }

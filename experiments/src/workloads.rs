@@ -34,6 +34,20 @@ macro_rules! workloads {
     };
 }
 
+/// Makes the examples in the workloads' help fit the command that they stand under.
+pub fn under(parent: &str, workload: clap::Command) -> clap::Command {
+    let help = workload.get_after_help().map(ToString::to_string);
+    let first = help.as_deref().and_then(|help| help.lines().nth(1));
+    // There, `--output` is the parent's.
+    let example = first.and_then(|line| line.split(" --output").next());
+    let example = example
+        .unwrap_or_default()
+        .replace("copycost", &format!("copycost {parent}"));
+    workload
+        .after_help(format!("Example:\n{example}"))
+        .mut_subcommands(|relative| under(parent, relative))
+}
+
 workloads! {
     /// Shortest paths from one or more sources
     Dijkstra(copycost_dijkstra::Commands, copycost_dijkstra::Compared),

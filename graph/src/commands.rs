@@ -15,7 +15,7 @@ pub struct Commands {
 /// The command line of `graph` under `compare` or `trace`: one workload's own flags.
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
-#[command(after_help = "Example:\n  copycost compare graph components edges.csv")]
+#[command(after_help = "Example:\n  copycost graph components edges.csv")]
 pub struct Compared {
     #[command(subcommand)]
     named: Workload,
