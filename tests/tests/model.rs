@@ -89,7 +89,7 @@ fn fit_finds_the_costs_scores_only_new_inputs_and_saves_them() {
     )
     .unwrap();
     fs::write(folder.path().join("test.csv"), trials(&[10, 20, 5000])).unwrap();
-    let profile = fs::read_to_string(tracked("tests/stored/version-1-profile.json")).unwrap();
+    let profile = fs::read_to_string(tracked("tests/stored/version-2-profile.json")).unwrap();
     fs::write(folder.path().join("profile.json"), profile).unwrap();
 
     let report = json_of(&mut copycost_in(
@@ -112,6 +112,7 @@ fn fit_finds_the_costs_scores_only_new_inputs_and_saves_them() {
     let saved = Profile::read(&folder.path().join("profile.json")).unwrap();
     assert_near(&json!(saved.model.costs["b work"].seconds), 1e-9, 0.01);
     assert!(saved.model.costs.contains_key("read by 32"));
+    assert_eq!(saved.model.spread, [0.8, 1.25]);
 
     assert_mentions!(
         refusal_of(&mut copycost_in(&folder, "fit trials.csv --save")),
@@ -124,6 +125,39 @@ fn fit_finds_the_costs_scores_only_new_inputs_and_saves_them() {
         )),
         "no new input"
     );
+}
+
+#[test]
+fn only_trials_of_every_workload_replace_a_profiles_costs() {
+    let (folder, mut borrower) = (TempDir::new().unwrap(), Profile::bundled());
+    borrower.work_borrowed_from = Some("another machine".into());
+    borrower.model.spread = [1.0; 2];
+    let path = folder.path().join("profile.json");
+    fs::write(&path, json!(borrower).to_string()).unwrap();
+    let all = fs::read_to_string(tracked("results/model.csv")).unwrap();
+    let save = |keep: &dyn Fn(&str) -> bool| {
+        let rows = all.split_inclusive('\n');
+        let kept: String = rows
+            .filter(|row| row.starts_with("version") || keep(row))
+            .collect();
+        fs::write(folder.path().join("trials.csv"), kept).unwrap();
+        copycost_in(&folder, "fit trials.csv --save --profile profile.json")
+    };
+
+    assert_mentions!(
+        refusal_of(&mut save(&|row| row.starts_with("1,subsets,"))),
+        "too few workloads"
+    );
+    assert_eq!(Profile::read(&path).unwrap().model.spread, [1.0; 2]);
+
+    // As where the public graphs are missing.
+    let is_file = |row: &str| {
+        let input = row.split(',').nth(3).unwrap();
+        !input.contains(':') && input.contains('.') && !row.starts_with("1,fractal,")
+    };
+    text_of(&mut save(&|row| !is_file(row)));
+    let saved = Profile::read(&path).unwrap();
+    assert!(saved.work_borrowed_from.is_none() && saved.model.spread[1] > 1.1);
 }
 
 #[test]

@@ -4,13 +4,14 @@
 use std::fs;
 
 use assert_cmd::Command;
+use copycost_common::Profile;
 use copycost_tests::{
     assert_mentions, assert_near, copycost, copycost_in, json_of, refusal_of, text_of, tracked,
 };
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-const PROFILE: &str = "tests/stored/version-1-profile.json";
+const PROFILE: &str = "tests/stored/version-2-profile.json";
 
 fn predict(flags: &str) -> Command {
     copycost_in(tracked(""), &format!("predict --profile {PROFILE} {flags}"))
@@ -98,6 +99,15 @@ fn streams_in_place_share_the_link_as_copies_both_ways_do() {
 }
 
 #[test]
+fn zero_copy_that_wins_by_using_both_directions_says_so() {
+    let folder = TempDir::new().unwrap();
+    let line = "predict --data 1MiB --written 1MiB --request 512";
+    let forecast = json_of(copycost_in(&folder, line).env("XDG_CONFIG_HOME", folder.path()));
+    assert_eq!(forecast["repeated_runs_winner"], "zero-copy");
+    assert_mentions!(forecast["reason"].to_string(), "both directions at once");
+}
+
+#[test]
 fn data_that_does_not_fit_is_flagged_and_travels_in_every_pass() {
     let forecast = json_of(&mut predict("--data 100GB --passes 3"));
     assert_eq!(
@@ -134,6 +144,7 @@ fn the_reason_names_what_decides() {
         ),
         ("--data 4GB --kernel-time 100s", "hardly matters"),
         ("--data 1TB --passes 3", "the copy engine"),
+        ("--data 1TB --pattern random", "no copy fits"),
         (
             "--data 1TB --passes 10 --touched 0.01",
             "only 953.7 MiB of the 9.1 TiB",
@@ -144,7 +155,7 @@ fn the_reason_names_what_decides() {
     assert_mentions!(
         text_of(&mut predict("--data 1TB --touched 0.01")).0,
         "0.01% is read",
-        "below 80% touched"
+        "below 81.6% touched"
     );
 }
 
@@ -190,6 +201,13 @@ fn the_saved_profile_is_used_and_one_of_another_machine_gets_a_notice() {
 }
 
 #[test]
+fn a_profile_of_the_first_version_is_migrated() {
+    let [old, new] = ["tests/stored/version-1-profile.json", PROFILE]
+        .map(|path| json!(Profile::read(&tracked(path)).unwrap()));
+    assert_eq!(old, new);
+}
+
+#[test]
 fn nonsense_is_refused() {
     let (folder, whole) = (
         TempDir::new().unwrap(),
@@ -197,8 +215,8 @@ fn nonsense_is_refused() {
     );
     for (profile, cause) in [
         (
-            whole.replace("\"version\": 1", "\"version\": 2"),
-            "version 2",
+            whole.replace("\"version\": 2", "\"version\": 3"),
+            "version 3",
         ),
         (whole.replace("4e-06", "-4e-06"), "`launch` costs"),
         (whole[..300].into(), "EOF"),

@@ -8,10 +8,10 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Machine, Model};
+use super::{Cost, Machine, Model, term};
 use crate::{Card, Output, note, read_text};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// docs/formats.md explains each field.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -138,10 +138,13 @@ impl Profile {
         }
         let Versioned { version } = serde_json::from_str(text)?;
         ensure!(
-            version == VERSION,
-            "it has version {version}, and this copycost reads version {VERSION}"
+            (1..=VERSION).contains(&version),
+            "it has version {version}, and this copycost reads versions up to {VERSION}"
         );
-        let profile: Self = serde_json::from_str(text)?;
+        let mut profile: Self = serde_json::from_str(text)?;
+        if version == 1 {
+            profile.leave_version_1();
+        }
         let Model {
             costs,
             spread,
@@ -171,6 +174,22 @@ impl Profile {
             "its machine has no processors"
         );
         Ok(profile)
+    }
+
+    /// It has no cost for a handover, and two sizes of pageable copy, of which the small one ends at 4 MiB.
+    fn leave_version_1(&mut self) {
+        let costs = &mut self.model.costs;
+        costs.insert(term::HANDOVER.into(), Cost::new(0.0, None));
+        for (direction, sizes) in [
+            ("upload", term::PAGEABLE_UPLOADS),
+            ("download", term::PAGEABLE_DOWNLOADS),
+        ] {
+            let [small, large] = ["pageable", "large pageable"]
+                .map(|kind| costs.remove(&format!("{kind} {direction}")));
+            let renamed = sizes.into_iter().zip([small, large, large, large]);
+            costs.extend(renamed.filter_map(|(name, cost)| Some((name.into(), cost?))));
+        }
+        self.version = VERSION;
     }
 }
 

@@ -122,16 +122,14 @@ impl Forecast {
     }
 }
 
-/// A chunked copy takes more programming, so it has to be clearly quicker. Otherwise a tie goes to the first.
+/// A chunked copy takes more programming, so it has to be clearly quicker.
+fn handicap(way: Way) -> f64 {
+    if way == Way::Chunked { LEAST_LEAD } else { 1.0 }
+}
+
+/// A tie goes to the first.
 fn quickest(rows: &[Row], time: fn(&Row) -> f64) -> Option<Row> {
-    let handicapped = |row: &Row| {
-        time(row)
-            * if row.backend == Way::Chunked {
-                LEAST_LEAD
-            } else {
-                1.0
-            }
-    };
+    let handicapped = |row: &Row| time(row) * handicap(row.backend);
     rows.iter()
         .copied()
         .min_by(|a, b| handicapped(a).total_cmp(&handicapped(b)))
@@ -140,7 +138,7 @@ fn quickest(rows: &[Row], time: fn(&Row) -> f64) -> Option<Row> {
 /// The value up to `most` at which zero-copy stops beating a copy.
 fn crossing(costs: &Costs, most: f64, with: impl Fn(f64) -> Program) -> Option<f64> {
     let is_won = |value| {
-        let time = |way| costs.run(&with(value), way).ok();
+        let time = |way| Some(costs.run(&with(value), way).ok()? * handicap(way));
         Some(time(Way::ZeroCopy)? < time(Way::Copy).or(time(Way::Chunked))?)
     };
     let (mut low, mut high) = (0.0, most);
@@ -185,13 +183,20 @@ fn reason(program: &Program, winner: &Row, costs: &Costs) -> String {
             "it moves {moved} in bulk, where kernels would move {in_place} over the link{manner}"
         );
     }
+    let can_copy = [Way::Copy, Way::Chunked]
+        .into_iter()
+        .any(|way| costs.run(program, way).is_ok());
     match winner.backend {
+        Way::ZeroCopy if !can_copy && program.resident_bytes() > costs.device_bytes => {
+            "no copy fits in the device's memory".into()
+        }
         Way::ZeroCopy if read < 0.95 * uploaded => format!(
             "kernels read only {} of the {} that a copy moves",
             size(read),
             size(uploaded)
         ),
         Way::ZeroCopy if kernel > 0.05 * best => "its traffic overlaps the kernels".into(),
+        Way::ZeroCopy if has_overlap => "it uses the link in both directions at once".into(),
         Way::ZeroCopy => "it makes no calls to copy".into(),
         Way::Chunked if has_overlap => "its copies overlap the kernels, or each other".into(),
         Way::Peer => format!(

@@ -87,11 +87,14 @@ impl Args {
         }
         let measured: Vec<_> = trials.iter().filter(|trial| !trial.simulated).collect();
         let sections = sections(&measured, &traces, &profile)?;
+        let left_out = match trials.len() - measured.len() {
+            0 => String::new(),
+            count => format!(" Left out: {count} simulated run(s), which have no times."),
+        };
         let summary = format!(
-            "{} measured run(s) and {} trace(s). Left out: {} simulated run(s), which have no times. Predictions are for {}.",
+            "{} measured run(s) and {} trace(s).{left_out} Predictions are for {}.",
             measured.len(),
             traces.len(),
-            trials.len() - measured.len(),
             profile.machine
         );
         output.write(|file| Ok(file.write_all(page(&summary, &sections)?.as_bytes())?))?;

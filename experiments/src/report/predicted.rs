@@ -117,9 +117,9 @@ pub fn agreement(trials: &[&Trial], profile: &Profile) -> Result<Vec<Figure>> {
             .collect();
         let title = [
             format!(
-                "{} cases, with a median error of {:.1}%",
-                guesses.len(),
-                100.0 * error
+                "Error of the model: a median of {:.1}% over {} cases",
+                100.0 * error,
+                guesses.len()
             ),
             format!("Measured on {gpu}, predicted for {}", profile.machine.gpu),
         ];

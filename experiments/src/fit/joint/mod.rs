@@ -8,7 +8,7 @@ mod text;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
-use copycost_common::{Backend, Cost, Machine, Measurement, Profile, Quantities, term};
+use copycost_common::{Backend, Cost, Machine, Measurement, Profile, Quantities, note, term};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -21,6 +21,8 @@ use score::{Guess, Score};
 const FOLDS: usize = 5;
 /// Fewer inputs leave the folds nothing to learn from.
 const FEWEST_INPUTS: usize = 3;
+/// The share of the bundled profile's terms that trials of every workload have, even with some cases skipped.
+const LEAST_COVERAGE: f64 = 0.9;
 
 #[derive(Serialize)]
 pub struct Joint {
@@ -129,7 +131,8 @@ impl Joint {
         }))
     }
 
-    /// Replaces the costs and spreads that it has found.
+    /// Trials of every workload replace the profile's model. Fewer cannot tell the costs apart, so they only
+    /// give those of forms that the bundled profile lacks.
     pub fn update(&self, profile: &mut Profile) -> Result<()> {
         ensure!(
             self.is_calibrated,
@@ -137,10 +140,23 @@ impl Joint {
             self.machine,
             profile.machine
         );
-        let model = &mut profile.model;
-        if model.costs.keys().all(|term| self.costs.contains_key(term)) {
-            profile.work_borrowed_from = None;
+        let (model, usual) = (&mut profile.model, Profile::bundled().model.costs);
+        let covered = usual.keys().filter(|term| self.costs.contains_key(*term));
+        if (covered.count() as f64) < LEAST_COVERAGE * usual.len() as f64 {
+            let mut added = self.costs.clone();
+            added.retain(|term, _| !usual.contains_key(term) && !term::is_shared(term));
+            ensure!(
+                !added.is_empty(),
+                "these trials are of too few workloads to replace the profile's costs, and of no new form; `copycost study model` takes enough"
+            );
+            note!(
+                "saving the {} cost(s) of new forms; only trials of every workload replace the others",
+                added.len()
+            );
+            model.costs.extend(added);
+            return Ok(());
         }
+        profile.work_borrowed_from = None;
         model.costs.extend(self.costs.clone());
         model.spread = self
             .cross_validation

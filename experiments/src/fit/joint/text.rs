@@ -161,7 +161,9 @@ impl fmt::Display for Joint {
                 self.rows_of_other_machines
             )?;
         }
-        writeln!(f, "\n{}", self.costs_table())?;
+        if self.costs.keys().any(|name| term::is_shared(name)) {
+            writeln!(f, "\n{}", self.costs_table())?;
+        }
         let Some(&(name, first)) = self.scores().first() else {
             return writeln!(
                 f,
