@@ -1,7 +1,8 @@
 //! The file that `--output` names, written whole or not at all.
 
 use std::{
-    fs::File,
+    ffi::OsString,
+    fs::{self, File},
     io::{BufWriter, Write},
     path::{Path, PathBuf, is_separator},
 };
@@ -13,7 +14,8 @@ use tempfile::NamedTempFile;
 pub struct Output(PathBuf);
 
 impl Output {
-    /// Refuses, before any work is done, a path that cannot or must not be written.
+    /// Refuses, before any work is done, a path that cannot or must not be written. Deletes the
+    /// drafts of it that interrupted runs have left.
     pub fn check(path: &Path, input: Option<&Path>) -> Result<Self> {
         // A link's target is what gets replaced.
         let output = Self(path.canonicalize().unwrap_or_else(|_| path.into()));
@@ -29,6 +31,7 @@ impl Output {
             output.draft()
         };
         check().with_context(|| format!("cannot write {}", path.display()))?;
+        output.sweep();
         Ok(output)
     }
 
@@ -52,8 +55,52 @@ impl Output {
 
     /// A file beside it that vanishes unless it is renamed.
     fn draft(&self) -> Result<NamedTempFile> {
-        let folder = self.0.parent().unwrap_or(&self.0);
         // `make_in` leaves the permissions those of any new file.
-        Ok(tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?)
+        Ok(tempfile::Builder::new()
+            .prefix(&self.draft_prefix())
+            .make_in(self.folder(), |draft| File::create_new(draft))?)
+    }
+
+    /// A signal gives a draft no chance to vanish, and a trace's can be gigabytes.
+    fn sweep(&self) {
+        let prefix = self.draft_prefix();
+        for entry in self.folder().read_dir().into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            if name
+                .as_encoded_bytes()
+                .starts_with(prefix.as_encoded_bytes())
+            {
+                // One that stays is only in the way.
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+
+    fn draft_prefix(&self) -> OsString {
+        let mut prefix = self.0.file_name().unwrap_or_default().to_owned();
+        prefix.push(".copycost-draft-");
+        prefix
+    }
+
+    fn folder(&self) -> &Path {
+        let named = self.0.parent().filter(|folder| *folder != Path::new(""));
+        named.unwrap_or(Path::new("."))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_drafts_of_the_same_file_are_swept() {
+        let folder = tempfile::tempdir().unwrap();
+        let output = |name| Output::check(&folder.path().join(name), None).unwrap();
+        let abandoned = |name| output(name).draft().unwrap().keep().unwrap().1;
+        let (ours, theirs) = (abandoned("a.trace"), abandoned("a.trace.old"));
+
+        output("a.trace");
+
+        assert_eq!((ours.exists(), theirs.exists()), (false, true));
     }
 }
