@@ -203,12 +203,11 @@ impl Device for Cuda {
                 Route::Download { from, to } => {
                     cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, stream)
                 }
-                Route::DownloadAside { from, to } => cuMemcpyDtoHAsync_v2(
-                    to.cast(),
-                    from,
-                    bytes,
-                    self.aside.following(&self.stream)?,
-                ),
+                Route::DownloadAside { from, to } => {
+                    let download =
+                        |aside| call(cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, aside));
+                    return self.aside.after(&self.stream, download);
+                }
                 Route::Within { from, to } => cuMemcpyDtoDAsync_v2(to, from, bytes, stream),
                 Route::FromPeer { peer, from, to } => {
                     let theirs = sibling::<Self>(peer).context.raw();

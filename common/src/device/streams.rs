@@ -8,10 +8,10 @@ use std::{
 use cust::{
     event::{Event, EventFlags},
     stream::{Stream, StreamFlags},
-    sys::{CUevent_flags, CUstream},
+    sys::{CUevent, CUevent_flags, CUstream},
 };
 
-use super::{Outcome, driver::*};
+use super::{Outcome, context::Handle, driver::*};
 
 /// A pair of events around each launch, read and reused at the next wait.
 #[derive(Default)]
@@ -50,38 +50,53 @@ impl KernelClock {
 /// A second stream, for downloads alone.
 pub(super) struct Aside {
     stream: Stream,
+    /// Marks how far the main stream must have run. `cust` can wait on an event only by destroying it.
+    mark: Handle<CUevent>,
+    /// Whether anything was queued since the last wait, which otherwise need not call the driver.
     in_use: AtomicBool,
 }
 
 impl Aside {
     pub fn new() -> Outcome<Self> {
+        let stream = check(Stream::new(StreamFlags::DEFAULT, None))?;
+        let untimed = CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
+        // SAFETY: the driver only writes the handle.
+        let mark = fetch(ptr::null_mut(), |mark| unsafe {
+            cuEventCreate(mark, untimed)
+        })?;
         Ok(Self {
-            stream: check(Stream::new(StreamFlags::DEFAULT, None))?,
+            stream,
+            mark: Handle(mark),
             in_use: AtomicBool::new(false),
         })
     }
 
-    /// The stream, held back until all that is now in `main` has run.
-    pub fn following(&self, main: &Stream) -> Outcome<CUstream> {
-        self.in_use.store(true, Ordering::Relaxed);
-        let (stream, untimed) = (
-            self.stream.as_inner(),
-            CUevent_flags::CU_EVENT_DISABLE_TIMING as u32,
-        );
-        // SAFETY: both streams are alive, and the driver keeps a destroyed event until it has fired.
+    /// Has `download` queue its work, to run after all that is now in `main`.
+    pub fn after(&self, main: &Stream, download: impl FnOnce(CUstream) -> Outcome) -> Outcome {
+        let stream = self.stream.as_inner();
+        // SAFETY: the streams and the event are alive. Recording it again leaves earlier holds as they are.
         unsafe {
-            let event = fetch(ptr::null_mut(), |event| cuEventCreate(event, untimed))?;
-            let held = call(cuEventRecord(event, main.as_inner()))
-                .and_then(|()| call(cuStreamWaitEvent(stream, event, 0)));
-            held.and(call(cuEventDestroy_v2(event))).map(|()| stream)
+            call(cuEventRecord(self.mark.0, main.as_inner()))?;
+            call(cuStreamWaitEvent(stream, self.mark.0, 0))?;
         }
+        download(stream)?;
+        // Only now, or a wait on another thread could clear it and miss the download.
+        self.in_use.store(true, Ordering::Release);
+        Ok(())
     }
 
     pub fn wait(&self) -> Outcome {
-        if self.in_use.load(Ordering::Relaxed) {
+        if self.in_use.swap(false, Ordering::Acquire) {
             check(self.stream.synchronize())
         } else {
             Ok(())
         }
+    }
+}
+
+impl Drop for Aside {
+    fn drop(&mut self) {
+        // SAFETY: its context outlives it, and the driver keeps a destroyed event until it has fired.
+        unsafe { cuEventDestroy_v2(self.mark.0) };
     }
 }
