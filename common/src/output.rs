@@ -2,7 +2,7 @@
 
 use std::{
     ffi::OsString,
-    fs::{self, File},
+    fs::{self, File, TryLockError},
     io::{BufWriter, Write},
     path::{Path, PathBuf, is_separator},
 };
@@ -56,9 +56,12 @@ impl Output {
     /// A file beside it that vanishes unless it is renamed.
     fn draft(&self) -> Result<NamedTempFile> {
         // `make_in` leaves the permissions those of any new file.
-        Ok(tempfile::Builder::new()
+        let draft = tempfile::Builder::new()
             .prefix(&self.draft_prefix())
-            .make_in(self.folder(), |draft| File::create_new(draft))?)
+            .make_in(self.folder(), |draft| File::create_new(draft))?;
+        // The lock ends with the process, so marks the draft as live. Some file systems have none.
+        let _ = draft.as_file().try_lock();
+        Ok(draft)
     }
 
     /// A signal gives a draft no chance to vanish, and a trace's can be gigabytes.
@@ -66,10 +69,10 @@ impl Output {
         let prefix = self.draft_prefix();
         for entry in self.folder().read_dir().into_iter().flatten().flatten() {
             let name = entry.file_name();
-            if name
+            let is_draft = name
                 .as_encoded_bytes()
-                .starts_with(prefix.as_encoded_bytes())
-            {
+                .starts_with(prefix.as_encoded_bytes());
+            if is_draft && !is_live(&entry.path()) {
                 // One that stays is only in the way.
                 let _ = fs::remove_file(entry.path());
             }
@@ -88,6 +91,12 @@ impl Output {
     }
 }
 
+/// Whether another run is still writing it.
+fn is_live(draft: &Path) -> bool {
+    File::open(draft)
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -102,5 +111,19 @@ mod tests {
         output("a.trace");
 
         assert_eq!((ours.exists(), theirs.exists()), (false, true));
+    }
+
+    #[test]
+    fn a_run_that_starts_meanwhile_spares_the_draft_being_written() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.trace");
+
+        let written = Output::check(&path, None).unwrap().write(|file| {
+            Output::check(&path, None)?;
+            Ok(file.write_all(b"whole")?)
+        });
+
+        written.unwrap();
+        assert_eq!(fs::read(path).unwrap(), b"whole");
     }
 }
