@@ -269,6 +269,15 @@ fn nbodys_is_what_its_devices_really_exchange() {
     }
 }
 
+/// Rows of unequal length bring a warp's lanes to the probe apart, and a shuffle then needs them all.
+#[test]
+fn lanes_that_wait_for_the_queue_apart_all_go_on() {
+    let search = workload::<copycost_dijkstra::Args>("--generate rmat:10");
+    let analysis = analyse(&search, Variant::Textbook, 2);
+    let queues_filled = analysis.records * 16 / SMALL_QUEUE;
+    assert!(queues_filled > 100 && analysis.control_flow_irregularity > 0.0);
+}
+
 /// Recording fails if the answer is wrong.
 struct Tracing;
 

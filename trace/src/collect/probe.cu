@@ -69,11 +69,16 @@ struct Queue {
     }
 };
 
-// `shape` comes with the kind and the size. ../access.rs has the rest of its bits.
-__device__ __forceinline__ void report(const Queue queue, u32 active, u64 address, u32 shape) {
-    const u32 bytes = 1 << (shape >> 2);
+// `lane_index` holds only for blocks of one dimension.
+__device__ __forceinline__ u32 own_lane() {
     u32 lane;
     asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    return lane;
+}
+
+// `shape` comes with the kind and the size. ../access.rs has the rest of its bits.
+__device__ __forceinline__ void report(const Queue queue, u32 active, u64 address, u32 shape) {
+    const u32 bytes = 1 << (shape >> 2), lane = own_lane();
     const u32 lower = (1u << lane) - 1, before = active & lower, leader = __ffs(active) - 1;
 
     // A lane joins the run of the one before it, if it has the same address or the next.
@@ -107,7 +112,9 @@ __device__ Queue copycost_queue;
 __device__ __noinline__ __attribute__((used)) void copycost_access(u64 address, u32 shape) {
     const u32 callers = __activemask(), alike = __match_any_sync(callers, shape);
     if (shape != ABSENT) report(copycost_queue, alike, address, shape);
-    __syncwarp(callers);
+    // A lane's own bit is set already, but makes ptxas check every lane's mask. It takes `__activemask`'s to be the
+    // same for all, so a lane that has waited for the queue could leave with other callers, and strand its own.
+    __syncwarp(callers | 1u << own_lane());
 }
 
 // A thread has counted what its warp did while it was the first active lane.
