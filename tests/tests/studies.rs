@@ -187,7 +187,7 @@ fn a_report_has_every_kind_of_figure_and_needs_no_other_file() {
     let folder = TempDir::new().unwrap();
     let files = [
         "results/held-out.csv",
-        "results/nbody.csv",
+        "results/nbody-slices.csv",
         "results/sort.csv",
         "tests/stored/version-1.trace",
     ];
