@@ -59,6 +59,22 @@ fn a_study_skips_what_cannot_run_and_later_does_only_what_is_left() {
 }
 
 #[test]
+fn a_study_says_when_its_sizes_are_not_the_published_ones() {
+    let folder = desk("mine.toml", STUDY);
+    for (line, is_said) in [("study mine.toml", true), ("study mine.toml --full", false)] {
+        let (text, _) = text_of(&mut copycost_in(&folder, line));
+        assert_eq!(text.contains("smaller inputs"), is_said);
+    }
+}
+
+#[test]
+fn a_study_with_no_results_suggests_no_report() {
+    let folder = TempDir::new().unwrap();
+    let (_, notes) = text_of(&mut copycost_in(&folder, "study multi-gpu"));
+    assert!(!notes.contains("report"), "{notes}");
+}
+
+#[test]
 fn a_fault_fails_the_study_but_not_its_other_cases() {
     let folder = desk(
         "s.toml",
@@ -122,6 +138,7 @@ fn a_bad_study_is_refused_before_anything_runs() {
         ),
         ("case = \"file\"", "case = \"files\"", "\"files\""),
         ("quick =", "small =", "line 3: unknown field `small`"),
+        ("compare subsets --devices 0,1", "", "requires a subcommand"),
         ("--devices 0,1", "--output x.csv", "leave out --output"),
     ] {
         let folder = desk("s.toml", &STUDY.replace(from, to));

@@ -59,11 +59,16 @@ impl Args {
             .iter()
             .filter(|status| matches!(status, Status::Failed(_)))
             .count();
+        let has_results = statuses
+            .iter()
+            .any(|status| matches!(status, Status::Done(_)));
         print(
             &Outcome::new(plan, statuses, name, card, self.full),
             self.json,
         )?;
-        note!("`copycost report {}` draws it", folder.display());
+        if has_results {
+            note!("`copycost report {}` draws it", folder.display());
+        }
         ensure!(failures == 0, "{failures} case(s) failed");
         Ok(())
     }

@@ -23,6 +23,9 @@ pub struct Outcome {
     title: String,
     card: String,
     full: bool,
+    /// Whether published figures stand beside ours of other sizes.
+    #[serde(skip)]
+    is_scaled_down: bool,
     figures: Vec<Found>,
     cases: Vec<Ran>,
 }
@@ -67,6 +70,8 @@ impl Outcome {
             }
         });
         let figures = figures.collect();
+        let is_scaled_down = plan.figures.iter().any(|figure| figure.published.is_some())
+            && (plan.cases.iter()).any(|case| case.line(full) != case.line(true));
         let cases = plan.cases.iter().zip(statuses).map(|(case, status)| Ran {
             run: case.line(full),
             status,
@@ -77,6 +82,7 @@ impl Outcome {
             title: plan.title.unwrap_or(name),
             card,
             full,
+            is_scaled_down,
             figures,
         }
     }
@@ -114,6 +120,12 @@ impl fmt::Display for Outcome {
                     &["figure", "published", "ours"],
                     self.figures.iter().map(row)
                 )
+            )?;
+        }
+        if self.is_scaled_down {
+            writeln!(
+                f,
+                "Ours are from smaller inputs than the figures are meant for; --full runs those."
             )?;
         }
         let mut skipped = BTreeSet::new();

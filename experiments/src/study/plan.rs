@@ -46,7 +46,12 @@ pub struct Case {
 
 /// What a case can run.
 #[derive(Parser)]
-#[command(no_binary_name = true, args_override_self = true)]
+#[command(
+    name = "a case",
+    no_binary_name = true,
+    args_override_self = true,
+    arg_required_else_help = false
+)]
 pub enum Task {
     Compare(Box<compare::Args>),
     Trace(Box<trace::Args>),
