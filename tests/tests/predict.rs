@@ -115,6 +115,13 @@ fn data_that_does_not_fit_is_flagged_and_travels_in_every_pass() {
         json!([true, null])
     );
     assert_repeats_in(&forecast, "chunked", 6.0);
+    for (pattern, rival) in [
+        ("streaming", "a chunked copy"),
+        ("random", "no copy can run"),
+    ] {
+        let (text, _) = text_of(&mut predict(&format!("--data 100GB --pattern {pattern}")));
+        assert_mentions!(text.lines().last().unwrap(), "Break-even", rival);
+    }
 }
 
 #[test]
@@ -237,6 +244,10 @@ fn nonsense_is_refused() {
     assert_mentions!(
         refusal_of(&mut copycost_in(&folder, "calibrate --devices sim")),
         "keeps no time"
+    );
+    assert_mentions!(
+        refusal_of(&mut predict("--trace examples/stencil.toml")),
+        "copycost trace --output"
     );
     for flags in ["--touched 101", "--passes NaN", "--kernel-time 5"] {
         predict(&format!("--data 1GB {flags}")).assert().code(2);

@@ -123,14 +123,18 @@ impl fmt::Display for Forecast {
             passes.map(|passes| format!("{} passes", figures(passes))),
         ];
         let limits: Vec<_> = limits.into_iter().flatten().collect();
-        match limits.is_empty() {
-            true => write!(
+        let rival = [(Way::Copy, "a copy"), (Way::Chunked, "a chunked copy")]
+            .into_iter()
+            .find(|(way, _)| self.backends.iter().any(|row| row.backend == *way));
+        match (rival, limits.is_empty()) {
+            (None, _) => write!(f, "Break-even: there is none, as no copy can run")?,
+            (Some((_, rival)), true) => write!(
                 f,
-                "Break-even: there is none between zero-copy and a copy, at any share touched or count of passes"
+                "Break-even: there is none between zero-copy and {rival}, at any share touched or count of passes"
             )?,
-            false => write!(
+            (Some((_, rival)), false) => write!(
                 f,
-                "Break-even: zero-copy beats a copy below {}",
+                "Break-even: zero-copy beats {rival} below {}",
                 limits.join(", or below ")
             )?,
         }

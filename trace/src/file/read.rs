@@ -41,7 +41,9 @@ impl<R: Read> Reader<R> {
             None if SIGNATURE.as_bytes().starts_with(&line) => {
                 bail!("it is cut off in its first line")
             }
-            None => bail!("it is neither a trace nor a job, whose name ends in .toml"),
+            None => bail!(
+                "it is no trace; `copycost trace --output` makes one from a workload, or from a job whose name ends in .toml"
+            ),
         }
     }
 
