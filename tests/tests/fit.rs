@@ -243,6 +243,7 @@ fn a_bad_field_is_refused_with_its_line() {
     let cases = [
         ("seconds", "NaN"),
         ("seconds", "inf"),
+        ("seconds", "1e308"),
         ("seconds", "0"),
         ("seconds", "-1"),
         ("seconds", ""),

@@ -1,6 +1,6 @@
 //! Reading a trial file, as `compare` wrote it or as a spreadsheet saved it again.
 
-use std::{fmt::Display, fs::File, io::Read, path::Path};
+use std::{fmt::Display, fs::File, io::Read, ops::Range, path::Path};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
@@ -12,6 +12,9 @@ use csv::ByteRecord;
 use encoding_rs_io::DecodeReaderBytes;
 
 use super::{FORMULA_STARTS, TimerCells, Trial, VERSION};
+
+/// No run takes thirty years, and sums and plots of such times stay finite.
+const TIMES: Range<f64> = 0.0..1e9;
 
 /// What a trial file holds.
 pub struct Trials {
@@ -148,8 +151,7 @@ impl Row<'_> {
             )?,
             timers: self.later("timers", "six times", |text| {
                 let times: Option<Vec<_>> = text.split_whitespace().map(decimal).collect();
-                let times =
-                    times.filter(|times| times.iter().all(|time| (0.0..1e9).contains(time)));
+                let times = times.filter(|times| times.iter().all(|time| TIMES.contains(time)));
                 times?.try_into().ok().map(TimerCells)
             })?,
         };
@@ -245,8 +247,8 @@ impl Row<'_> {
              save the file with decimal points"
         );
         match decimal(text) {
-            Some(seconds) if seconds.is_finite() && seconds >= 0.0 => Ok(Some(seconds)),
-            _ => Err(self.refusal(column, "a finite, positive number of seconds")),
+            Some(seconds) if TIMES.contains(&seconds) => Ok(Some(seconds)),
+            _ => Err(self.refusal(column, "a number of seconds from 0 to 10^9")),
         }
     }
 
