@@ -1,6 +1,6 @@
 //! Everything that can go wrong between an algorithm and its devices, each as one line.
 
-use crate::Bytes;
+use crate::units::Bytes;
 
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;

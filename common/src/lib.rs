@@ -2,58 +2,49 @@
 //!
 //! An algorithm is written once. It takes its arrays from a [`Memory`] and says who needs each
 //! one next; the [`Backend`] decides what moves, what is waited for, and counts both.
-//! A [`Workload`] wraps such an algorithm, and a [`Contender`] times and verifies it.
+//! A [`Workload`] wraps such an algorithm, and a [`Runner`] times and verifies it.
 
-mod choice;
-mod command;
-mod device;
-mod device_list;
-mod devices;
-mod error;
-mod gpu;
-mod kernel;
-mod kernels;
-mod memory;
-mod model;
-mod output;
-mod split;
-pub mod spreadsheet;
-mod survey;
-mod table;
-mod team;
-mod text;
-mod traffic;
-mod trial;
+// Each module imports only from those above it.
 mod units;
 
-pub use command::{Command, exit_status};
+mod error;
+
+mod io;
+
+mod driver;
+
+mod device;
+
+mod memory;
+
+mod profile;
+
+mod workload;
+
+mod trial;
+
+mod cli;
+
+mod old_names;
+
+pub use cli::{Command, ProfileArgs, exit_status};
 pub use device::{
-    Card,
-    observed::{Event, Observer},
+    Argument, Arguments, DeviceList, Devices, Event, Gpu, Observer, Pod, Split, Topology,
 };
-pub use device_list::DeviceList;
-pub use devices::Devices;
+pub use driver::{Card, Grid, Kernel, KernelTraffic, Traffic};
 pub use error::{Error, Result};
-pub use gpu::Gpu;
-pub use kernel::{Argument, ArgumentList, Arguments, Grid, Kernel, Plain};
-pub use kernels::TRANSFER;
+pub use io::{Output, joined, print, read_text, read_toml, spreadsheet, table};
 pub use memory::{
-    Array, Backend, HostBuffer, Input, Memory, Placement, Resident, Scratch, SharedWords, View,
-    ViewMut,
+    ArgumentList, Array, Backend, HostBuffer, Input, Memory, Placement, Resident, Scratch,
+    SharedWords, TRANSFER, View, ViewMut, poison,
 };
-pub use model::{
-    Cost, Estimate, InPlace, Machine, Measurement, Model, Prediction, Profile, ProfileArgs,
-    Quantities, term,
+#[doc(hidden)]
+pub use old_names::*;
+pub use profile::{
+    Cost, Estimate, InPlace, Machine, Measurement, Model, Prediction, Profile, Quantities, term,
 };
-pub use output::Output;
-pub use split::Split;
-pub use survey::Survey;
-pub use table::table;
-pub use team::Team;
-pub use text::{joined, print, read_text, read_toml};
-pub use traffic::{KernelTraffic, Traffic};
-pub use trial::{
-    Contender, Effort, Handler, Problem, Record, Sample, Solver, Summary, Timers, Variant,
-    Workload, WorkloadArgs,
-};
+pub use trial::{Communicator, Record, Runner, Sample, Summary};
 pub use units::{Bytes, Seconds};
+pub use workload::{
+    Handler, Problem, Solver, Timers, Variant, WorkCounters, Workload, WorkloadArgs,
+};

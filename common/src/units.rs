@@ -1,10 +1,8 @@
 //! Sizes and times as people read them.
 
-use std::{fmt, str::FromStr};
+use std::fmt;
 
 use serde::Serialize;
-
-use crate::{Error, Result};
 
 /// A size, shown in binary units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -29,18 +27,6 @@ impl From<usize> for Bytes {
     }
 }
 
-/// From bytes (`4096`), or binary or decimal units (`2GiB`, `1.5 GB`).
-impl FromStr for Bytes {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let refusal = |_| Error::Setting("expected a size, such as 512MiB or 2GB".into());
-        parse_size::parse_size(text)
-            .map(Self::from)
-            .map_err(refusal)
-    }
-}
-
 impl fmt::Display for Bytes {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let format = humansize::BINARY.decimal_places(1);
@@ -51,34 +37,6 @@ impl fmt::Display for Bytes {
 /// A time, shown to three or four figures in the unit that suits it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Seconds(pub f64);
-
-/// From a number and a unit, such as `2.5ms`.
-impl FromStr for Seconds {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let text = text.trim().to_lowercase();
-        let units = [
-            ("ns", 1e-9),
-            ("us", 1e-6),
-            ("µs", 1e-6),
-            ("μs", 1e-6),
-            ("ms", 1e-3),
-            ("s", 1.0),
-        ];
-        let in_unit = |(unit, seconds): (&str, f64)| {
-            Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * seconds)
-        };
-        let seconds = units
-            .into_iter()
-            .find_map(in_unit)
-            .or((text == "0").then_some(0.0));
-        let seconds = seconds.filter(|seconds| (0.0..1e9).contains(seconds));
-        seconds.map(Self).ok_or_else(|| {
-            Error::Setting("expected a time with its unit, such as 250us, 2.5ms or 1s".into())
-        })
-    }
-}
 
 impl fmt::Display for Seconds {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

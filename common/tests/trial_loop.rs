@@ -4,7 +4,7 @@ use std::{cell::Cell, io};
 
 use anyhow::{Result, ensure};
 use copycost_common::{
-    Backend, Contender, Devices, Effort, HostBuffer, Memory, Problem, Solver, Variant, Workload,
+    Backend, Devices, HostBuffer, Memory, Problem, Runner, Solver, Variant, WorkCounters, Workload,
 };
 
 const RIGHT: f64 = 42.0;
@@ -26,12 +26,12 @@ impl Scripted {
         }
     }
 
-    fn script(&self) -> impl Iterator<Item = (f64, Effort)> {
+    fn script(&self) -> impl Iterator<Item = (f64, WorkCounters)> {
         let last = std::iter::repeat(self.answers.last().unwrap());
         self.answers
             .iter()
             .chain(last)
-            .map(|&answer| (answer, Effort::default()))
+            .map(|&answer| (answer, WorkCounters::default()))
     }
 }
 
@@ -84,32 +84,31 @@ impl Workload for Scripted {
 fn a_wrong_answer_fails_even_after_right_ones() {
     for wrong in [41.0, f64::NAN] {
         let workload = Scripted::answering(&[RIGHT, RIGHT, wrong]);
-        let mut contender =
-            Contender::set_up(&workload, Variant::Tuned, Backend::Cpu, None).unwrap();
-        assert!(contender.run().is_ok() && contender.run().is_ok());
-        let failure = format!("{:#}", contender.run().unwrap_err());
+        let mut runner = Runner::set_up(&workload, Variant::Tuned, Backend::Cpu, None).unwrap();
+        assert!(runner.run().is_ok() && runner.run().is_ok());
+        let failure = format!("{:#}", runner.run().unwrap_err());
         assert_eq!(
             failure,
             format!("the answer of tuned cpu cannot be certified: {wrong} is wrong")
         );
-        assert!(contender.record().is_none());
+        assert!(runner.record().is_none());
     }
 }
 
 #[test]
 fn warm_ups_are_verified_but_not_counted() {
     let workload = Scripted::answering(&[RIGHT]);
-    let mut contender = Contender::set_up(&workload, Variant::Tuned, Backend::Cpu, None).unwrap();
-    contender.warm_up().unwrap();
+    let mut runner = Runner::set_up(&workload, Variant::Tuned, Backend::Cpu, None).unwrap();
+    runner.warm_up().unwrap();
     assert_eq!(
-        (workload.checks.get(), contender.record().is_none()),
+        (workload.checks.get(), runner.record().is_none()),
         (1, true)
     );
 
     let times: Vec<_> = (0..3)
-        .map(|_| contender.run().unwrap().seconds.unwrap())
+        .map(|_| runner.run().unwrap().seconds.unwrap())
         .collect();
-    assert_eq!(contender.record().unwrap().seconds.unwrap().samples, times);
+    assert_eq!(runner.record().unwrap().seconds.unwrap().samples, times);
 }
 
 #[test]
@@ -118,12 +117,12 @@ fn every_run_pays_for_its_own_upload_and_a_simulated_one_has_no_time() {
         Scripted::answering(&[RIGHT]),
         Devices::simulated(1, "").unwrap(),
     );
-    let mut contender =
-        Contender::set_up(&workload, Variant::Tuned, Backend::Copy, Some(&devices)).unwrap();
+    let mut runner =
+        Runner::set_up(&workload, Variant::Tuned, Backend::Copy, Some(&devices)).unwrap();
     for _ in 0..2 {
-        assert_eq!(contender.run().unwrap().traffic.bytes_to_device, 400);
+        assert_eq!(runner.run().unwrap().traffic.bytes_to_device, 400);
     }
-    let record = contender.record().unwrap();
+    let record = runner.record().unwrap();
     assert!(record.simulated);
     assert_eq!(
         (record.seconds, record.kernel_seconds, record.setup_seconds),
@@ -137,12 +136,12 @@ fn standing_down_frees_everything_and_keeps_the_samples() {
         Scripted::answering(&[RIGHT]),
         Devices::simulated(1, "").unwrap(),
     );
-    let mut contender =
-        Contender::set_up(&workload, Variant::Tuned, Backend::Copy, Some(&devices)).unwrap();
-    contender.run().unwrap();
+    let mut runner =
+        Runner::set_up(&workload, Variant::Tuned, Backend::Copy, Some(&devices)).unwrap();
+    runner.run().unwrap();
     assert!(devices.simulated_bytes_in_use() >= Some(800));
-    contender.stand_down();
+    runner.tear_down();
     assert_eq!(devices.simulated_bytes_in_use(), Some(0));
-    contender.run().unwrap();
-    assert_eq!(contender.record().unwrap().runs, 2);
+    runner.run().unwrap();
+    assert_eq!(runner.record().unwrap().runs, 2);
 }

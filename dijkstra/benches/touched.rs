@@ -5,8 +5,8 @@ use std::{env, process::ExitCode, time::Instant};
 
 use anyhow::{Context, Result};
 use copycost_common::{
-    Backend, Bytes, Contender, DeviceList, Devices, Grid, Kernel, Memory, Seconds, Summary,
-    Variant, exit_status,
+    Backend, Bytes, DeviceList, Devices, Grid, Kernel, Memory, Runner, Seconds, Summary, Variant,
+    exit_status,
 };
 use copycost_dijkstra::{Dijkstra, Layout};
 use copycost_graph::GraphArgs;
@@ -34,7 +34,7 @@ fn measure() -> Result<()> {
     let rows = whole.graph().rows()?;
     let arc_bytes = (rows.bytes() - size_of_val(&*rows.offsets) as u64) as f64;
     // Keeps the graph pinned from one search to the next.
-    let mut first = Contender::set_up(&whole, Variant::Tuned, Backend::ZeroCopy, Some(&devices))?;
+    let mut first = Runner::set_up(&whole, Variant::Tuned, Backend::ZeroCopy, Some(&devices))?;
     first.run()?;
     let nearest_first = first.answer().context("no run")?[0].nearest_first();
 
@@ -69,12 +69,12 @@ fn measure() -> Result<()> {
 
 /// The median time, and the bytes that a run reads and writes.
 fn measured(search: &Dijkstra, backend: Backend, devices: &Devices) -> Result<(f64, u64)> {
-    let mut contender = Contender::set_up(search, Variant::Tuned, backend, Some(devices))?;
-    contender.warm_up()?;
+    let mut runner = Runner::set_up(search, Variant::Tuned, backend, Some(devices))?;
+    runner.warm_up()?;
     for _ in 0..RUNS {
-        contender.run()?;
+        runner.run()?;
     }
-    let record = contender.record().context("no run")?;
+    let record = runner.record().context("no run")?;
     let seconds = record.seconds.context("no time")?.median;
     Ok((seconds, record.effort.bytes_touched))
 }

@@ -4,7 +4,7 @@
 // like the non-negative doubles themselves, so only `extend` depends on the cell type.
 #pragma once
 
-#include "../../common/src/kernels/prelude.cuh"
+#include "../../common/include/prelude.cuh"
 
 constexpr u64 UNREACHED = ~0ull;
 constexpr u32 NO_VERTEX = ~0u;

@@ -3,7 +3,7 @@
 //! Every distance is a [`Key`]. For real weights it holds a double's bits, which order like the
 //! non-negative doubles themselves, so only [`Cell::extend`] depends on the cell type.
 
-use copycost_common::Plain;
+use copycost_common::Pod;
 use copycost_graph::Weight;
 
 pub type Key = u64;
@@ -11,7 +11,7 @@ pub type Key = u64;
 pub const UNREACHED: Key = Key::MAX;
 pub const NO_VERTEX: u32 = u32::MAX;
 
-pub trait Cell: Plain + PartialOrd {
+pub trait Cell: Pod + PartialOrd {
     /// Heavier than any arc.
     const NO_ARC: Self;
     /// Which of a kernel's entry points takes this type, in the order of `FOR_EACH_CELL`.

@@ -1,6 +1,6 @@
 //! The two ways to store a graph for searching, and what both offer.
 
-use copycost_common::{Effort, Estimate, Memory, Result, Solver, Variant};
+use copycost_common::{Estimate, Memory, Result, Solver, Variant, WorkCounters};
 use copycost_graph::Graph;
 use serde::Serialize;
 
@@ -52,10 +52,10 @@ pub trait Searchable: Send + Sync {
 /// For a search that returns its tree.
 pub fn one_by_one<'a>(
     queries: &'a [Query],
-    mut search: impl FnMut(Query) -> Result<(Tree, Effort)> + 'a,
+    mut search: impl FnMut(Query) -> Result<(Tree, WorkCounters)> + 'a,
 ) -> Searches<'a> {
     Solver::new(move || {
-        let (mut trees, mut total) = (Vec::new(), Effort::default());
+        let (mut trees, mut total) = (Vec::new(), WorkCounters::default());
         for &query in queries {
             let (tree, effort) = search(query)?;
             trees.push(tree);

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use copycost_common::{Bytes, Card, Survey, joined, table};
+use copycost_common::{Bytes, Card, Topology, joined, table};
 use serde_json::json;
 
 #[derive(clap::Args)]
@@ -16,16 +16,16 @@ pub struct Args {
 impl Args {
     /// Having no GPU is an answer, not a failure.
     pub fn run(&self) -> Result<()> {
-        let report = match (Survey::take(), self.json) {
-            (Ok(survey), true) => format!(
+        let report = match (Topology::query(), self.json) {
+            (Ok(topology), true) => format!(
                 "{:#}",
-                json!({ "cards": survey.cards, "peers": survey.peers, "reason": null })
+                json!({ "cards": topology.cards, "peers": topology.peers, "reason": null })
             ),
             (Err(why), true) => format!(
                 "{:#}",
                 json!({ "cards": [], "peers": [], "reason": why.to_string() })
             ),
-            (Ok(survey), false) => describe(&survey),
+            (Ok(topology), false) => describe(&topology),
             (Err(why), false) => format!(
                 "{why}\nWorkloads run on --backend cpu, or on a simulated GPU with --devices sim."
             ),
@@ -34,7 +34,7 @@ impl Args {
     }
 }
 
-fn describe(survey: &Survey) -> String {
+fn describe(topology: &Topology) -> String {
     let yes_or_no = |fact| if fact { "yes" } else { "no" }.to_owned();
     let row = |(card, peers): (&Card, &Vec<u32>)| {
         [
@@ -65,5 +65,5 @@ fn describe(survey: &Survey) -> String {
         "integrated",
         "reaches peers",
     ];
-    table(&header, survey.cards.iter().zip(&survey.peers).map(row))
+    table(&header, topology.cards.iter().zip(&topology.peers).map(row))
 }

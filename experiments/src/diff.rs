@@ -8,13 +8,13 @@ use std::{
 
 use anyhow::{Result, ensure};
 use copycost_common::{Backend, Seconds, Variant, joined, note, print, table};
-use serde::Serialize;
-
-use crate::{
-    compare::{LEAST_LEAD, chance_of_shorter},
-    fit::joint::{name_of, place_of},
+use copycost_model::{
+    LEAST_LEAD,
     trials::{Trial, Trials, group, median},
 };
+use serde::Serialize;
+
+use crate::compare::chance_of_shorter;
 
 /// The chance of calling any row changed, if none has.
 const LEVEL: f64 = 0.05;
@@ -115,7 +115,7 @@ impl Args {
 }
 
 fn machines(trials: &Trials) -> String {
-    let groups = group(&trials.rows, |trial| name_of(place_of(trial)));
+    let groups = group(&trials.rows, Trial::machine);
     joined(groups.map(|(name, _)| name), " and ")
 }
 

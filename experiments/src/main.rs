@@ -5,12 +5,10 @@ mod compare;
 mod devices;
 mod diff;
 mod fit;
-mod kernels;
 mod predict;
 mod report;
 mod study;
 mod trace;
-mod trials;
 mod workloads;
 
 use std::{
@@ -77,6 +75,10 @@ enum Cli {
     #[command(flatten)]
     Workload(workloads::Run),
 }
+
+/// A library's result, as people read it. With `--json` it is the result itself.
+#[derive(serde::Serialize)]
+struct Text<'a, T>(&'a T);
 
 fn main() -> ExitCode {
     exit_status(match Cli::parse() {

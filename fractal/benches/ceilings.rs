@@ -4,7 +4,7 @@ use std::{process::ExitCode, time::Instant};
 
 use anyhow::{Context, Result};
 use copycost_common::{
-    Backend, Contender, DeviceList, Devices, Grid, Kernel, Memory, Seconds, Summary, Variant,
+    Backend, DeviceList, Devices, Grid, Kernel, Memory, Runner, Seconds, Summary, Variant,
     Workload, exit_status,
 };
 use copycost_fractal::{Fractal, Precision, Scene};
@@ -55,12 +55,12 @@ fn measure() -> Result<()> {
 }
 
 fn draw(fractal: &Fractal, devices: &Devices, peak: f64, download: f64) -> Result<()> {
-    let mut contender = Contender::set_up(fractal, Variant::Tuned, Backend::Copy, Some(devices))?;
-    contender.warm_up()?;
+    let mut runner = Runner::set_up(fractal, Variant::Tuned, Backend::Copy, Some(devices))?;
+    runner.warm_up()?;
     for _ in 0..RUNS {
-        contender.run()?;
+        runner.run()?;
     }
-    let record = contender.record().context("no run")?;
+    let record = runner.record().context("no run")?;
     let median = |summary: Option<Summary>| Some(summary?.median);
     let times = median(record.kernel_seconds).zip(median(record.seconds));
     let (kernels, whole) = times.context("no time")?;

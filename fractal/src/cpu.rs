@@ -1,6 +1,6 @@
 //! The fractal in plain Rust: rows on every core, and a run of pixels in the vector lanes.
 
-use copycost_common::{Effort, Solver, Variant};
+use copycost_common::{Solver, Variant, WorkCounters, poison};
 use multiversion::multiversion;
 use rayon::prelude::*;
 
@@ -20,10 +20,12 @@ pub fn solver<'a, R: Real>(plane: Plane<R>, variant: Variant) -> Solver<'a, Imag
     let draw = move |shades: &mut Vec<u8>| {
         let rows = shades.par_chunks_mut(width).enumerate();
         rows.for_each(|(row, shades)| draw_row(&plane, row, shades, variant));
-        Ok(Effort::new(pixels as u64, pixels as u64))
+        Ok(WorkCounters::new(pixels as u64, pixels as u64))
     };
     Solver::in_place(vec![0; pixels], draw, move |shades| {
-        Image::from_rows(shades, width, width)
+        let image = Image::from_rows(shades, width, width);
+        poison(shades);
+        image
     })
 }
 

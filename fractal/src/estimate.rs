@@ -33,7 +33,7 @@ pub fn on_device(scene: &Scene, variant: Variant, estimate: &mut Estimate) {
     estimate
         .launches(1.0, 1.0)
         .downloads(1.0, pixels / strips)
-        .meanwhile(|link| {
+        .overlapped(|link| {
             link.downloads(strips - 1.0, pixels - pixels / strips)
                 .writes(InPlace::streaming(pixels).by(request))
         });

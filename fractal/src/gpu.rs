@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use copycost_common::{Array, Effort, Gpu, Memory, Result, Solver, Variant};
+use copycost_common::{Array, Gpu, Memory, Result, Solver, Variant, WorkCounters};
 
 use crate::{
     Image,
@@ -35,14 +35,14 @@ pub fn solver<'a, R: Real>(
             image.send_to_host(pixels)?;
         }
         image.host(..)?;
-        Ok(Effort::new(
+        Ok(WorkCounters::new(
             (plane.width * plane.height) as u64,
             bytes as u64,
         ))
     };
     let image = memory.array("image", bytes)?;
     Ok(Solver::in_place(image, draw, move |image| {
-        Image::from_rows(image.host(..)?, plane.width, stride)
+        image.take(|shades| Image::from_rows(shades, plane.width, stride))?
     }))
 }
 

@@ -1,12 +1,12 @@
 //! A scene in the arithmetic that draws it.
 
-use copycost_common::Plain;
+use copycost_common::Pod;
 use num_traits::Float;
 
 use crate::{Scene, orbit::Point};
 
 /// `f32` or `f64`.
-pub trait Real: Float + Plain {
+pub trait Real: Float + Pod {
     /// Its place in a kernel's list of entry points.
     const ENTRY: usize;
 

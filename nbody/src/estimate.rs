@@ -38,7 +38,7 @@ pub fn on_device<R: Real>(system: &System<R>, variant: Variant, estimate: &mut E
                 steps * bodies * (blocks / multiprocessors).ceil(),
             )
             .stalls("tile", steps * blocks)
-            .meanwhile(|link| link.reads(InPlace::streaming(steps * (blocks + 3.0) * array)));
+            .overlapped(|link| link.reads(InPlace::streaming(steps * (blocks + 3.0) * array)));
     } else {
         let groups = Groups::new::<R>(system.count(), multiprocessors as u64);
         let waves = (groups.meetings() as f64 / multiprocessors).ceil();

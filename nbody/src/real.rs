@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use copycost_common::Plain;
+use copycost_common::Pod;
 use nalgebra::{RealField, Vector3};
 
 /// Pulls are summed by the tile, and then the tiles, which keeps rounding errors from piling up.
@@ -33,7 +33,7 @@ impl fmt::Display for Precision {
     }
 }
 
-pub trait Real: RealField + Plain + Into<f64> {
+pub trait Real: RealField + Pod + Into<f64> {
     const PRECISION: Precision;
     const EPSILON: f64;
     const SMALLEST_NORMAL: f64;

@@ -5,7 +5,7 @@
 //! The kernels use positions and velocities where the backend puts them. Every block reads every
 //! position, so under zero-copy these cross the link once for each block.
 
-use copycost_common::{Effort, Memory, Result};
+use copycost_common::{Memory, Result, WorkCounters};
 
 use crate::{
     kernels::{leapfrog::Motion, textbook as kernels},
@@ -32,7 +32,7 @@ impl<'a, R: Real> Textbook<'a, R> {
         })
     }
 
-    pub fn run(&mut self) -> Result<Effort> {
+    pub fn run(&mut self) -> Result<WorkCounters> {
         let (leapfrog, results) = (self.system.leapfrog, &mut self.results);
         for shard in &self.shards {
             let (gpu, own) = (&shard.gpu, &shard.bodies);
@@ -69,7 +69,7 @@ impl<'a, R: Real> Textbook<'a, R> {
         Ok(self.effort())
     }
 
-    fn effort(&self) -> Effort {
+    fn effort(&self) -> WorkCounters {
         let (bodies, steps) = (self.system.count(), self.system.leapfrog.steps);
         let blocks = |shard: &Shard<R>| shard.bodies.len().div_ceil(TILE);
         let blocks: usize = self.shards.iter().map(blocks).sum();
@@ -79,6 +79,6 @@ impl<'a, R: Real> Textbook<'a, R> {
         let logging = self.system.log_length() * (32 / size_of::<Quad<R>>());
         let quads = moving + steps * (pulling + moving) + logging;
         let bytes = (quads as u64).saturating_mul(size_of::<Quad<R>>() as u64);
-        Effort::new(steps as u64, bytes)
+        WorkCounters::new(steps as u64, bytes)
     }
 }

@@ -4,7 +4,7 @@
 //! positions in its own memory, whatever the backend, so only the exchange crosses a link: in each
 //! step, it sends its part of each pull to the body's owner, and its new positions to all.
 
-use copycost_common::{Array, Effort, Memory, Result, Scratch, TRANSFER, ViewMut};
+use copycost_common::{Array, Memory, Result, Scratch, TRANSFER, ViewMut, WorkCounters};
 
 use crate::{
     kernels::{
@@ -93,7 +93,7 @@ impl<'a, R: Real> Tuned<'a, R> {
         })
     }
 
-    pub fn run(&mut self) -> Result<Effort> {
+    pub fn run(&mut self) -> Result<WorkCounters> {
         let leapfrog = self.system.leapfrog;
         for (shard, working) in &mut self.shards {
             shard.start(&mut self.given, working.motion_and_log().0)?;
@@ -175,7 +175,7 @@ impl<'a, R: Real> Tuned<'a, R> {
         Ok(())
     }
 
-    fn effort(&self) -> Effort {
+    fn effort(&self) -> WorkCounters {
         let (bodies, steps) = (self.system.count(), self.system.leapfrog.steps);
         // Each device writes or reads each position. All but a body's owner write a pull, which it reads.
         let exchange = match self.shards.len() {
@@ -183,6 +183,6 @@ impl<'a, R: Real> Tuned<'a, R> {
             devices => (devices + 2 * (devices - 1)) * bodies,
         };
         let quads = 4 * bodies + steps * exchange + self.system.log_length();
-        Effort::new(steps as u64, (quads * size_of::<Quad<R>>()) as u64)
+        WorkCounters::new(steps as u64, (quads * size_of::<Quad<R>>()) as u64)
     }
 }

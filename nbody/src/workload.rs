@@ -3,7 +3,7 @@
 use std::{io, sync::Mutex};
 
 use anyhow::Result;
-use copycost_common::{Effort, Estimate, Memory, Problem, Solver, Variant, Workload};
+use copycost_common::{Estimate, Memory, Problem, Solver, Variant, WorkCounters, Workload};
 
 use crate::{
     body::Body,
@@ -151,7 +151,7 @@ impl<R: Real> Movable for System<R> {
             None,
             move |state| {
                 *state = Some(cpu::simulate(self, variant));
-                Ok(Effort::new(self.leapfrog.steps as u64, 0))
+                Ok(WorkCounters::new(self.leapfrog.steps as u64, 0))
             },
             |state| Ok(state.take().expect("a run came first").outcome()),
         )

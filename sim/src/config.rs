@@ -20,6 +20,8 @@ pub struct Config {
     pub peer_atomics: bool,
     /// Makes one launch fail when it is waited for. Launches count from 0, over all cards.
     pub failing_launch: Option<u64>,
+    /// Makes one launch do nothing, and report no failure.
+    pub skipped_launch: Option<u64>,
     /// Makes every load fail with this driver code.
     pub module_load_error: Option<i32>,
 }
@@ -35,6 +37,7 @@ impl Default for Config {
             peer_access: true,
             peer_atomics: false,
             failing_launch: None,
+            skipped_launch: None,
             module_load_error: None,
         }
     }

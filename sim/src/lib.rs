@@ -34,13 +34,14 @@ mod machine;
 mod memory;
 mod operations;
 mod program;
-mod ptx;
 mod registers;
+mod syntax;
 
 pub use config::Config;
+#[doc(hidden)]
+pub use copycost_ptx::{Token, tokens};
 pub use error::Error;
 pub use kernel::Kernel;
 pub use launch::Launch;
 pub use link::LinkBytes;
 pub use machine::Machine;
-pub use ptx::{Token, tokens};

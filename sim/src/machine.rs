@@ -332,6 +332,7 @@ impl Machine {
         match work {
             Work::Upload { to, data } => self.memory.write(to, &data).map_err(in_copy),
             Work::Copy { to, from, bytes } => self.memory.copy(to, from, bytes).map_err(in_copy),
+            Work::Launch { number, .. } if self.config.skipped_launch == Some(number) => Ok(()),
             Work::Launch { job, number } => self
                 .run_launch(card, &job, number)
                 .map_err(|error| error.within(&job.kernel)),

@@ -2,8 +2,8 @@
 
 use crate::error::{Error, Result, bail};
 use crate::operations::{Atomic, Operation};
-use crate::ptx::Type;
 use crate::registers::Register;
+use crate::syntax::Type;
 
 /// Where the private spaces lie among generic addresses. Each window is 2^32 bytes.
 pub const SHARED_WINDOW: u64 = 1 << 56;

@@ -16,6 +16,6 @@ pub struct Command {
 impl Command {
     /// Runs it. Under MPI a failure does not return, but ends every rank.
     pub fn run(&self) -> Result<()> {
-        job::join(|team| self.command.run_in(team))
+        job::join(|communicator| self.command.run_in(communicator))
     }
 }

@@ -1,7 +1,7 @@
 // What every kernel knows of keys and buckets.
 #pragma once
 
-#include "../../common/src/kernels/prelude.cuh"
+#include "../../common/include/prelude.cuh"
 
 // Mirrors generator.rs.
 struct Edits {

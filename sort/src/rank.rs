@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
-use copycost_common::{Effort, Solver};
+use copycost_common::{Solver, WorkCounters};
 
 use crate::{
     answer::Answer,
@@ -82,7 +82,7 @@ pub fn solver<'a, E: Engine + 'a>(
             None => threads::run(engines, |engine, link| run(engine, passes, link))?,
         };
         let sum = |of: fn(&Report) -> u64| reports.iter().map(of).sum();
-        let mut effort = Effort::new(passes as u64, sum(|report| report.bytes_touched))
+        let mut effort = WorkCounters::new(passes as u64, sum(|report| report.bytes_touched))
             .exchanging(sum(|report| report.bytes_exchanged));
         let laps: Vec<_> = reports.iter().map(|report| report.laps).collect();
         effort.timers = Some(slowest(&laps));

@@ -137,16 +137,16 @@ fn fingerprint<'a>(keys: impl ParallelIterator<Item = &'a u32>) -> (usize, u64) 
 
 #[cfg(test)]
 mod tests {
-    use copycost_common::{Backend, Contender, Variant, Workload};
+    use copycost_common::{Backend, Runner, Variant, Workload};
 
     use super::*;
     use crate::Sort;
 
     /// Why the answer is refused once `spoil` has changed it.
     fn refusal(sort: &Sort, spoil: impl FnOnce(&mut Answer)) -> String {
-        let mut contender = Contender::set_up(sort, Variant::Tuned, Backend::Cpu, None).unwrap();
-        contender.run().unwrap();
-        let mut answer = contender.answer().unwrap().clone();
+        let mut runner = Runner::set_up(sort, Variant::Tuned, Backend::Cpu, None).unwrap();
+        runner.run().unwrap();
+        let mut answer = runner.answer().unwrap().clone();
         spoil(&mut answer);
         sort.verify(&answer).unwrap_err().to_string()
     }

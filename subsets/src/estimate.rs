@@ -24,7 +24,7 @@ pub fn on_device(numbers: &[u64], variant: Variant, estimate: &mut Estimate) {
         .launches(1.0, 1.0)
         .uploads(1.0, bytes)
         .dependent_loads(1.0)
-        .meanwhile(|link| link.reads(InPlace::streaming(blocks * bytes)))
+        .overlapped(|link| link.reads(InPlace::streaming(blocks * bytes)))
         .downloads(1.0, report_bytes)
         .writes(InPlace::streaming(report_bytes).by((report_bytes / blocks).min(128.0)))
         .kernel("run", 1.0)

@@ -1,6 +1,6 @@
 //! The search on devices, written once for every backend. Each device takes a run of the blocks.
 
-use copycost_common::{Effort, HostBuffer, Memory, Result, Solver, Variant};
+use copycost_common::{HostBuffer, Memory, Result, Solver, Variant, WorkCounters};
 
 use crate::{
     case::{Candidate, best_near},
@@ -21,7 +21,7 @@ pub fn solver<'a>(
     let mut candidates = memory.array::<Candidate>("candidates", reports)?;
 
     let bytes = search.blocks * size_of_val(&numbers[..]) + reports * size_of::<Candidate>();
-    let effort = Effort::new(1 << numbers.len(), bytes as u64);
+    let effort = WorkCounters::new(1 << numbers.len(), bytes as u64);
 
     // One run. Nothing waits until the host asks for the candidates, so the devices work together.
     Ok(Solver::new(move || {

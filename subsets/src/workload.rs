@@ -3,7 +3,9 @@
 use std::io;
 
 use anyhow::{Context, Result, ensure};
-use copycost_common::{Effort, Estimate, HostBuffer, Memory, Problem, Solver, Variant, Workload};
+use copycost_common::{
+    Estimate, HostBuffer, Memory, Problem, Solver, Variant, WorkCounters, Workload,
+};
 use serde_json::json;
 
 use crate::{cpu, gpu, kernels::MOST_NUMBERS, verify::best_lighter_sum};
@@ -75,7 +77,7 @@ impl Workload for Subsets {
             Variant::Textbook => cpu::textbook,
             _ => cpu::tuned,
         };
-        let effort = Effort::new(self.problem.size, self.problem.bytes);
+        let effort = WorkCounters::new(self.problem.size, self.problem.bytes);
         Ok(Solver::new(move || Ok((search(&self.numbers), effort))))
     }
 

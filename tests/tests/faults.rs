@@ -1,6 +1,6 @@
 //! Devices that fail: each failure is named, and leaves nothing allocated or pinned.
 
-use copycost_common::{Backend, Contender, Devices, Variant};
+use copycost_common::{Backend, Devices, Runner, Variant};
 use copycost_dijkstra::Dijkstra;
 use copycost_graph::GraphArgs;
 use copycost_tests::assert_mentions;
@@ -15,8 +15,8 @@ fn failure(cards: usize, settings: &str, backend: Backend, variant: Variant) -> 
     )
     .unwrap();
     let devices = Devices::simulated(cards, settings).unwrap();
-    let outcome = Contender::set_up(&workload, variant, backend, Some(&devices))
-        .and_then(|mut contender| contender.run());
+    let outcome = Runner::set_up(&workload, variant, backend, Some(&devices))
+        .and_then(|mut runner| runner.run());
     assert_eq!(
         devices.simulated_bytes_in_use(),
         Some(0),

@@ -101,10 +101,10 @@ fn gpu_contexts_on_one_card_are_marked_same_card() {
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_is_listed_and_a_missing_one_is_named() {
-    let survey = json_of(copycost_on_gpu().arg("devices"));
+    let topology = json_of(copycost_on_gpu().arg("devices"));
     assert_mentions!(
         text_of(copycost_on_gpu().arg("devices")).0,
-        survey["cards"][0]["name"].as_str().unwrap()
+        topology["cards"][0]["name"].as_str().unwrap()
     );
     let refusal =
         refusal_of(copycost_on_gpu().args("dijkstra --generate grid:9 --devices 99".split(' ')));

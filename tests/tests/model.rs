@@ -105,7 +105,7 @@ fn fit_finds_the_costs_scores_only_new_inputs_and_saves_them() {
     ] {
         assert_eq!(model[score]["cases"], cases);
         assert!(
-            model[score]["median_error"].as_f64() < Some(0.01),
+            model[score]["median_error"].as_f64().unwrap() < 0.01,
             "{score}"
         );
     }

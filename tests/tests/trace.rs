@@ -219,14 +219,15 @@ fn compare_places_each_buffer_of_a_job_and_checks_its_outputs() {
 
 #[test]
 fn outputs_that_differ_between_runs_are_a_failure() {
-    // With no fill, each run under zero-copy starts from what the last one left.
+    // With no fill, the first run under zero-copy starts from zeros, and the second from poison.
     let counting = STENCIL.replace("0f3E4CCCCD;", "0f3E4CCCCD; add.f32 %f10, %f10, 0f3F800000;");
     assert_ne!(counting, STENCIL);
     let folder = desk(&counting, &JOB.replace("fill = \"random\", ", ""));
     let mut command = copycost_in(&folder, "compare job.toml --backend zero-copy --runs 2");
     assert_mentions!(
         refusal_of(&mut command),
-        "cells[0] is 8, but was 4 in the first run"
+        "cells[0] is -",
+        "but was 4 in the first run"
     );
 }
 

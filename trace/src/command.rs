@@ -9,8 +9,9 @@ use anyhow::{Context, Result, ensure};
 use copycost_common::{
     Bytes, DeviceList, Devices, Handler, Output, Variant, Workload, WorkloadArgs, print,
 };
+use copycost_job::JobArgs;
 
-use crate::{Analysis, JobArgs, Mapping, analysis::MOST_PARTITIONS, record};
+use crate::{Analysis, Mapping, analysis::MOST_PARTITIONS, record};
 
 /// Traces a job, or analyses a stored trace.
 #[derive(clap::Args, Debug)]
@@ -70,7 +71,7 @@ impl Command {
 
     /// Runs it on the file that was named.
     pub fn analyse(&self) -> Result<Analysis> {
-        let (options, JobArgs { file, kernel }) = (&self.options, &self.job);
+        let (options, JobArgs { file, kernel, .. }) = (&self.options, &self.job);
         let path = file
             .as_deref()
             .context("name what to trace, or a stored trace; see --help")?;

@@ -3,17 +3,16 @@
 //!
 //! [`record`] runs a workload with its PTX rewritten to report every access to global memory.
 //! [`Analysis`] reads the trace back, shares each launch's blocks among partitions, and finds the bytes
-//! that one wrote and another read. A [`Job`] makes a workload of a user's own kernels.
+//! that one wrote and another read.
 
 mod access;
 mod analysis;
 mod collect;
 mod command;
 mod file;
-mod job;
-mod ptx;
 
 pub use analysis::{Analysis, BufferTotals, KernelTotals, Mapping, Measures, Step};
 pub use collect::record;
 pub use command::{Command, Options};
-pub use job::{Job, JobArgs};
+#[doc(hidden)]
+pub use copycost_job::{Job, JobArgs};

@@ -4,8 +4,11 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Card, Device, Fault, Function, Outcome, Route};
-use crate::{Gpu, Grid, Kernel, Result};
+use super::Gpu;
+use crate::{
+    driver::{Card, Device, DriverError, DriverResult, Function, Grid, Kernel, Route},
+    error::Result,
+};
 
 /// Watches a device. See [`Devices::observed`](crate::Devices::observed).
 ///
@@ -71,8 +74,8 @@ impl Observed {
         }
     }
 
-    fn tell(&self, event: Event) -> Outcome {
-        self.observer.notice(event).map_err(Fault::ours)
+    fn tell(&self, event: Event) -> DriverResult {
+        self.observer.notice(event).map_err(DriverError::ours)
     }
 
     fn function(&self, function: Function) -> (&'static str, Function) {
@@ -85,7 +88,7 @@ impl Device for Observed {
         self.gpu.card()
     }
 
-    fn allocate(&self, array: &'static str, bytes: usize) -> Outcome<u64> {
+    fn allocate(&self, array: &'static str, bytes: usize) -> DriverResult<u64> {
         let address = self.gpu.device().allocate(array, bytes)?;
         let (array, bytes) = (array.into(), bytes as u64);
         self.tell(Event::Allocate {
@@ -96,36 +99,36 @@ impl Device for Observed {
         Ok(address)
     }
 
-    unsafe fn free(&self, address: u64) -> Outcome {
+    unsafe fn free(&self, address: u64) -> DriverResult {
         // SAFETY: by the caller's contract.
         unsafe { self.gpu.device().free(address) }?;
         self.tell(Event::Free { address })
     }
 
-    unsafe fn pin(&self, host: *mut u8, bytes: usize) -> Outcome {
+    unsafe fn pin(&self, host: *mut u8, bytes: usize) -> DriverResult {
         // SAFETY: by the caller's contract.
         unsafe { self.gpu.device().pin(host, bytes) }
     }
 
-    unsafe fn unpin(&self, host: *mut u8) -> Outcome {
+    unsafe fn unpin(&self, host: *mut u8) -> DriverResult {
         // SAFETY: by the caller's contract.
         unsafe { self.gpu.device().unpin(host) }
     }
 
-    fn mapped_address(&self, host: *mut u8) -> Outcome<u64> {
+    fn mapped_address(&self, host: *mut u8) -> DriverResult<u64> {
         self.gpu.device().mapped_address(host)
     }
 
-    unsafe fn share(&self, address: u64) -> Outcome {
+    unsafe fn share(&self, address: u64) -> DriverResult {
         // SAFETY: by the caller's contract.
         unsafe { self.gpu.device().share(address) }
     }
 
-    unsafe fn copy(&self, route: Route, length: usize) -> Outcome {
+    unsafe fn copy(&self, route: Route, length: usize) -> DriverResult {
         let bytes = length as u64;
         self.tell(match route {
             Route::Upload { to, .. } => Event::Upload { to, bytes },
-            Route::Download { from, .. } | Route::DownloadAside { from, .. } => {
+            Route::Download { from, .. } | Route::OverlappedDownload { from, .. } => {
                 Event::Download { from, bytes }
             }
             Route::Within { from, to } => Event::Copy { from, to, bytes },
@@ -135,21 +138,29 @@ impl Device for Observed {
         unsafe { self.gpu.device().copy(route, length) }
     }
 
-    fn load(&self, kernel: &Kernel) -> Outcome<Function> {
-        let substitute = self.observer.substitute(kernel).map_err(Fault::ours)?;
+    unsafe fn fill(&self, address: u64, bytes: usize, value: u8) -> DriverResult {
+        // SAFETY: by the caller's contract.
+        unsafe { self.gpu.device().fill(address, bytes, value) }
+    }
+
+    fn load(&self, kernel: &Kernel) -> DriverResult<Function> {
+        let substitute = self
+            .observer
+            .substitute(kernel)
+            .map_err(DriverError::ours)?;
         let loaded = self.gpu.device().load(&substitute)?;
         let mut functions = self.functions.lock().unwrap();
         functions.push((kernel.entry, loaded));
         Ok(Function(functions.len() - 1))
     }
 
-    fn resident_blocks(&self, function: Function, threads: u32) -> Outcome<u32> {
+    fn resident_blocks(&self, function: Function, threads: u32) -> DriverResult<u32> {
         self.gpu
             .device()
             .resident_blocks(self.function(function).1, threads)
     }
 
-    unsafe fn launch(&self, function: Function, grid: Grid, arguments: &[&[u8]]) -> Outcome {
+    unsafe fn launch(&self, function: Function, grid: Grid, arguments: &[&[u8]]) -> DriverResult {
         let (name, function) = self.function(function);
         self.tell(Event::Launch {
             kernel: name.into(),
@@ -160,11 +171,11 @@ impl Device for Observed {
         self.tell(Event::Launched)
     }
 
-    fn wait(&self) -> Outcome {
+    fn wait(&self) -> DriverResult {
         self.gpu.device().wait()
     }
 
-    fn reach(&self, _: &dyn Device) -> Outcome<bool> {
+    fn reach(&self, _: &dyn Device) -> DriverResult<bool> {
         Ok(false)
     }
 }

@@ -1,8 +1,16 @@
 //! Device memory, freed once the device is done with it.
 
-use std::ops::Range;
+use std::{
+    ops::Range,
+    sync::atomic::{AtomicBool, Ordering},
+};
 
-use crate::{Bytes, Error, Gpu, Result, device::Fault};
+use crate::{
+    device::Gpu,
+    driver::DriverError,
+    error::{Error, Result},
+    units::Bytes,
+};
 
 /// The addresses at which one device finds a range of an array's bytes.
 #[derive(Clone)]
@@ -27,6 +35,7 @@ impl Window {
 pub(super) struct Allocation {
     pub gpu: Gpu,
     pub window: Window,
+    is_written: AtomicBool,
 }
 
 impl Allocation {
@@ -39,8 +48,8 @@ impl Allocation {
             memory: format!("device memory on {}", gpu.label()),
             shortfall,
         };
-        let refusal = |fault: Fault| match fault.code {
-            Fault::OUT_OF_MEMORY => too_large(format!(
+        let refusal = |fault: DriverError| match fault.code {
+            DriverError::OUT_OF_MEMORY => too_large(format!(
                 "and less than that is free of its {}",
                 Bytes::from(gpu.card().memory_bytes)
             )),
@@ -63,7 +72,17 @@ impl Allocation {
                 start_address,
                 extent,
             },
+            is_written: AtomicBool::new(false),
         })
+    }
+
+    pub fn note_write(&self) {
+        self.is_written.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether a kernel has been able to write it since the last call.
+    pub fn take_written(&self) -> bool {
+        self.is_written.swap(false, Ordering::Relaxed) && !self.window.extent.is_empty()
     }
 }
 

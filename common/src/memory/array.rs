@@ -5,15 +5,21 @@
 use std::{
     marker::PhantomData,
     ops::{Bound, Range, RangeBounds},
+    sync::Arc,
 };
 
 use super::{
     View, ViewMut,
     allocation::Allocation,
     placed::{Intent, Placed},
+    poison::poison,
     view::Loan,
 };
-use crate::{Gpu, Plain, Result, device::Route};
+use crate::{
+    device::{Gpu, Pod},
+    driver::Route,
+    error::Result,
+};
 
 /// The bytes of a range of items, in an array of `length` items.
 pub(super) fn bytes_of<T>(items: impl RangeBounds<usize>, length: usize) -> Range<usize> {
@@ -50,7 +56,7 @@ fn lend<'a, T>(
 /// A [`HostBuffer`](crate::HostBuffer) that kernels read.
 pub struct Input<T>(Placed, PhantomData<T>);
 
-impl<T: Plain> Input<T> {
+impl<T: Pod> Input<T> {
     pub(super) fn new(placed: Placed) -> Self {
         Self(placed, PhantomData)
     }
@@ -80,7 +86,7 @@ impl<T: Plain> Input<T> {
 /// The host's turn is a borrow, so no kernel can be given the array during it:
 ///
 /// ```compile_fail,E0499
-/// fn race(array: &mut copycost_common::Array<u32>, gpu: &copycost_common::Gpu) {
+/// fn data_race(array: &mut copycost_common::Array<u32>, gpu: &copycost_common::Gpu) {
 ///     let items = array.host_mut(..).unwrap();
 ///     let _for_a_kernel = array.write(gpu, ..).unwrap();
 ///     items[0] = 1;
@@ -88,7 +94,7 @@ impl<T: Plain> Input<T> {
 /// ```
 pub struct Array<T>(Placed, PhantomData<T>);
 
-impl<T: Plain> Array<T> {
+impl<T: Pod> Array<T> {
     pub(super) fn new(placed: Placed) -> Self {
         Self(placed, PhantomData)
     }
@@ -162,6 +168,14 @@ impl<T: Plain> Array<T> {
         Ok(unsafe { pages.items(bytes) })
     }
 
+    /// Has `read` copy an answer out of it, and then [poisons](poison) it.
+    pub fn take<R>(&mut self, read: impl FnOnce(&[T]) -> R) -> Result<R> {
+        let items = self.host_mut(..)?;
+        let answer = read(items);
+        poison(items);
+        Ok(answer)
+    }
+
     /// For the host to read and write, once the work that uses it has finished.
     pub fn host_mut(&mut self, items: impl RangeBounds<usize>) -> Result<&mut [T]> {
         self.lend_to_host(items, Intent::Write)
@@ -182,10 +196,10 @@ impl<T: Plain> Array<T> {
 }
 
 /// An array that only one device's kernels use.
-pub struct Scratch<T>(Allocation, PhantomData<T>);
+pub struct Scratch<T>(Arc<Allocation>, PhantomData<T>);
 
-impl<T: Plain> Scratch<T> {
-    pub(super) fn new(allocation: Allocation) -> Self {
+impl<T: Pod> Scratch<T> {
+    pub(super) fn new(allocation: Arc<Allocation>) -> Self {
         Self(allocation, PhantomData)
     }
 
@@ -196,7 +210,7 @@ impl<T: Plain> Scratch<T> {
 
     /// For a kernel to read and write.
     pub fn write(&mut self) -> ViewMut<'_, T> {
-        ViewMut::new(self.loan())
+        self.write_part(..)
     }
 
     /// For a kernel to read only some items.
@@ -206,6 +220,7 @@ impl<T: Plain> Scratch<T> {
 
     /// For a kernel to read and write only some items.
     pub fn write_part(&mut self, items: impl RangeBounds<usize>) -> ViewMut<'_, T> {
+        self.0.note_write();
         ViewMut::new(self.loan_of(items))
     }
 
@@ -226,7 +241,7 @@ impl<T: Plain> Scratch<T> {
     }
 
     fn loan(&self) -> Loan<'_> {
-        let Allocation { gpu, window } = &self.0;
+        let Allocation { gpu, window, .. } = &*self.0;
         Loan {
             gpu,
             address: window.start_address,

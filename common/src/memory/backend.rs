@@ -5,7 +5,10 @@ use std::fmt;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use crate::{Devices, Error, Result};
+use crate::{
+    device::Devices,
+    error::{Error, Result},
+};
 
 /// Where data lives while an algorithm runs.
 #[derive(
@@ -47,7 +50,7 @@ impl Backend {
                 )),
                 None => Ok(()),
             },
-            Self::Peer if devices.gpus().len() < 2 && !devices.has_outside_peers => {
+            Self::Peer if devices.gpus().len() < 2 && !devices.has_remote_peers => {
                 refuse("peer needs two or more devices, such as --devices 0,1".into())
             }
             Self::Peer => {

@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
-use super::holders::{Place, overlap};
-use crate::{Gpu, Result, gpu::Ticket};
+use super::valid_copies::{Place, overlap};
+use crate::{
+    device::{Fence, Gpu},
+    error::Result,
+};
 
 /// Reading or writing some of an array's bytes in one place.
 #[derive(Clone, PartialEq)]
@@ -11,8 +14,8 @@ pub(super) struct Access {
     pub place: Place,
     pub range: Range<usize>,
     pub writes: bool,
-    /// Beside its device's queue, so not in order even with that.
-    pub aside: bool,
+    /// Such an access is not ordered even against its own device's queue.
+    pub on_copy_stream: bool,
 }
 
 impl Access {
@@ -24,24 +27,24 @@ impl Access {
 }
 
 #[derive(Default)]
-pub(super) struct Hazards(Vec<(Gpu, Ticket, Access)>);
+pub(super) struct Hazards(Vec<(Gpu, Fence, Access)>);
 
 impl Hazards {
     /// Notes an access by the work that `gpu` has just queued.
     pub fn note(&mut self, gpu: &Gpu, access: Access) {
         // A loop of launches with no wait would otherwise add an entry each time round.
-        self.0.retain(|(user, ticket, earlier)| {
+        self.0.retain(|(user, fence, earlier)| {
             let repeated = user.is(gpu) && *earlier == access;
-            !repeated && !user.has_finished(*ticket)
+            !repeated && !user.has_finished(*fence)
         });
-        self.0.push((gpu.clone(), gpu.ticket(), access));
+        self.0.push((gpu.clone(), gpu.fence(), access));
     }
 
     /// Waits until `access` is safe for a device, whose own queue keeps order, or for the host (`None`).
     pub fn clear_for(&self, user: Option<&Gpu>, access: &Access) -> Result<()> {
-        for (gpu, ticket, earlier) in &self.0 {
-            let in_order = !earlier.aside && user.is_some_and(|user| user.is(gpu));
-            if !in_order && earlier.conflicts_with(access) && !gpu.has_finished(*ticket) {
+        for (gpu, fence, earlier) in &self.0 {
+            let in_order = !earlier.on_copy_stream && user.is_some_and(|user| user.is(gpu));
+            if !in_order && earlier.conflicts_with(access) && !gpu.has_finished(*fence) {
                 gpu.wait()?;
             }
         }
@@ -51,8 +54,8 @@ impl Hazards {
 
 impl Drop for Hazards {
     fn drop(&mut self) {
-        for (gpu, ticket, _) in &self.0 {
-            if !gpu.has_finished(*ticket) {
+        for (gpu, fence, _) in &self.0 {
+            if !gpu.has_finished(*fence) {
                 // A queue that fails has stopped, which is all that matters here.
                 let _ = gpu.wait();
             }

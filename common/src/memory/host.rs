@@ -11,7 +11,11 @@ use std::{
 use memmap2::{MmapMut, MmapRaw};
 use sysinfo::System;
 
-use crate::{Bytes, Error, Gpu, Plain, Result};
+use crate::{
+    device::{Gpu, Pod},
+    error::{Error, Result},
+    units::Bytes,
+};
 
 /// Asking the system what is free takes longer than a smaller allocation does.
 const CHECKED_FROM_BYTES: usize = 64 << 20;
@@ -23,7 +27,7 @@ pub struct HostBuffer<T> {
     items: PhantomData<T>,
 }
 
-impl<T: Plain> HostBuffer<T> {
+impl<T: Pod> HostBuffer<T> {
     /// Has `fill` write `length` items, which start as zeros. What cannot fit is refused before it is touched.
     pub fn new(name: &'static str, length: usize, fill: impl FnOnce(&mut [T])) -> Result<Self> {
         Ok(Self::on(
@@ -63,7 +67,7 @@ impl<T: Plain> HostBuffer<T> {
     }
 }
 
-impl<T: Plain> Deref for HostBuffer<T> {
+impl<T: Pod> Deref for HostBuffer<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
@@ -104,7 +108,7 @@ pub(super) struct Pages {
     name: &'static str,
     map: MmapRaw,
     bytes: usize,
-    hold: Mutex<Weak<Hold>>,
+    guard: Mutex<Weak<PinGuard>>,
 }
 
 impl Pages {
@@ -123,7 +127,7 @@ impl Pages {
             name,
             map: map.into(),
             bytes,
-            hold: Mutex::default(),
+            guard: Mutex::default(),
         })
     }
 
@@ -141,7 +145,7 @@ impl Pages {
 
     /// # Safety
     /// Nothing writes these bytes while the slice lives.
-    pub unsafe fn items<T: Plain>(&self, bytes: Range<usize>) -> &[T] {
+    pub unsafe fn items<T: Pod>(&self, bytes: Range<usize>) -> &[T] {
         // SAFETY: the bytes lie in the map, and the caller rules out writers.
         bytemuck::cast_slice(unsafe { &*self.part(bytes) })
     }
@@ -149,7 +153,7 @@ impl Pages {
     /// # Safety
     /// Nothing else reads or writes these bytes while the slice lives.
     #[allow(clippy::mut_from_ref)]
-    pub unsafe fn items_mut<T: Plain>(&self, bytes: Range<usize>) -> &mut [T] {
+    pub unsafe fn items_mut<T: Pod>(&self, bytes: Range<usize>) -> &mut [T] {
         // SAFETY: the bytes lie in the map, and the caller rules out other users.
         bytemuck::cast_slice_mut(unsafe { &mut *self.part(bytes) })
     }
@@ -160,21 +164,26 @@ impl Pages {
     }
 
     /// Keeps the pages pinned by `pinner`, or keeps them pageable if there is none. Where they are
-    /// held so already, joins that hold and also returns what its pin had cost.
-    pub fn hold(self: &Arc<Self>, pinner: Option<&Gpu>) -> Result<(Arc<Hold>, Option<Duration>)> {
-        let mut present = self.hold.lock().unwrap();
-        let Some(hold) = present.upgrade() else {
+    /// kept so already, shares that guard and also returns what pinning had cost.
+    pub fn keep(
+        self: &Arc<Self>,
+        pinner: Option<&Gpu>,
+    ) -> Result<(Arc<PinGuard>, Option<Duration>)> {
+        let mut present = self.guard.lock().unwrap();
+        let Some(guard) = present.upgrade() else {
             let pin = pinner.map(|gpu| self.pin(gpu)).transpose()?;
-            let hold = Arc::new(Hold {
+            let guard = Arc::new(PinGuard {
                 pages: self.clone(),
                 pin,
             });
-            *present = Arc::downgrade(&hold);
-            return Ok((hold, None));
+            *present = Arc::downgrade(&guard);
+            return Ok((guard, None));
         };
-        let conflict = match (&hold.pin, pinner) {
-            (None, None) => return Ok((hold, None)),
-            (Some(pin), Some(gpu)) if pin.gpu.is(gpu) => return Ok((hold.clone(), Some(pin.cost))),
+        let conflict = match (&guard.pin, pinner) {
+            (None, None) => return Ok((guard, None)),
+            (Some(pin), Some(gpu)) if pin.gpu.is(gpu) => {
+                return Ok((guard.clone(), Some(pin.cost)));
+            }
             (Some(_), Some(_)) => "is pinned for other devices",
             _ => "cannot be pinned and pageable at once",
         };
@@ -183,7 +192,7 @@ impl Pages {
 
     fn pin(&self, gpu: &Gpu) -> Result<Pin> {
         let start = Instant::now();
-        // SAFETY: the hold that takes this pin keeps the pages until it has unpinned them.
+        // SAFETY: the guard that takes this pin keeps the pages until it has unpinned them.
         let pinned = unsafe { gpu.device().pin(self.pointer(), self.map.len()) };
         pinned.map_err(|fault| Error::OutOfMemory {
             array: self.name,
@@ -204,21 +213,21 @@ struct Pin {
 }
 
 /// Keeps pages as they are, pinned or pageable, for every array that shares it.
-pub(super) struct Hold {
+pub(super) struct PinGuard {
     pub pages: Arc<Pages>,
     pin: Option<Pin>,
 }
 
-impl Hold {
+impl PinGuard {
     pub fn is_pinned(&self) -> bool {
         self.pin.is_some()
     }
 }
 
-impl Drop for Hold {
+impl Drop for PinGuard {
     fn drop(&mut self) {
         if let Some(pin) = &self.pin {
-            // SAFETY: every array over these pages shared this hold, and waited for its users before
+            // SAFETY: every array over these pages shared this guard, and waited for its users before
             // letting go. Only a lost context fails to unpin, and its pins are lost with it.
             let _ = unsafe { pin.gpu.device().unpin(self.pages.pointer()) };
         }

@@ -1,21 +1,23 @@
-//! The memory seam: where an array lives, and what moves when someone needs it next.
+//! Memory backends: where an array lives, and what moves when someone needs it next.
 
 mod allocation;
 mod array;
 mod backend;
 mod hazards;
-mod holders;
 mod host;
+mod kernels;
 mod placed;
+mod poison;
 mod resident;
 mod shared_words;
+mod valid_copies;
 mod view;
 
 use std::{
     collections::HashSet,
     ops::Range,
     sync::{
-        Arc, Mutex,
+        Arc, Mutex, Weak,
         atomic::{AtomicU64, Ordering},
     },
     time::Duration,
@@ -26,14 +28,21 @@ use serde::Serialize;
 pub use array::{Array, Input, Scratch};
 pub use backend::Backend;
 pub use host::HostBuffer;
+pub use kernels::TRANSFER;
+pub use poison::poison;
 pub use resident::Resident;
 pub use shared_words::SharedWords;
-pub use view::{View, ViewMut};
+pub use view::{ArgumentList, View, ViewMut};
 
-use crate::{Devices, Gpu, Kernel, Plain, Result, Traffic};
+use crate::{
+    device::{Devices, Gpu, Pod},
+    driver::{Kernel, Traffic},
+    error::Result,
+};
 use allocation::Allocation;
 use host::Pages;
 use placed::Placed;
+use poison::POISON;
 
 /// Where one array lives.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -56,6 +65,7 @@ pub struct Memory {
     inherited_setup: Mutex<Duration>,
     /// The pages placed so far, by address, so that one pin is charged once.
     placed: Mutex<HashSet<usize>>,
+    allocations: Mutex<Vec<Weak<Allocation>>>,
 }
 
 impl Memory {
@@ -69,6 +79,7 @@ impl Memory {
             placements: Mutex::default(),
             inherited_setup: Mutex::default(),
             placed: Mutex::default(),
+            allocations: Mutex::default(),
         })
     }
 
@@ -77,12 +88,12 @@ impl Memory {
         self.devices.gpus()
     }
 
-    /// Each device's run of `count` items. A run may be empty.
+    /// Each device's range of `count` items. A range may be empty.
     pub fn shares(&self, count: usize) -> Vec<Range<usize>> {
         self.devices.shares.ranges(count)
     }
 
-    /// The devices whose run of `count` items is not empty, each with its run.
+    /// The devices whose range of `count` items is not empty, each with its range.
     pub fn busy_shares(&self, count: usize) -> impl Iterator<Item = (&Gpu, Range<usize>)> {
         let shares = self.gpus().iter().zip(self.shares(count));
         shares.filter(|(_, run)| !run.is_empty())
@@ -105,7 +116,7 @@ impl Memory {
     ///
     /// # Panics
     /// Unless there is one range for each device, within the buffer.
-    pub fn input<T: Plain>(
+    pub fn input<T: Pod>(
         &self,
         buffer: &HostBuffer<T>,
         ranges: &[Range<usize>],
@@ -124,7 +135,7 @@ impl Memory {
     }
 
     /// Lends one device a range of a buffer, so that each device can have a thread of its own.
-    pub fn input_on<T: Plain>(
+    pub fn input_on<T: Pod>(
         &self,
         buffer: &HostBuffer<T>,
         gpu: &Gpu,
@@ -135,7 +146,7 @@ impl Memory {
     }
 
     /// A range of a buffer that one device reads so often that it keeps it, under every backend.
-    pub fn resident<T: Plain>(
+    pub fn resident<T: Pod>(
         &self,
         buffer: &HostBuffer<T>,
         gpu: &Gpu,
@@ -143,20 +154,20 @@ impl Memory {
     ) -> Result<Resident<T>> {
         let mut kept = None;
         if self.backend == Backend::ZeroCopy {
-            self.load(&crate::TRANSFER)?;
+            self.load(&TRANSFER)?;
             kept = Some(self.scratch(buffer.pages().name(), gpu, range.len())?);
         }
         let input = self.input_on(buffer, gpu, range.clone())?;
-        Ok(Resident::new(input, kept, gpu, range))
+        Ok(Resident::new(input, kept, gpu, range, self.run.clone()))
     }
 
     /// A zeroed array that the host and every device may read and write.
-    pub fn array<T: Plain>(&self, name: &'static str, length: usize) -> Result<Array<T>> {
+    pub fn array<T: Pod>(&self, name: &'static str, length: usize) -> Result<Array<T>> {
         self.array_under(self.backend, name, length)
     }
 
     /// As [`array`](Self::array), but placed as another backend would place it.
-    pub fn array_under<T: Plain>(
+    pub fn array_under<T: Pod>(
         &self,
         backend: Backend,
         name: &'static str,
@@ -176,7 +187,7 @@ impl Memory {
     }
 
     /// A zeroed array for the host and one device. The other devices get no room for it.
-    pub fn array_on<T: Plain>(
+    pub fn array_on<T: Pod>(
         &self,
         name: &'static str,
         gpu: &Gpu,
@@ -187,14 +198,14 @@ impl Memory {
     }
 
     /// An array that stays on one device under every backend. It starts undefined.
-    pub fn scratch<T: Plain>(
+    pub fn scratch<T: Pod>(
         &self,
         name: &'static str,
         gpu: &Gpu,
         length: usize,
     ) -> Result<Scratch<T>> {
         let bytes = length.saturating_mul(size_of::<T>());
-        let allocation = Allocation::new(name, gpu, 0..bytes)?;
+        let allocation = self.allocate(name, gpu, 0..bytes)?;
         self.note(name, bytes, "device");
         Ok(Scratch::new(allocation))
     }
@@ -216,13 +227,41 @@ impl Memory {
     /// Has every array forget its copies on devices, so that a run pays for all its transfers.
     pub(crate) fn begin_run(&self) {
         self.run.fetch_add(1, Ordering::Relaxed);
+        self.take_written();
+    }
+
+    /// Overwrites the device memory that kernels have written in this run. The devices must be idle.
+    pub(crate) fn poison_device_memory(&self) -> Result<()> {
+        self.take_written().iter().try_for_each(|allocation| {
+            let Allocation { gpu, window, .. } = &**allocation;
+            // SAFETY: this is one whole allocation, and the host holds no reference into a device's memory.
+            unsafe { (gpu.device()).fill(window.start_address, window.extent.len(), POISON) }
+                .map_err(|fault| gpu.failure("poisoning memory", fault))
+        })
+    }
+
+    fn take_written(&self) -> Vec<Arc<Allocation>> {
+        let allocations = self.allocations.lock().unwrap();
+        let live = allocations.iter().filter_map(Weak::upgrade);
+        live.filter(|one| one.take_written()).collect()
+    }
+
+    fn allocate(
+        &self,
+        name: &'static str,
+        gpu: &Gpu,
+        extent: Range<usize>,
+    ) -> Result<Arc<Allocation>> {
+        let allocation = Arc::new(Allocation::new(name, gpu, extent)?);
+        (self.allocations.lock().unwrap()).push(Arc::downgrade(&allocation));
+        Ok(allocation)
     }
 
     pub(crate) fn placements(&self) -> Vec<Placement> {
         self.placements.lock().unwrap().clone()
     }
 
-    /// What the pins and kernels that were found ready had cost whoever made them.
+    /// The time that other backends had already spent on pinning and loading what this one uses.
     pub(crate) fn inherited_setup(&self) -> Duration {
         *self.inherited_setup.lock().unwrap()
     }
@@ -242,7 +281,7 @@ impl Memory {
     ) -> Result<Placed> {
         let (gpus, run) = (self.gpus(), self.run.clone());
         // Device memory first: it is refused at once, where pinning takes seconds.
-        let mirror = |(gpu, extent)| Allocation::new(pages.name(), gpu, extent);
+        let mirror = |(gpu, extent)| self.allocate(pages.name(), gpu, extent);
         let mirrors = match backend {
             Backend::ZeroCopy => None,
             _ => Some(
@@ -252,13 +291,13 @@ impl Memory {
                     .collect::<Result<_>>()?,
             ),
         };
-        let (hold, earlier_cost) = pages.hold(backend.pins().then_some(&gpus[0]))?;
+        let (pin, earlier_cost) = pages.keep(backend.pins().then_some(&gpus[0]))?;
         if self.placed.lock().unwrap().insert(pages.pointer().addr()) {
             self.inherit(earlier_cost);
         }
         let placed = match mirrors {
-            Some(mirrors) => Placed::mirrored(hold, gpus, mirrors, backend == Backend::Peer, run),
-            None => Placed::mapped(hold, gpus, extents, run)?,
+            Some(mirrors) => Placed::mirrored(pin, gpus, mirrors, backend == Backend::Peer, run),
+            None => Placed::mapped(pin, gpus, extents, run)?,
         };
         let place = match backend {
             Backend::ZeroCopy => "mapped",

@@ -11,11 +11,11 @@ use std::{
 use super::{
     allocation::{Allocation, Window},
     hazards::{Access, Hazards},
-    holders::{Holders, Place},
-    host::{Hold, Pages},
+    host::{Pages, PinGuard},
+    valid_copies::{Place, ValidCopies},
     view::Loan,
 };
-use crate::{Gpu, Result, device::Route};
+use crate::{device::Gpu, driver::Route, error::Result};
 
 /// What the next user does with a range.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,13 +29,13 @@ pub(super) enum Intent {
 pub(super) struct Placed {
     // First, because dropping it waits for the users of everything below.
     hazards: Hazards,
-    holders: Holders,
+    valid_copies: ValidCopies,
     gpus: Vec<Gpu>,
     windows: Vec<Window>,
     /// None where kernels use the host's pages in place.
-    mirrors: Option<Vec<Allocation>>,
+    mirrors: Option<Vec<Arc<Allocation>>>,
     copies_from_peers: bool,
-    hold: Arc<Hold>,
+    pin: Arc<PinGuard>,
     present_run: Arc<AtomicU64>,
     last_run: u64,
 }
@@ -43,13 +43,13 @@ pub(super) struct Placed {
 impl Placed {
     /// Pages that kernels use in place.
     pub fn mapped(
-        hold: Arc<Hold>,
+        pin: Arc<PinGuard>,
         gpus: &[Gpu],
         extents: Vec<Range<usize>>,
         run: Arc<AtomicU64>,
     ) -> Result<Self> {
         let window = |(gpu, extent): (&Gpu, Range<usize>)| {
-            let address = gpu.device().mapped_address(hold.pages.pointer());
+            let address = gpu.device().mapped_address(pin.pages.pointer());
             let address = address.map_err(|fault| gpu.failure("mapping host memory", fault))?;
             Ok(Window {
                 start_address: address + extent.start as u64,
@@ -61,14 +61,14 @@ impl Placed {
             .zip(extents)
             .map(window)
             .collect::<Result<_>>()?;
-        Ok(Self::new(hold, gpus, windows, run))
+        Ok(Self::new(pin, gpus, windows, run))
     }
 
-    /// Pages with a mirror on each device.
+    /// Pages with a copy in each device's memory.
     pub fn mirrored(
-        hold: Arc<Hold>,
+        pin: Arc<PinGuard>,
         gpus: &[Gpu],
-        mirrors: Vec<Allocation>,
+        mirrors: Vec<Arc<Allocation>>,
         copies_from_peers: bool,
         run: Arc<AtomicU64>,
     ) -> Self {
@@ -76,31 +76,31 @@ impl Placed {
         Self {
             mirrors: Some(mirrors),
             copies_from_peers,
-            ..Self::new(hold, gpus, windows, run)
+            ..Self::new(pin, gpus, windows, run)
         }
     }
 
     fn new(
-        hold: Arc<Hold>,
+        pin: Arc<PinGuard>,
         gpus: &[Gpu],
         windows: Vec<Window>,
         present_run: Arc<AtomicU64>,
     ) -> Self {
         Self {
             hazards: Hazards::default(),
-            holders: Holders::on_host(hold.pages.bytes()),
+            valid_copies: ValidCopies::on_host(),
             gpus: gpus.to_vec(),
             windows,
             mirrors: None,
             copies_from_peers: false,
-            hold,
+            pin,
             last_run: present_run.load(Ordering::Relaxed),
             present_run,
         }
     }
 
     pub fn bytes(&self) -> usize {
-        self.hold.pages.bytes()
+        self.pin.pages.bytes()
     }
 
     pub fn is_mapped(&self) -> bool {
@@ -124,6 +124,9 @@ impl Placed {
         } else {
             Place::Device(index)
         };
+        if let Some(mirrors) = self.mirrors.as_ref().filter(|_| intent != Intent::Read) {
+            mirrors[index].note_write();
+        }
         let bytes = range.len();
         let access = self.prepare(Some(gpu), place, range, intent)?;
         Ok(Loan {
@@ -137,28 +140,28 @@ impl Placed {
     /// Readies a range for the host. No queued work then conflicts with `intent`.
     pub fn lend_to_host(&mut self, range: Range<usize>, intent: Intent) -> Result<&Pages> {
         self.prepare(None, Place::Host, range, intent)?;
-        Ok(&self.hold.pages)
+        Ok(&self.pin.pages)
     }
 
-    /// Starts the downloads that the host will need for `range`, beside the kernels queued next.
+    /// Starts the downloads that the host will need for `range`, to overlap the kernels queued next.
     pub fn send_to_host(&mut self, range: Range<usize>) -> Result<()> {
         self.forget_earlier_runs();
         // A copy to pageable memory would stop the host, and with it every device's next launch.
-        if !self.hold.is_pinned() {
+        if !self.pin.is_pinned() {
             return Ok(());
         }
-        for (part, holders) in self.holders.missing(Place::Host, &range) {
-            let holder = holders
+        for (part, valid) in self.valid_copies.missing(Place::Host, &range) {
+            let source = valid
                 .first_device()
                 .expect("what the host lacks, a device holds");
-            self.copy(Place::Device(holder), Place::Host, part, true)?;
+            self.copy(Place::Device(source), Place::Host, part, true)?;
         }
         Ok(())
     }
 
-    /// Takes the host's pages for the only present copy.
+    /// Treats the host's pages as the only valid copy.
     pub fn forget(&mut self) {
-        self.holders = Holders::on_host(self.bytes());
+        self.valid_copies = ValidCopies::on_host();
     }
 
     fn forget_earlier_runs(&mut self) {
@@ -183,21 +186,21 @@ impl Placed {
             place,
             range,
             writes: intent != Intent::Read,
-            aside: false,
+            on_copy_stream: false,
         };
         self.hazards.clear_for(user, &access)?;
         if access.writes {
-            self.holders.claim(place, &access.range);
+            self.valid_copies.claim(place, &access.range);
         }
         Ok(access)
     }
 
     /// Queues the copies that give `place` what it lacks of `range`.
     fn bring(&mut self, place: Place, range: &Range<usize>) -> Result<()> {
-        for (part, holders) in self.holders.missing(place, range) {
-            match holders.first_device() {
-                Some(holder) if place == Place::Host || self.copies_from_peers => {
-                    self.copy(Place::Device(holder), place, part, false)?;
+        for (part, valid) in self.valid_copies.missing(place, range) {
+            match valid.first_device() {
+                Some(source) if place == Place::Host || self.copies_from_peers => {
+                    self.copy(Place::Device(source), place, part, false)?;
                 }
                 _ => {
                     self.bring(Place::Host, &part)?;
@@ -208,10 +211,16 @@ impl Placed {
         Ok(())
     }
 
-    fn copy(&mut self, from: Place, to: Place, range: Range<usize>, aside: bool) -> Result<()> {
-        let host = self.hold.pages.pointer().wrapping_add(range.start);
+    fn copy(
+        &mut self,
+        from: Place,
+        to: Place,
+        range: Range<usize>,
+        on_copy_stream: bool,
+    ) -> Result<()> {
+        let host = self.pin.pages.pointer().wrapping_add(range.start);
         let on = |device: usize| self.windows[device].address_of(&range);
-        let (carrier, route) = match (from, to) {
+        let (issuer, route) = match (from, to) {
             (Place::Host, Place::Device(to)) => (
                 to,
                 Route::Upload {
@@ -219,9 +228,9 @@ impl Placed {
                     to: on(to),
                 },
             ),
-            (Place::Device(from), Place::Host) if aside => (
+            (Place::Device(from), Place::Host) if on_copy_stream => (
                 from,
-                Route::DownloadAside {
+                Route::OverlappedDownload {
                     from: on(from),
                     to: host,
                 },
@@ -243,23 +252,23 @@ impl Placed {
             ),
             (Place::Host, Place::Host) => unreachable!("what no device holds, the host does"),
         };
-        let carrier = &self.gpus[carrier];
+        let issuer = &self.gpus[issuer];
         let ends = [(from, false), (to, true)].map(|(place, writes)| Access {
             place,
             range: range.clone(),
             writes,
-            aside,
+            on_copy_stream,
         });
         for end in &ends {
-            self.hazards.clear_for(Some(carrier), end)?;
+            self.hazards.clear_for(Some(issuer), end)?;
         }
         // SAFETY: both ends lie within their windows. Earlier users are done or ahead in this queue,
         // and later ones, and the drop, wait on the hazards noted next.
-        unsafe { carrier.copy(route, range.len()) }?;
+        unsafe { issuer.copy(route, range.len()) }?;
         for end in ends {
-            self.hazards.note(carrier, end);
+            self.hazards.note(issuer, end);
         }
-        self.holders.share(to, &range);
+        self.valid_copies.share(to, &range);
         Ok(())
     }
 }

@@ -2,13 +2,13 @@
 
 use std::sync::{Arc, atomic::AtomicU64};
 
-use super::host::{Hold, Pages};
-use crate::{Gpu, Result};
+use super::host::{Pages, PinGuard};
+use crate::{device::Gpu, error::Result};
 
 /// Zeroed, mapped words. Kernels and the host order their accesses themselves, with flags and fences.
 pub struct SharedWords {
     gpu: Gpu,
-    hold: Arc<Hold>,
+    pin: Arc<PinGuard>,
     address: u64,
 }
 
@@ -16,7 +16,7 @@ impl SharedWords {
     /// Pins `count` words for `gpu`.
     pub fn new(name: &'static str, gpu: &Gpu, count: usize) -> Result<Self> {
         let pages = Arc::new(Pages::new(name, count.saturating_mul(size_of::<u64>()))?);
-        let (hold, _) = pages.hold(Some(gpu))?;
+        let (pin, _) = pages.keep(Some(gpu))?;
         let failure = |fault| gpu.failure("mapping host memory", fault);
         let address = gpu
             .device()
@@ -26,14 +26,14 @@ impl SharedWords {
         unsafe { gpu.device().share(address) }.map_err(failure)?;
         Ok(Self {
             gpu: gpu.clone(),
-            hold,
+            pin,
             address,
         })
     }
 
     /// The host's side. Using it makes no call to the device.
     pub fn words(&self) -> &[AtomicU64] {
-        let pages = &self.hold.pages;
+        let pages = &self.pin.pages;
         // SAFETY: pages are aligned, these are its own, and atomics may change behind a reference.
         unsafe {
             std::slice::from_raw_parts(pages.pointer().cast(), pages.bytes() / size_of::<u64>())

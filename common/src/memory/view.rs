@@ -3,7 +3,10 @@
 use std::marker::PhantomData;
 
 use super::hazards::{Access, Hazards};
-use crate::{Gpu, kernel::sealed};
+use crate::device::{
+    Gpu,
+    sealed::{self, Argument as _},
+};
 
 /// Borrows an array until the launch, then leaves it a hazard to wait on.
 pub(super) struct Loan<'a> {
@@ -70,5 +73,25 @@ impl<T> ViewMut<'_, T> {
     /// Where a kernel finds the first item, in the launch that this view is given to.
     pub fn address(&self) -> u64 {
         self.0.address
+    }
+}
+
+/// Arguments that are known only at run time.
+pub struct ArgumentList<'a> {
+    /// Every array that the kernel may use.
+    pub views: Vec<ViewMut<'a, u8>>,
+    /// The bytes of each parameter, which may hold those views' [addresses](ViewMut::address).
+    pub values: Vec<Vec<u8>>,
+}
+
+impl sealed::Arguments for ArgumentList<'_> {
+    fn lend_to<R>(self, gpu: &Gpu, launch: impl FnOnce(&[&[u8]]) -> R) -> R {
+        for view in &self.views {
+            // This checks its device.
+            view.bytes_for(gpu);
+        }
+        let outcome = launch(&self.values.iter().map(Vec::as_slice).collect::<Vec<_>>());
+        self.views.into_iter().for_each(sealed::Argument::queued);
+        outcome
     }
 }

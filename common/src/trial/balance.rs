@@ -1,19 +1,19 @@
 //! `--split auto`: trying shares until every device is busy for as long as the others.
 //!
-//! Each try moves work from the busier devices to the idler, in proportion to the gap. That is exact
+//! Each attempt moves work from the busier devices to the idler, in proportion to the gap. That is exact
 //! at once for even work on unequal devices. Where the work is uneven it can overshoot, and then the
-//! next move starts again from the best balance so far, and is half as bold.
+//! next move starts again from the best balance so far, and is half as large.
 
 use anyhow::Result;
 
-use crate::split::Shares;
+use crate::device::Shares;
 
 const MOST_TRIES: usize = 12;
 /// The busiest device's time over the mean, at which to stop.
 const BALANCED: f64 = 1.005;
 
 /// What a run with some shares took.
-pub(super) struct Try {
+pub(super) struct Attempt {
     pub seconds: f64,
     pub busy_seconds: Vec<f64>,
 }
@@ -21,13 +21,13 @@ pub(super) struct Try {
 /// The quickest of the shares that were tried.
 pub(super) fn balance(
     first: Shares,
-    mut run: impl FnMut(&Shares) -> Result<Try>,
+    mut run: impl FnMut(&Shares) -> Result<Attempt>,
 ) -> Result<Shares> {
     let mut quickest = (f64::INFINITY, first.clone());
     let mut evenest = (f64::INFINITY, first.clone(), Vec::new());
-    let (mut shares, mut boldness) = (first, 1.0);
+    let (mut shares, mut step) = (first, 1.0);
     for _ in 0..MOST_TRIES {
-        let Try {
+        let Attempt {
             seconds,
             busy_seconds: busy,
         } = run(&shares)?;
@@ -41,7 +41,7 @@ pub(super) fn balance(
             break;
         }
         if imbalance - 1.0 > 0.75 * (evenest.0 - 1.0) {
-            boldness /= 2.0;
+            step /= 2.0;
         }
         if imbalance < evenest.0 {
             evenest = (imbalance, shares, busy);
@@ -50,7 +50,7 @@ pub(super) fn balance(
         shares = Shares::in_proportion(
             from.iter()
                 .zip(busy)
-                .map(|(share, busy)| share / busy.powf(boldness)),
+                .map(|(share, busy)| share / busy.powf(step)),
         );
     }
     Ok(quickest.1)
@@ -75,7 +75,7 @@ mod tests {
                 .zip(speeds)
                 .map(|(items, speed)| work(items) / speed)
                 .collect();
-            Try {
+            Attempt {
                 seconds: busy.iter().copied().fold(0.0, f64::max),
                 busy_seconds: busy,
             }

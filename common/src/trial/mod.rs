@@ -1,16 +1,12 @@
 //! The one trial loop: set up, warm up, time, verify, record.
 
 mod balance;
-mod contender;
+mod communicator;
 mod record;
-mod solver;
+mod runner;
 mod summary;
-mod timers;
-mod workload;
 
-pub use contender::{Contender, Sample};
+pub use communicator::Communicator;
 pub use record::Record;
-pub use solver::Solver;
+pub use runner::{Runner, Sample};
 pub use summary::Summary;
-pub use timers::Timers;
-pub use workload::{Effort, Handler, Problem, Variant, Workload, WorkloadArgs};

@@ -4,8 +4,15 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Effort, Summary, Timers, Variant};
-use crate::{Backend, Bytes, Placement, Prediction, Seconds, Traffic, joined};
+use super::Summary;
+use crate::{
+    driver::Traffic,
+    io::joined,
+    memory::{Backend, Placement},
+    profile::Prediction,
+    units::{Bytes, Seconds},
+    workload::{Timers, Variant, WorkCounters},
+};
 
 /// One backend's runs on one input. It is what `--json` prints; docs/formats.md explains each field.
 #[derive(Clone, Debug, Serialize)]
@@ -38,7 +45,7 @@ pub struct Record {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timers: Option<Timers>,
     pub traffic: Traffic,
-    pub effort: Effort,
+    pub effort: WorkCounters,
     pub placement: Vec<Placement>,
     pub result: serde_json::Value,
 }

@@ -1,6 +1,6 @@
 //! Both variants in plain Rust, on all cores.
 
-use copycost_common::{Effort, Variant};
+use copycost_common::{Variant, WorkCounters};
 use multiversion::multiversion;
 use rayon::prelude::*;
 
@@ -27,7 +27,7 @@ impl<'a, C: Cell> Cpu<'a, C> {
         }
     }
 
-    pub fn run(&mut self) -> Effort {
+    pub fn run(&mut self) -> WorkCounters {
         let Shape { vertices, side } = self.square.shape;
         let rows = self.distances.par_chunks_mut(side);
         let rows = rows.zip(self.square.cells.par_chunks(side));
@@ -39,12 +39,12 @@ impl<'a, C: Cell> Cpu<'a, C> {
                 let rows = self.distances[..vertices * side].par_chunks_mut(side);
                 rows.for_each(|row| relax(row, &pivot_row, pivot));
             }
-            return Effort::new(vertices as u64, 0);
+            return WorkCounters::new(vertices as u64, 0);
         };
         for first_pivot in (0..side).step_by(TILE) {
             round(&mut self.distances, side, first_pivot, factors);
         }
-        Effort::new((side / TILE) as u64, 0)
+        WorkCounters::new((side / TILE) as u64, 0)
     }
 }
 

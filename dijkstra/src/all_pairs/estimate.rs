@@ -28,7 +28,7 @@ pub fn on_device(input: &Loaded, variant: Variant, estimate: &mut Estimate) {
             .output(bytes)
             .host("pivot", vertices)
             .kernel("byte of a pivot", vertices * bytes)
-            .meanwhile(|link| link.reads(InPlace::streaming(vertices * bytes)));
+            .overlapped(|link| link.reads(InPlace::streaming(vertices * bytes)));
     } else {
         let (bytes, rounds) = (side * side * cell, side / TILE as f64);
         let waves = (rounds * rounds / estimate.multiprocessors).ceil();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use copycost_common::{Array, Effort, Gpu, Input, Memory, Result};
+use copycost_common::{Array, Gpu, Input, Memory, Result, WorkCounters};
 
 use super::kernels;
 use crate::min_plus::{
@@ -37,7 +37,7 @@ impl<C: Cell> Textbook<C> {
         })
     }
 
-    pub fn run(&mut self) -> Result<Effort> {
+    pub fn run(&mut self) -> Result<WorkCounters> {
         let Self {
             shape,
             matrix,
@@ -67,6 +67,6 @@ impl<C: Cell> Textbook<C> {
         let bytes = size_of_val(distances.host(..)?) as u64;
         // A pivot reads each cell, and the pivot row beside it. How many it then writes is not counted.
         let pivots = shape.vertices as u64;
-        Ok(Effort::new(pivots, 2 * bytes * (pivots + 1)))
+        Ok(WorkCounters::new(pivots, 2 * bytes * (pivots + 1)))
     }
 }

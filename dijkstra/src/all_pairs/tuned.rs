@@ -8,7 +8,7 @@
 
 use std::ops::Range;
 
-use copycost_common::{Array, Effort, Gpu, Input, Memory, Result, Scratch};
+use copycost_common::{Array, Gpu, Input, Memory, Result, Scratch, WorkCounters};
 
 use super::kernels;
 use crate::min_plus::{
@@ -73,7 +73,7 @@ impl<C: Cell> Tuned<C> {
         })
     }
 
-    pub fn run(&mut self) -> Result<Effort> {
+    pub fn run(&mut self) -> Result<WorkCounters> {
         let (shape, side) = (self.shape, self.shape.side);
         for band in &mut self.bands {
             let start = self.matrix.read(&band.gpu, shape.cells_of(&band.rows))?;
@@ -94,7 +94,10 @@ impl<C: Cell> Tuned<C> {
 
         // Each row is read, written and, if it is exchanged, touched once more by every device.
         let passes = 2 + self.exchange.as_ref().map_or(0, |_| self.bands.len());
-        Ok(Effort::new((side / TILE) as u64, (passes * bytes) as u64))
+        Ok(WorkCounters::new(
+            (side / TILE) as u64,
+            (passes * bytes) as u64,
+        ))
     }
 
     fn round(&mut self, owner: usize, first_pivot: usize) -> Result<()> {

@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use copycost_common::{Array, Effort, Gpu, Input, Memory, Result, Scratch};
+use copycost_common::{Array, Gpu, Input, Memory, Result, Scratch, WorkCounters};
 
 use crate::{
     cell::{Cell, Key, UNREACHED},
@@ -64,7 +64,7 @@ impl<C: Cell> Textbook<C> {
         })
     }
 
-    pub fn search(&mut self, query: Query) -> Result<(Tree, Effort)> {
+    pub fn search(&mut self, query: Query) -> Result<(Tree, WorkCounters)> {
         // Work follows the row last relaxed, since the distances are already there.
         let mut shard = self.owner_of(query.source);
         self.start(query.source, shard)?;
@@ -157,9 +157,9 @@ impl<C: Cell> Textbook<C> {
 }
 
 /// Each iteration reads a row once, and the distances and marks twice.
-fn effort<C>(shape: Shape, iterations: usize) -> Effort {
+fn effort<C>(shape: Shape, iterations: usize) -> WorkCounters {
     let per_vertex = size_of::<C>() + 2 * (size_of::<Key>() + size_of::<u32>());
-    Effort::new(
+    WorkCounters::new(
         iterations as u64,
         (iterations * shape.vertices * per_vertex) as u64,
     )

@@ -6,7 +6,7 @@
 //! matrix comes first. One device runs the whole search in one launch. Several take a step each
 //! on their own rows, then merge each other's labels.
 
-use copycost_common::{Array, Effort, Input, Memory, Result};
+use copycost_common::{Array, Input, Memory, Result, WorkCounters};
 use copycost_graph::Graph;
 
 use crate::{
@@ -60,7 +60,7 @@ impl<C: Cell> Tuned<C> {
         })
     }
 
-    pub fn search(&mut self, query: Query, batch_goal: usize) -> Result<(Tree, Effort)> {
+    pub fn search(&mut self, query: Query, batch_goal: usize) -> Result<(Tree, WorkCounters)> {
         let alone = self.shards.len() == 1;
         let mut leg = Leg {
             source: Some(query.source),
@@ -68,7 +68,7 @@ impl<C: Cell> Tuned<C> {
             batch_goal: batch_goal.div_ceil(self.shards.len()),
             step_limit: (!alone).then_some(1),
         };
-        let mut effort = Effort::default();
+        let mut effort = WorkCounters::default();
         loop {
             for (shard, report) in self.shards.iter_mut().zip(&mut self.reports) {
                 let cells = self
@@ -97,7 +97,7 @@ impl<C: Cell> Tuned<C> {
         Ok((Tree::new(query, distances, predecessors), effort))
     }
 
-    fn effort_of_leg(&mut self) -> Result<Effort> {
+    fn effort_of_leg(&mut self) -> Result<WorkCounters> {
         let Shape {
             vertices,
             row_bytes,
@@ -111,7 +111,7 @@ impl<C: Cell> Tuned<C> {
             steps = tally.steps.max(steps);
             bytes += tally.rows_read * row_bytes as u64 + report_bytes as u64;
         }
-        Ok(Effort::new(steps, bytes))
+        Ok(WorkCounters::new(steps, bytes))
     }
 
     fn exchange(&mut self) -> Result<()> {

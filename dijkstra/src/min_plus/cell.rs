@@ -2,8 +2,7 @@
 
 use std::ops::Add;
 
-use bytemuck::Pod;
-use copycost_common::Plain;
+use copycost_common::Pod;
 use copycost_graph::Weight;
 use pulp::Simd;
 
@@ -14,7 +13,7 @@ pub enum Cells<Narrow, Wide> {
     Wide(Wide),
 }
 
-pub trait Cell: Plain + PartialOrd + Add<Output = Self> {
+pub trait Cell: Pod + PartialOrd + Add<Output = Self> {
     /// Longer than any path. Two of these still add up without overflow.
     const NO_PATH: Self;
     /// Integer lengths below this are exact.
@@ -23,7 +22,7 @@ pub trait Cell: Plain + PartialOrd + Add<Output = Self> {
     const ENTRY: usize;
 
     /// A register of cells. Compilers do not keep a tile of plain arrays in registers.
-    type Vector<S: Simd>: Pod;
+    type Vector<S: Simd>: bytemuck::Pod;
 
     fn splat<S: Simd>(self, simd: S) -> Self::Vector<S>;
 

@@ -43,7 +43,7 @@ pub fn on_device(input: &Loaded, rung: Rung, estimate: &mut Estimate) {
         .launches(2.0 + bands.len() as f64, 1.0)
         .input(bytes)
         .output(last)
-        .meanwhile(|link| link.output(bytes - last))
+        .overlapped(|link| link.output(bytes - last))
         .kernel("cell", side * side)
         .kernel("via of a wave", vertices * waves);
 }

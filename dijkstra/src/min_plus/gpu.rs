@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use copycost_common::{Array, Effort, Gpu, Input, Memory, Result, Scratch};
+use copycost_common::{Array, Gpu, Input, Memory, Result, Scratch, WorkCounters};
 
 use super::{
     cell::Cell,
@@ -64,7 +64,7 @@ impl<C: Cell> Ladder<C> {
         })
     }
 
-    pub fn run(&mut self) -> Result<Effort> {
+    pub fn run(&mut self) -> Result<WorkCounters> {
         let (shape, mut touched) = (self.shape, 0);
         for Shard { gpu, rows, method } in &mut self.shards {
             let matrix = self.matrix.read(gpu, shape.cells_of(&(0..vias(shape))))?;
@@ -97,7 +97,7 @@ impl<C: Cell> Ladder<C> {
         }
         self.result.send_to_host(..)?;
         self.result.host(..)?;
-        Ok(Effort::new(1, (touched * size_of::<C>()) as u64))
+        Ok(WorkCounters::new(1, (touched * size_of::<C>()) as u64))
     }
 }
 

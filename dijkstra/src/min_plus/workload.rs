@@ -3,7 +3,7 @@
 use std::io;
 
 use anyhow::{Result, ensure};
-use copycost_common::{Effort, Estimate, Memory, Problem, Solver, Variant, Workload};
+use copycost_common::{Estimate, Memory, Problem, Solver, Variant, WorkCounters, Workload};
 use copycost_graph::{GraphArgs, GraphFlags, OnGraph, Weight};
 use serde_json::{Value, json};
 
@@ -80,7 +80,7 @@ impl MinPlus {
 fn on_cpu<C: Cell>(square: &Square<C>, (rung, own): (Rung, cpu::Rung)) -> Solver<'_, TwoHops> {
     let run = |ladder: &mut cpu::Ladder<C>| {
         ladder.run();
-        Ok(Effort::new(1, 0))
+        Ok(WorkCounters::new(1, 0))
     };
     Solver::in_place(cpu::Ladder::new(square, own), run, move |ladder| {
         let table = Table::new(&ladder.result, square.shape);

@@ -13,7 +13,7 @@ mod tuned;
 
 use std::sync::Arc;
 
-use copycost_common::{Effort, Estimate, HostBuffer, Memory, Solver, Variant};
+use copycost_common::{Estimate, HostBuffer, Memory, Solver, Variant, WorkCounters};
 use copycost_graph::{Graph, Rows, Weights};
 
 use crate::{
@@ -83,7 +83,7 @@ impl<W: Cost> Searchable for Lists<W> {
         Ok(Solver::in_place(
             (Tuned::new(self, memory)?, Vec::new()),
             move |(tuned, trees)| {
-                let mut effort = Effort::default();
+                let mut effort = WorkCounters::default();
                 trees.clear();
                 for &query in earlier {
                     effort += tuned.search(query)?;

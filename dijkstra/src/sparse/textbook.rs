@@ -5,7 +5,7 @@
 //! our offers are atomic and name a predecessor. With several devices, each takes the offers to its
 //! own vertices from every other's array, changed or not.
 
-use copycost_common::{Array, Effort, Memory, Result};
+use copycost_common::{Array, Memory, Result, WorkCounters};
 
 use super::{
     cost::Cost,
@@ -48,17 +48,18 @@ impl<W: Cost> Textbook<W> {
         })
     }
 
-    pub fn search(&mut self, query: Query) -> Result<(Tree, Effort)> {
+    pub fn search(&mut self, query: Query) -> Result<(Tree, WorkCounters)> {
         self.start(query.source as usize)?;
         // Each round reads every mask, distance and offer; and for each arc, the offer to its target.
         let vertex_bytes = 1 + self.shares.len() * (size_of::<Key>() + size_of::<Offer>());
         let arc_bytes = W::ARC_BYTES + size_of::<Offer>() as u64;
-        let mut effort = Effort::default();
+        let mut effort = WorkCounters::default();
         loop {
             self.round(query)?;
             let outcomes = self.outcomes.host(..)?;
             let arcs: u64 = outcomes.iter().map(|outcome| outcome.arcs_read).sum();
-            effort += Effort::new(1, (self.vertices * vertex_bytes) as u64 + arcs * arc_bytes);
+            effort +=
+                WorkCounters::new(1, (self.vertices * vertex_bytes) as u64 + arcs * arc_bytes);
             if outcomes.iter().all(|outcome| outcome.changed == 0) {
                 break;
             }

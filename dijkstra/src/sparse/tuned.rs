@@ -8,7 +8,7 @@
 //! One device runs the whole loop in one launch. Several each search their own rows until the window
 //! is held back by a vertex of another. They then post the labels that they have bettered for others.
 
-use copycost_common::{Array, Effort, Memory, Result};
+use copycost_common::{Array, Memory, Result, WorkCounters};
 use rayon::prelude::*;
 
 use super::{
@@ -63,7 +63,7 @@ impl<'a, W: Cost> Tuned<'a, W> {
     }
 
     /// Leaves the answer in host memory, for [`Self::tree`].
-    pub fn search(&mut self, query: Query) -> Result<Effort> {
+    pub fn search(&mut self, query: Query) -> Result<WorkCounters> {
         for Member { shard, .. } in &mut self.members {
             let (offsets, ..) = self.graph.read(&shard.share)?;
             shard.start(offsets, query.source)?;
@@ -87,7 +87,7 @@ impl<'a, W: Cost> Tuned<'a, W> {
         let bytes = self.lists.vertices() as u64 * (8 + 8 + 4)
             + arcs * W::ARC_BYTES
             + letters * (legs.len() * size_of::<Letter>()) as u64;
-        Ok(Effort::new(steps.unwrap_or_default(), bytes))
+        Ok(WorkCounters::new(steps.unwrap_or_default(), bytes))
     }
 
     /// Copies out what the last search found.

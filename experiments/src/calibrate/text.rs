@@ -3,18 +3,14 @@
 use std::fmt;
 
 use copycost_common::{Bytes, Measurement, Profile, Seconds, table};
-use serde::Serialize;
 
-use super::{accesses::REQUEST_BYTES, copies::NAMES};
-
-#[derive(Serialize)]
-pub struct Shown<'a>(pub &'a Profile);
+use crate::Text;
 
 fn rate(measurement: &Measurement) -> String {
     format!("{:.2}", measurement.rate() / 1e9)
 }
 
-impl Shown<'_> {
+impl Text<'_, Profile> {
     fn events(&self) -> String {
         let names = [
             "launch and wait",
@@ -35,34 +31,40 @@ impl Shown<'_> {
     }
 
     fn streams(&self) -> String {
+        let copies = ["pinned", "pageable"].into_iter().flat_map(|memory| {
+            ["upload", "download", "both ways"].map(|way| format!("{memory} {way}"))
+        });
         let others = [
+            "peer inward",
+            "peer outward",
+            "peer both ways",
             "pinning",
             "pinning huge pages",
             "cpu read, one thread",
             "cpu read, all threads",
         ];
-        let row = |what| {
+        let row = |what: String| {
             let (least, most) = (
-                self.0.measured(what).next()?,
-                self.0.measured(what).next_back()?,
+                self.0.measured(&what).next()?,
+                self.0.measured(&what).next_back()?,
             );
             let latency = (least.size < most.size).then(|| Seconds(least.seconds).to_string());
             Some([
-                what.to_owned(),
+                what.clone(),
                 latency.unwrap_or("-".into()),
                 Bytes::from(most.size).to_string(),
                 rate(most),
             ])
         };
-        let names = NAMES.into_iter().flat_map(|(_, names)| names).chain(others);
         table(
             &["", "smallest takes", "largest", "GB/s"],
-            names.filter_map(row),
+            copies.chain(others.map(String::from)).filter_map(row),
         )
     }
 
     fn accesses(&self) -> String {
-        let sizes = REQUEST_BYTES.map(|bytes| format!("{bytes} B"));
+        let requests = self.0.measured("device streaming read");
+        let sizes: Vec<_> = requests.map(|one| format!("{} B", one.size)).collect();
         let header: Vec<_> = ["GB/s, by request"]
             .into_iter()
             .chain(sizes.iter().map(String::as_str))
@@ -87,7 +89,7 @@ impl Shown<'_> {
     }
 }
 
-impl fmt::Display for Shown<'_> {
+impl fmt::Display for Text<'_, Profile> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Profile {
             machine,

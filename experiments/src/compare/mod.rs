@@ -1,11 +1,11 @@
 //! `copycost compare`: every backend on the same input, side by side.
 
-mod race;
-mod report;
+mod comparison;
+mod device_set;
+mod machine;
+mod sampling;
 mod sizes;
 mod splits;
-mod track;
-mod venue;
 mod verdict;
 
 use std::{
@@ -21,17 +21,18 @@ use copycost_common::{
     Backend, Bytes, DeviceList, Handler, Profile, ProfileArgs, Split, Variant, Workload,
     WorkloadArgs, note,
 };
-use copycost_trace::JobArgs;
+use copycost_job::JobArgs;
+use copycost_model::trials::TrialFile;
 use serde_json::{Value, json};
 
-use crate::{trials::TrialFile, workloads::Compared};
-use race::Race;
-use report::Comparison;
+use crate::workloads::Compared;
+use comparison::Comparison;
+use device_set::DeviceSet;
+use sampling::Sampling;
 use sizes::Sizes;
-use track::Track;
-pub use verdict::{LEAST_LEAD, chance_of_shorter};
+pub use verdict::chance_of_shorter;
 
-/// Seconds on a GPU or on the simulator.
+/// What runs when no workload is named. It takes a few seconds, on a GPU or on the simulator.
 const QUICK_RUN: [&str; 4] = ["compare", "dijkstra", "--generate", "complete:2048"];
 
 #[derive(clap::Parser)]
@@ -152,21 +153,22 @@ impl Handler for Options {
         let (list, split) = DeviceList::for_ranks(args.ranks(), self.devices.as_ref(), split)?;
         let devices = list.as_ref().map(DeviceList::count).or(args.ranks());
         let splits = self.splits(devices, split)?;
-        let track = Track::open(
+        let device_set = DeviceSet::open(
             list.as_ref(),
             splits.first(),
             self.device_memory,
             self.is_in_study,
         )?;
         // Simulated cards keep no time, so a profile stands in for their clocks.
-        let wants_profile = track.devices_for(Backend::Copy).are_simulated() && !self.is_in_study;
+        let wants_profile =
+            device_set.devices_for(Backend::Copy).are_simulated() && !self.is_in_study;
         let profile = wants_profile.then(|| self.profile.load()).transpose()?;
-        let mut tracks: Vec<_> = splits
+        let mut device_sets: Vec<_> = splits
             .iter()
-            .map(|split| track.with_split(split))
+            .map(|split| device_set.with_split(split))
             .collect::<Result<_>>()?;
-        if tracks.is_empty() {
-            tracks.push(track.clone());
+        if device_sets.is_empty() {
+            device_sets.push(device_set.clone());
         }
 
         let (mut comparisons, mut seen) = (Vec::new(), BTreeSet::new());
@@ -178,16 +180,22 @@ impl Handler for Options {
             }
             for &variant in BTreeSet::from_iter(&self.variants) {
                 let first = comparisons.len();
-                for track in &tracks {
-                    let comparison =
-                        self.race(&workload, variant, track, &mut trials, profile.as_ref());
+                for device_set in &device_sets {
+                    let comparison = self.compare_backends(
+                        &workload,
+                        variant,
+                        device_set,
+                        &mut trials,
+                        profile.as_ref(),
+                    );
                     comparisons.push(comparison?);
                 }
                 self.show(&splits, &comparisons[first..], first == 0)?;
             }
             Ok(())
         });
-        let report = json!({ "version": 1, "machine": track.venue, "comparisons": comparisons });
+        let report =
+            json!({ "version": 1, "machine": device_set.machine, "comparisons": comparisons });
         if !comparisons.is_empty() && !self.is_in_study {
             self.conclude(&report)?;
         }
@@ -196,7 +204,7 @@ impl Handler for Options {
 }
 
 impl Options {
-    /// The sweep's, and then the one that was named.
+    /// The splits of `--split-step`, and then that of `--split`.
     fn splits(&self, devices: Option<usize>, named: Option<Split>) -> Result<Vec<Split>> {
         let sweep = |step| splits::sweep(step, devices.unwrap_or(2));
         let mut splits = self.split_step.map_or(Ok(Vec::new()), sweep)?;
@@ -204,18 +212,19 @@ impl Options {
         Ok(splits)
     }
 
-    /// With a profile's predictions, if there is one device to predict for.
-    fn race(
+    /// Compares one input under one variant. Adds the profile's predictions, if there is one device to predict for.
+    fn compare_backends(
         &self,
         workload: &impl Workload,
         variant: Variant,
-        track: &Track,
+        device_set: &DeviceSet,
         trials: &mut TrialFile,
         profile: Option<&Profile>,
     ) -> Result<Comparison> {
         let (backends, runs) = (self.backends(), self.runs.map(NonZeroUsize::get));
-        let mut comparison = Race::new(workload, variant, track, trials).run(&backends, runs)?;
-        if let (Some(profile), [_]) = (profile, track.devices_for(Backend::Copy).gpus()) {
+        let mut comparison =
+            Sampling::new(workload, variant, device_set, trials).run(&backends, runs)?;
+        if let (Some(profile), [_]) = (profile, device_set.devices_for(Backend::Copy).gpus()) {
             comparison.predict(profile, workload, variant, &backends);
         }
         Ok(comparison)

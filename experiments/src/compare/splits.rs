@@ -5,7 +5,7 @@ use std::iter;
 use anyhow::{Result, ensure};
 use copycost_common::{Record, Seconds, Split, joined, table};
 
-use super::report::Comparison;
+use super::comparison::Comparison;
 
 /// The other devices share evenly what the first gives up.
 pub fn sweep(step: u8, devices: usize) -> Result<Vec<Split>> {

@@ -1,13 +1,11 @@
 //! Which backend won, if the samples can tell.
 
 use copycost_common::{Backend, Record, Summary};
+use copycost_model::LEAST_LEAD;
 use statrs::{
     distribution::{ContinuousCDF, StudentsT},
     statistics::Statistics,
 };
-
-/// A smaller lead does not outlast the process that measured it, however steady its samples.
-pub const LEAST_LEAD: f64 = 1.02;
 
 pub struct Verdict {
     pub winner: Option<Backend>,

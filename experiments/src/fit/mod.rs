@@ -1,26 +1,16 @@
 //! `copycost fit`: the cost model, fitted to saved trials. docs/model.md derives it.
-//!
-//! `joint` is one model for every workload. The rest is the Dijkstra paper's model, of one series at a time.
 
-mod contest;
-mod curve;
-mod growth;
-pub mod joint;
-mod least_squares;
-mod model;
-mod report;
-mod series;
-mod text;
+mod dijkstra_paper;
+mod joint;
 
 use std::{fmt, path::PathBuf};
 
 use anyhow::{Context, Result, bail};
-use copycost_common::{Profile, ProfileArgs, print};
+use copycost_common::{Profile, ProfileArgs, note, print};
+use copycost_model::{dijkstra_paper::Report, fit::Joint, trials::Trials};
 use serde::Serialize;
 
-use crate::trials::Trials;
-use joint::Joint;
-use report::Report;
+use crate::Text;
 
 /// With more, each series is shown only on request.
 const MOST_GROUPS_SHOWN: usize = 4;
@@ -73,7 +63,11 @@ impl Args {
         )?;
         match &model {
             Some(model) if self.save => {
-                model.update(&mut profile)?;
+                if let Some(added) = model.update(&mut profile)? {
+                    note!(
+                        "saving the {added} cost(s) of new forms; only trials of every workload replace the others"
+                    );
+                }
                 profile.save(&Profile::destination(self.profile.path())?)?;
             }
             None if self.save || self.test.is_some() => {
@@ -101,8 +95,8 @@ impl Args {
 impl fmt::Display for Fits {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         if self.shows_series {
-            writeln!(f, "{}\n", self.series.to_string().trim_end())?;
+            writeln!(f, "{}\n", Text(&self.series).to_string().trim_end())?;
         }
-        self.model.iter().try_for_each(|model| model.fmt(f))
+        self.model.iter().try_for_each(|model| Text(model).fmt(f))
     }
 }

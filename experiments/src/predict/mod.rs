@@ -1,19 +1,15 @@
 //! `copycost predict`: the cost model, for a program that is not ours.
 
-mod costs;
-mod forecast;
-mod program;
 mod text;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use copycost_common::{Bytes, ProfileArgs, Seconds, Survey, print};
+use copycost_common::{Bytes, ProfileArgs, Seconds, Topology, print};
+use copycost_model::predict::{Costs, Forecast, Pattern, Program};
 use copycost_trace::Analysis;
 
-pub use costs::Costs;
-use forecast::Forecast;
-pub use program::{Pattern, Program, Way};
+use crate::Text;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -110,7 +106,12 @@ fn rate(text: &str) -> copycost_common::Result<Bytes> {
 impl Args {
     pub fn run(&self) -> Result<()> {
         let (profile, program) = (self.profile.load()?, self.program()?);
-        profile.warn_unless_of(Survey::take().ok().as_ref().map(|survey| &survey.cards[0]));
+        profile.warn_unless_of(
+            Topology::query()
+                .ok()
+                .as_ref()
+                .map(|topology| &topology.cards[0]),
+        );
         let mut costs = Costs::of(&profile);
         costs.device_bytes = count(self.device_memory).unwrap_or(costs.device_bytes);
         (costs.peer_rate, costs.has_huge_pages) = (count(self.peer_link), self.huge_pages);
@@ -118,7 +119,7 @@ impl Args {
             costs.peer_rate != Some(0.0),
             "--peer-link must be above zero"
         );
-        print(&Forecast::of(program, &costs)?, self.json)
+        print(&Text(&Forecast::of(program, &costs)?), self.json)
     }
 
     fn program(&self) -> Result<Program> {
@@ -128,27 +129,24 @@ impl Args {
             .as_deref()
             .map(|path| Analysis::of_file(path, devices, None))
             .transpose()?;
-        let base = trace.as_ref().map(Program::traced).unwrap_or_default();
-        let pattern = self.pattern.unwrap_or(base.pattern);
-        let request = if trace.is_none() && pattern == Pattern::Random {
-            4.0
-        } else {
-            base.request_bytes
-        };
-        let program = Program {
-            data_bytes: count(self.data).unwrap_or(base.data_bytes),
-            touched: self.touched.unwrap_or(base.touched),
-            passes: self.passes.unwrap_or(base.passes),
-            pattern,
-            request_bytes: count(self.request).unwrap_or(request),
-            launches: self.launches.map_or(base.launches, f64::from),
-            waits: self.waits.into(),
-            written_bytes: count(self.written).unwrap_or(base.written_bytes),
-            rewrites: base.rewrites,
-            kernel_seconds: self.kernel_time.0,
-            devices,
-            exchanged_bytes: count(self.exchange).unwrap_or(base.exchanged_bytes),
-        };
+        let mut program = trace.as_ref().map(Program::traced).unwrap_or_default();
+        program.pattern = self.pattern.unwrap_or(program.pattern);
+        if trace.is_none() && program.pattern == Pattern::Random {
+            program.request_bytes = 4.0;
+        }
+        for (field, flag) in [
+            (&mut program.data_bytes, count(self.data)),
+            (&mut program.touched, self.touched),
+            (&mut program.passes, self.passes),
+            (&mut program.request_bytes, count(self.request)),
+            (&mut program.launches, self.launches.map(f64::from)),
+            (&mut program.written_bytes, count(self.written)),
+            (&mut program.exchanged_bytes, count(self.exchange)),
+        ] {
+            *field = flag.unwrap_or(*field);
+        }
+        (program.waits, program.devices) = (self.waits.into(), devices);
+        program.kernel_seconds = self.kernel_time.0;
         ensure!(
             program.request_bytes > 0.0 && program.launches > 0.0,
             "--request and --launches must be above zero"

@@ -3,13 +3,11 @@
 use std::fmt;
 
 use copycost_common::{Bytes, Seconds, table};
+use copycost_model::predict::{Forecast, LeftOut, Pattern, Program, Row, Strategy, Time};
 
-use super::{
-    forecast::{BreakEven, Forecast, LeftOut, Row, Time},
-    program::{Pattern, Program, Way},
-};
+use crate::Text;
 
-pub fn size(bytes: f64) -> Bytes {
+fn size(bytes: f64) -> Bytes {
     Bytes::from(bytes as u64)
 }
 
@@ -18,8 +16,9 @@ fn figures(number: f64) -> f64 {
     format!("{number:.2e}").parse().unwrap_or(number)
 }
 
-impl fmt::Display for Forecast {
+impl fmt::Display for Text<'_, Forecast> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self(forecast) = self;
         let Program {
             data_bytes,
             touched,
@@ -32,8 +31,8 @@ impl fmt::Display for Forecast {
             devices,
             exchanged_bytes,
             ..
-        } = self.program;
-        writeln!(f, "PREDICTED, not measured, for {}", self.machine)?;
+        } = forecast.program;
+        writeln!(f, "PREDICTED, not measured, for {}", forecast.machine)?;
         let order = if pattern == Pattern::Random {
             "at random"
         } else {
@@ -83,18 +82,25 @@ impl fmt::Display for Forecast {
             "each further run",
             "90% interval",
         ];
-        writeln!(f, "\n\n{}\n", table(&header, self.backends.iter().map(row)))?;
+        writeln!(
+            f,
+            "\n\n{}\n",
+            table(&header, forecast.backends.iter().map(row))
+        )?;
 
-        for LeftOut { backend, reason } in &self.left_out {
+        for LeftOut {
+            backend, reason, ..
+        } in &forecast.left_out
+        {
             writeln!(f, "Left out {backend}: {reason}.")?;
         }
-        if let Some(chunks) = self.chunks {
+        if let Some(chunks) = forecast.chunks {
             writeln!(
                 f,
                 "chunked is a copy in {chunks} pieces, for kernels that can work on one while the next travels. It wins only with a lead of 2%."
             )?;
         }
-        if let Some(rate) = self.assumed_peer_link {
+        if let Some(rate) = forecast.assumed_peer_link {
             writeln!(
                 f,
                 "peer ASSUMES a link of {} GB/s, which was not measured (--peer-link).",
@@ -104,28 +110,31 @@ impl fmt::Display for Forecast {
         writeln!(
             f,
             "\nRepeated runs: {} wins, as {}.",
-            self.repeated_runs_winner, self.reason
+            forecast.repeated_runs_winner, forecast.reason
         )?;
-        let why = if self.single_run_winner == Way::Pageable {
+        let why = if forecast.single_run_winner == Strategy::Pageable {
             ", as it pins nothing"
         } else {
             ""
         };
-        writeln!(f, "A single run: {} wins{why}.", self.single_run_winner)?;
+        writeln!(f, "A single run: {} wins{why}.", forecast.single_run_winner)?;
 
-        let BreakEven {
-            touched,
-            passes,
-            runs,
-        } = self.break_even;
+        let break_even = &forecast.break_even;
         let limits = [
-            touched.map(|share| format!("{}% touched", figures(100.0 * share))),
-            passes.map(|passes| format!("{} passes", figures(passes))),
+            break_even
+                .touched
+                .map(|share| format!("{}% touched", figures(100.0 * share))),
+            break_even
+                .passes
+                .map(|passes| format!("{} passes", figures(passes))),
         ];
         let limits: Vec<_> = limits.into_iter().flatten().collect();
-        let rival = [(Way::Copy, "a copy"), (Way::Chunked, "a chunked copy")]
-            .into_iter()
-            .find(|(way, _)| self.backends.iter().any(|row| row.backend == *way));
+        let rival = [
+            (Strategy::Copy, "a copy"),
+            (Strategy::Chunked, "a chunked copy"),
+        ]
+        .into_iter()
+        .find(|(strategy, _)| forecast.backends.iter().any(|row| row.backend == *strategy));
         match (rival, limits.is_empty()) {
             (None, _) => write!(f, "Break-even: there is none, as no copy can run")?,
             (Some((_, rival)), true) => write!(
@@ -138,7 +147,7 @@ impl fmt::Display for Forecast {
                 limits.join(", or below ")
             )?,
         }
-        runs.iter()
+        (break_even.runs.iter())
             .try_for_each(|runs| write!(f, "; pinning pays from {runs} runs"))?;
         f.write_str(".")
     }

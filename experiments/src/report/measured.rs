@@ -4,14 +4,16 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use copycost_common::{Backend, Seconds, Summary, Variant};
+use copycost_model::{
+    LEAST_LEAD,
+    trials::{Trial, group, median},
+};
 
 use super::{
     Figure,
     charts::{self, Axis, Bar, Map, Mark, Series, Style},
     style::{self, BLUE, GREEN, GREY, YELLOW},
 };
-use crate::compare::LEAST_LEAD;
-use crate::trials::{Trial, group, median};
 
 /// Places among a trial's timers.
 const TOTAL: usize = 0;

@@ -13,10 +13,9 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use copycost_common::{Output, Profile, ProfileArgs, joined, note};
+use copycost_model::trials::{Trial, Trials};
 use copycost_trace::Analysis;
 use html_escape::{encode_double_quoted_attribute, encode_text};
-
-use crate::trials::{Trial, Trials};
 
 const USUAL_TRIALS: &str = "trials.csv";
 /// A section folds away any more, so that a large study does not bury the next.

@@ -2,6 +2,11 @@
 
 use anyhow::Result;
 use copycost_common::{Backend, Bytes, Profile};
+use copycost_model::{
+    fit::Case,
+    predict::{Costs, Pattern, Program, Strategy},
+    trials::{Trial, group, median},
+};
 use copycost_trace::Analysis;
 use plotters::style::RGBColor;
 
@@ -9,11 +14,6 @@ use super::{
     Figure,
     charts::{self, Axis, Map, Series, Style},
     style::{self, BLUE},
-};
-use crate::{
-    fit::joint::{Case, cases, is_usable, place_of},
-    predict::{Costs, Pattern, Program, Way},
-    trials::{Trial, group, median},
 };
 
 const SHARES: [f64; 9] = [300.0, 100.0, 50.0, 20.0, 10.0, 3.0, 1.0, 0.3, 0.1];
@@ -28,15 +28,11 @@ pub fn crossovers(profile: &Profile) -> Result<Vec<Figure>> {
     );
     let figure = |(name, pattern, request_bytes)| {
         let cell = |share: f64, bytes: u64| {
-            let program = Program {
-                data_bytes: bytes as f64,
-                passes: share / 100.0,
-                pattern,
-                request_bytes,
-                ..Program::default()
-            };
-            let ratio =
-                costs.run(&program, Way::Copy).ok()? / costs.run(&program, Way::ZeroCopy).ok()?;
+            let mut program = Program::default();
+            (program.data_bytes, program.passes) = (bytes as f64, share / 100.0);
+            (program.pattern, program.request_bytes) = (pattern, request_bytes);
+            let ratio = costs.run(&program, Strategy::Copy).ok()?
+                / costs.run(&program, Strategy::ZeroCopy).ok()?;
             let winner = if ratio > 1.0 {
                 Backend::ZeroCopy
             } else {
@@ -78,12 +74,9 @@ pub fn crossovers(profile: &Profile) -> Result<Vec<Figure>> {
 
 pub fn agreement(trials: &[&Trial], profile: &Profile) -> Result<Vec<Figure>> {
     let mut figures = Vec::new();
-    for ((gpu, ..), trials) in group(
-        trials.iter().copied().filter(|trial| is_usable(trial)),
-        place_of,
-    ) {
-        let cases = cases(trials);
-        let guess = |case: &Case| {
+    for (_, trials) in group(trials.iter().copied(), Trial::machine) {
+        let (gpu, cases) = (&trials[0].gpu, Case::all(trials));
+        let predict = |case: &Case| {
             Some((
                 case.backend,
                 case.seconds,
@@ -93,16 +86,16 @@ pub fn agreement(trials: &[&Trial], profile: &Profile) -> Result<Vec<Figure>> {
                     .filter(|&time| time > 0.0)?,
             ))
         };
-        let guesses: Vec<_> = cases.iter().filter_map(guess).collect();
+        let predictions: Vec<_> = cases.iter().filter_map(predict).collect();
         let Some(error) = median(
-            guesses
+            predictions
                 .iter()
                 .map(|(_, measured, predicted)| (predicted / measured - 1.0).abs()),
         ) else {
             continue;
         };
         let series = |(name, colour): (String, RGBColor)| {
-            let own = guesses.iter().filter(|guess| guess.0.to_string() == name);
+            let own = predictions.iter().filter(|one| one.0.to_string() == name);
             Series {
                 marks: own
                     .map(|&(_, measured, predicted)| (measured, predicted, None))
@@ -111,7 +104,7 @@ pub fn agreement(trials: &[&Trial], profile: &Profile) -> Result<Vec<Figure>> {
                 colour,
             }
         };
-        let series: Vec<_> = style::legend(guesses.iter().map(|guess| guess.0))
+        let series: Vec<_> = style::legend(predictions.iter().map(|one| one.0))
             .into_iter()
             .map(series)
             .collect();
@@ -119,7 +112,7 @@ pub fn agreement(trials: &[&Trial], profile: &Profile) -> Result<Vec<Figure>> {
             format!(
                 "Error of the model: a median of {:.1}% over {} cases",
                 100.0 * error,
-                guesses.len()
+                predictions.len()
             ),
             format!("Measured on {gpu}, predicted for {}", profile.machine.gpu),
         ];

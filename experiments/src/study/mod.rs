@@ -11,7 +11,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use copycost_common::{Error, Survey, note, print};
+use copycost_common::{Error, Topology, note, print};
 
 use journal::Journal;
 use outcome::{Outcome, Status};
@@ -50,8 +50,8 @@ impl Args {
             .clone()
             .unwrap_or_else(|| format!("study-{name}").into());
         fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
-        let card = Survey::take().map_or("no GPU".into(), |mut survey| {
-            survey.cards.swap_remove(0).name
+        let card = Topology::query().map_or("no GPU".into(), |mut topology| {
+            topology.cards.swap_remove(0).name
         });
         let statuses = self.run_cases(&plan.cases, &folder, &card)?;
 

@@ -1,7 +1,7 @@
 // The definition of a pixel, as in orbit.rs. Every rounding is spelt out, so no compiler may change one.
 #pragma once
 
-#include "../../../common/src/kernels/prelude.cuh"
+#include "../../../common/include/prelude.cuh"
 
 __device__ inline float product(float a, float b) { return __fmul_rn(a, b); }
 __device__ inline double product(double a, double b) { return __dmul_rn(a, b); }

@@ -56,15 +56,15 @@ pub fn on_device(graph: &Outlook, variant: Variant, estimate: &mut Estimate) {
     }
     // Those that are in flight together all swap at the giant's root.
     let in_flight = RESIDENT_THREADS_EACH * estimate.multiprocessors;
-    let contenders = (graph.rows * graph.scatter).min(in_flight);
+    let runners = (graph.rows * graph.scatter).min(in_flight);
     estimate
         .launches(7.0, 2.0)
         .output(4.0 * graph.vertices)
         .reads(InPlace::streaming(4.0 * graph.arcs.min(8.0 * graph.rows)))
         .kernel("run", 1.0)
         .kernel("row", graph.rows)
-        .kernel("contender", contenders)
-        .kernel("even contender", contenders * graph.evenness())
+        .kernel("runner", runners)
+        .kernel("even runner", runners * graph.evenness())
         .kernel("root of the trees", graph.local_minima.sqrt())
         .stalls("root of the trees", graph.local_minima.sqrt())
         .stalls("ragged row", graph.rows * graph.raggedness)

@@ -9,7 +9,7 @@ mod tuned;
 use std::io;
 
 use anyhow::Result;
-use copycost_common::{Effort, Estimate, Memory, Problem, Solver, Variant, Workload};
+use copycost_common::{Estimate, Memory, Problem, Solver, Variant, WorkCounters, Workload};
 use serde::Serialize;
 
 use crate::{
@@ -81,7 +81,7 @@ impl Workload for Components {
         };
         Ok(Solver::in_place(
             cpu::Forest::new(&self.0.neighbours),
-            move |forest| Ok(Effort::new(method(forest), 0)),
+            move |forest| Ok(WorkCounters::new(method(forest), 0)),
             |forest| Ok(forest.labels()),
         ))
     }

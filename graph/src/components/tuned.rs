@@ -5,7 +5,7 @@
 //! Each device finishes all that its own arcs can tell before it exchanges roots. Forests merge
 //! exactly, so two exchanges are enough for any graph: one after the sample, and one at the end.
 
-use copycost_common::{Array, Effort, Memory, Result};
+use copycost_common::{Array, Memory, Result, WorkCounters};
 
 use super::kernels::tuned::{self as kernels, Forest};
 use crate::{
@@ -36,7 +36,7 @@ impl Tuned {
         })
     }
 
-    pub fn run(&mut self) -> Result<Effort> {
+    pub fn run(&mut self) -> Result<WorkCounters> {
         self.parts.begin()?;
         for forest in &mut self.forests {
             forest.sample(&mut self.parts)?;

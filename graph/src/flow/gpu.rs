@@ -7,7 +7,7 @@
 use std::{cmp::Reverse, ops::Range};
 
 use anyhow::Result;
-use copycost_common::{Array, Effort, Gpu, HostBuffer, Input, Memory, Variant};
+use copycost_common::{Array, Gpu, HostBuffer, Input, Memory, Variant, WorkCounters};
 
 use super::{
     capacity::{CEILING, Scale},
@@ -90,13 +90,13 @@ impl<C: Capacity> OnDevices<C> {
 }
 
 impl<C: Capacity> Method for OnDevices<C> {
-    fn solve(&mut self, scale: Scale) -> Result<(u64, Effort)> {
+    fn solve(&mut self, scale: Scale) -> Result<(u64, WorkCounters)> {
         self.build(scale)?;
-        let (mut value, mut effort) = (0, Effort::new(0, self.bytes_touched));
+        let (mut value, mut effort) = (0, WorkCounters::new(0, self.bytes_touched));
         loop {
             let Outcome { sent, iterations } = self.send()?;
             value += sent;
-            effort += Effort::new(iterations, size_of::<Outcome>() as u64);
+            effort += WorkCounters::new(iterations, size_of::<Outcome>() as u64);
             if value >= CEILING {
                 return Ok((value, effort));
             }

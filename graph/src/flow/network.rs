@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use bytemuck::{Pod, Zeroable};
-use copycost_common::{Effort, Solver};
+use copycost_common::{Solver, WorkCounters};
 use cust_core::DeviceCopy;
 
 use super::capacity::{CEILING, Scale};
@@ -62,7 +62,7 @@ pub struct Solution {
 pub trait Method {
     /// Starts from the graph's rows, and leaves flows and sides in host memory. Returns the flow's
     /// value, or CEILING or more if it is that great.
-    fn solve(&mut self, scale: Scale) -> Result<(u64, Effort)>;
+    fn solve(&mut self, scale: Scale) -> Result<(u64, WorkCounters)>;
 
     /// Copies out the flows and the sides.
     fn flows_and_sides(&mut self) -> Result<(Vec<u64>, Vec<bool>)>;
@@ -125,7 +125,7 @@ impl Network {
         Solver::in_place(
             (method, 0, Scale::EXACT),
             |(method, value, scale)| {
-                let mut total = Effort::default();
+                let mut total = WorkCounters::default();
                 let mut next = Some(self.first_scale());
                 while let Some(tried) = next {
                     let (found, effort) = method.solve(tried)?;

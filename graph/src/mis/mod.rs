@@ -10,7 +10,7 @@ mod tuned;
 use std::io;
 
 use anyhow::Result;
-use copycost_common::{Effort, Estimate, Memory, Problem, Solver, Variant, Workload};
+use copycost_common::{Estimate, Memory, Problem, Solver, Variant, WorkCounters, Workload};
 
 use crate::{
     GraphArgs, GraphFlags, OnGraph,
@@ -73,7 +73,7 @@ impl Workload for IndependentSet {
         };
         Ok(Solver::in_place(
             cpu::Statuses::new(&self.input.neighbours, Lottery::new(self.seed)),
-            move |statuses| Ok(Effort::new(method(statuses), 0)),
+            move |statuses| Ok(WorkCounters::new(method(statuses), 0)),
             |statuses| Ok(statuses.members()),
         ))
     }

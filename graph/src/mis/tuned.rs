@@ -3,7 +3,7 @@
 //!
 //! Each device decides all that it can alone, and only then tells the others of its border.
 
-use copycost_common::{Effort, Memory, Result};
+use copycost_common::{Memory, Result, WorkCounters};
 
 use super::{
     kernels::tuned::{self as kernels, Ballot},
@@ -34,7 +34,7 @@ impl Tuned {
         })
     }
 
-    pub fn run(&mut self) -> Result<Effort> {
+    pub fn run(&mut self) -> Result<WorkCounters> {
         self.parts.begin()?;
         for ballot in &mut self.ballots {
             ballot.classify(&mut self.parts)?;

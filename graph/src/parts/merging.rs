@@ -2,7 +2,7 @@
 //! Algorithms" (2016). In each round every device gets the whole status array, works on its own
 //! vertices and sends the whole array back. The host merges them, until a round changes nothing.
 
-use copycost_common::{Array, Effort, Memory, Plain, Result};
+use copycost_common::{Array, Memory, Pod, Result, WorkCounters};
 use rayon::prelude::*;
 
 use super::{Part, Parts};
@@ -13,7 +13,7 @@ pub const STATUSES_PER_TASK: usize = 1 << 16;
 
 /// An algorithm that works in such rounds.
 pub trait Rounds: Sync {
-    type Status: Plain + PartialEq;
+    type Status: Pod + PartialEq;
 
     fn first_status(&self, vertex: usize) -> Self::Status;
 
@@ -49,7 +49,7 @@ impl<R: Rounds> Merging<R> {
         })
     }
 
-    pub fn run(&mut self) -> Result<Effort> {
+    pub fn run(&mut self) -> Result<WorkCounters> {
         self.parts.begin()?;
         let statuses = self.merged.par_iter_mut().with_min_len(STATUSES_PER_TASK);
         (statuses.enumerate())
@@ -61,7 +61,7 @@ impl<R: Rounds> Merging<R> {
 
         let one_way = rounds * (self.by_part.len() * size_of_val(&*self.merged)) as u64;
         let counted = self.parts.effort()?.bytes_touched;
-        Ok(Effort::new(rounds, counted + one_way).exchanging(2 * one_way))
+        Ok(WorkCounters::new(rounds, counted + one_way).exchanging(2 * one_way))
     }
 
     /// Returns whether anything changed.

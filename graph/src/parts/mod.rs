@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use copycost_common::{
-    Array, Effort, Gpu, Grid, Input, Kernel, Memory, Result, Scratch, View, ViewMut,
+    Array, Gpu, Grid, Input, Kernel, Memory, Result, Scratch, View, ViewMut, WorkCounters,
 };
 use cust_core::DeviceCopy;
 
@@ -133,7 +133,7 @@ impl Parts {
     }
 
     /// Ends a run: the most rounds that a device took, and the bytes that they all counted.
-    pub fn effort(&mut self) -> Result<Effort> {
+    pub fn effort(&mut self) -> Result<WorkCounters> {
         for (Part { gpu, index, .. }, tally) in self.all.iter().zip(&self.tallies) {
             let published = self.published.overwrite(gpu, index..=index)?;
             // SAFETY: the arguments match tally.cu.
@@ -142,6 +142,6 @@ impl Parts {
         let tallies = self.published.host(..)?.iter();
         let rounds = tallies.clone().map(|tally| tally.rounds).fold(1, u64::max);
         let bytes = tallies.map(|tally| tally.bytes_touched).sum();
-        Ok(Effort::new(rounds, bytes))
+        Ok(WorkCounters::new(rounds, bytes))
     }
 }

@@ -1,7 +1,7 @@
 // One device's run of vertices, and their rows of neighbours.
 #pragma once
 
-#include "../../../common/src/kernels/prelude.cuh"
+#include "../../../common/include/prelude.cuh"
 
 constexpr u32 THREADS = 256;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use copycost_common::{HostBuffer, Plain};
+use copycost_common::{HostBuffer, Pod};
 use rayon::prelude::*;
 
 use crate::Error;
@@ -11,7 +11,7 @@ use crate::Error;
 const SMALLEST_PART: usize = 1 << 14;
 
 /// A buffer whose filling gives a result, such as the next buffer.
-pub(super) fn filled<T: Plain, R>(
+pub(super) fn filled<T: Pod, R>(
     name: &'static str,
     length: usize,
     fill: impl FnOnce(&mut [T]) -> Result<R, Error>,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use copycost_common::{HostBuffer, Plain};
+use copycost_common::{HostBuffer, Pod};
 use rayon::prelude::*;
 
 use super::cut::{filled, parts};
@@ -45,7 +45,7 @@ impl Weights {
 
 impl Rows {
     /// Groups `entries` arcs, which `parts` yield between them. `wrap` names their weights' type.
-    pub(crate) fn group<W: Load + Plain>(
+    pub(crate) fn group<W: Load + Pod>(
         rows: usize,
         entries: usize,
         parts: Vec<impl Iterator<Item = (u32, u32, W)> + Clone + Sync>,
@@ -65,7 +65,7 @@ impl Rows {
     }
 
     /// For arcs that are in the order of the rows.
-    pub(super) fn already_sorted<W: Plain>(
+    pub(super) fn already_sorted<W: Pod>(
         rows: usize,
         ends: &[[u32; 2]],
         weights: &[W],

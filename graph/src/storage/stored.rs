@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use copycost_common::{HostBuffer, Plain};
+use copycost_common::{HostBuffer, Pod};
 use rayon::prelude::*;
 
 use super::cut::parts;
@@ -119,7 +119,7 @@ impl Stored {
     }
 }
 
-fn extreme<W: Plain + Default>(all: &[W], pick: impl Fn(W, W) -> W + Copy + Send + Sync) -> W {
+fn extreme<W: Pod + Default>(all: &[W], pick: impl Fn(W, W) -> W + Copy + Send + Sync) -> W {
     all.par_chunks(1 << 16)
         .filter_map(|chunk| chunk.iter().copied().reduce(pick))
         .reduce_with(pick)
@@ -127,7 +127,7 @@ fn extreme<W: Plain + Default>(all: &[W], pick: impl Fn(W, W) -> W + Copy + Send
 }
 
 fn group(rows: usize, list: &ArcList, mirrored: bool) -> Result<Rows, Error> {
-    fn with<W: Load + Plain>(
+    fn with<W: Load + Pod>(
         (rows, ends, mirrored): (usize, &[[u32; 2]], bool),
         weights: &[W],
         wrap: fn(HostBuffer<W>) -> Weights,

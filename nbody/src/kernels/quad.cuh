@@ -1,7 +1,7 @@
 // What the kernels share.
 #pragma once
 
-#include "../../../common/src/kernels/prelude.cuh"
+#include "../../../common/include/prelude.cuh"
 
 // A position and its mass, or a velocity or a pull and a zero: one wide load.
 template <class Real>

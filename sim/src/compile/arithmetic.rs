@@ -8,8 +8,8 @@ use crate::operations::{
     Operation, Rounding, binary, compare, convert, float, integer, ternary, unary,
 };
 use crate::program::Preset;
-use crate::ptx::{Kind, Operand, Type};
 use crate::registers::Register;
+use crate::syntax::{Kind, Operand, Type};
 
 const ROUNDINGS: &[(&str, Rounding)] = &[
     ("rn", Rounding::Nearest),

@@ -6,7 +6,7 @@ use super::operands::{Operands, malformed};
 use super::symbols::Scope;
 use crate::error::{Result, bail, error};
 use crate::program::End;
-use crate::ptx::{Function, Operand};
+use crate::syntax::{Function, Operand};
 
 impl<'a> Compiler<'a> {
     pub fn branch(

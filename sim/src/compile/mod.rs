@@ -19,13 +19,13 @@ use symbols::{Scope, Symbol, Symbols};
 
 use crate::error::{Result, bail};
 use crate::program::{ModuleData, Preset, Program, Step};
-use crate::ptx::{self, Instruction, Module, Statement};
+use crate::syntax::{self, Instruction, Module, Statement};
 
 const MAX_LOCAL_BYTES: u64 = 512 << 10;
 const DYNAMIC_SHARED_ALIGNMENT: u64 = 16;
 
 pub fn compile(ptx: &str, entry: &str) -> Result<Program> {
-    let module = ptx::parse(ptx)?;
+    let module = syntax::parse(ptx)?;
     let mut functions = module.functions.iter();
     let Some(kernel) = functions.find(|function| function.is_entry && function.name == entry)
     else {

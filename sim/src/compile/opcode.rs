@@ -1,7 +1,7 @@
 //! An opcode whose modifiers are ticked off one by one, so that none is silently ignored.
 
 use crate::error::{Error, Result, error};
-use crate::ptx::Type;
+use crate::syntax::Type;
 
 pub struct Opcode<'a> {
     text: &'a str,

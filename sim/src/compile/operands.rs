@@ -4,8 +4,8 @@ use super::Compiler;
 use super::symbols::Symbol;
 use crate::error::{Error, Result, bail, error};
 use crate::operations::unary;
-use crate::ptx::Operand;
 use crate::registers::Register;
+use crate::syntax::Operand;
 
 pub type Operands<'a> = &'a [Operand<'a>];
 

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use super::builder::Builder;
 use crate::error::{Result, bail, error};
 use crate::program::{LOCAL_WINDOW, PARAMETER_WINDOW, Preset, SHARED_WINDOW};
-use crate::ptx::{Storage, Variable};
 use crate::registers::Register;
+use crate::syntax::{Storage, Variable};
 
 #[derive(Clone, Copy)]
 pub enum Symbol<'a> {

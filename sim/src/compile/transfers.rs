@@ -6,8 +6,8 @@ use super::operands::{Operands, malformed};
 use crate::error::Result;
 use crate::operations::{Atomic, unary};
 use crate::program::{Action, LOCAL_WINDOW, SHARED_WINDOW, Space, Step, Transfer, window_of};
-use crate::ptx::Operand;
 use crate::registers::Register;
+use crate::syntax::Operand;
 
 const SPACES: &[(&str, Space)] = &[
     ("global", Space::Global),

@@ -3,8 +3,8 @@
 use super::{Fault, POISON};
 use crate::error::{Result, error};
 use crate::program::{Collective, Exchange, Shuffle};
-use crate::ptx::Type;
 use crate::registers::{Lanes, Mask, Registers, WARP, first_lane, lanes, mask_of};
+use crate::syntax::Type;
 
 /// The lanes of a warp that wait at one kind of collective.
 #[derive(Default)]

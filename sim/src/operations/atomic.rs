@@ -1,6 +1,6 @@
 //! The updates of `atom` and `red`.
 
-use crate::ptx::{Kind, Type};
+use crate::syntax::{Kind, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Atomic {

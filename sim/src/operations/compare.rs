@@ -1,7 +1,7 @@
 //! The comparisons of `setp` and `set`.
 
 use super::{Operation, Value, binary};
-use crate::ptx::{Kind, Type};
+use crate::syntax::{Kind, Type};
 
 pub fn operation(relation: &str, ty: Type) -> Option<Operation> {
     // The outcomes that a relation accepts; `?` is the outcome when either side is NaN.

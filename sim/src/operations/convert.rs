@@ -1,7 +1,7 @@
 //! The conversions of `cvt`.
 
 use super::{Operation, Rounding, unary};
-use crate::ptx::{Kind, Type};
+use crate::syntax::{Kind, Type};
 
 pub fn between_integers(to: Type, from: Type, saturates: bool) -> Operation {
     if saturates {

@@ -4,7 +4,7 @@ use std::cmp::{max_by, min_by};
 
 use super::rounding::fma_error;
 use super::{Operation, Rounding, Value, binary, ternary, unary};
-use crate::ptx::Type;
+use crate::syntax::Type;
 
 pub fn operation(stem: &str, ty: Type, rounding: Rounding) -> Option<Operation> {
     match (rounding, ty.bits) {

@@ -1,7 +1,7 @@
 //! Integer, bit and predicate instructions. A `stem` is an opcode without its type.
 
 use super::{Operation, binary, over_lanes, ternary, unary};
-use crate::ptx::{Kind, Type};
+use crate::syntax::{Kind, Type};
 
 pub fn operation(stem: &str, ty: Type) -> Option<Operation> {
     match (ty.kind, ty.bits) {

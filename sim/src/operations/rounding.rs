@@ -2,7 +2,7 @@
 //!
 //! A result is computed to nearest, and moved by one place if its exact error has the wrong sign.
 
-use crate::ptx::Type;
+use crate::syntax::Type;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Rounding {

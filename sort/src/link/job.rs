@@ -3,14 +3,14 @@
 use std::{env, ops::Range, sync::OnceLock};
 
 use anyhow::{Result, ensure};
-use copycost_common::Team;
+use copycost_common::Communicator;
 
 use super::{Link, Parts, all_to_all_v};
 
 static JOINED: OnceLock<Box<dyn Job>> = OnceLock::new();
 
 /// This process's end of a job.
-pub trait Job: Link + Team + Send + Sync {
+pub trait Job: Link + Communicator + Send + Sync {
     /// As [`Link::exchange`], between two ranges of a device's addresses.
     ///
     /// # Safety
@@ -50,7 +50,7 @@ impl dyn Job {
 }
 
 /// Runs `work`, within the job if a launcher started this process.
-pub fn join(work: impl FnOnce(Option<&dyn Team>) -> Result<()>) -> Result<()> {
+pub fn join(work: impl FnOnce(Option<&dyn Communicator>) -> Result<()>) -> Result<()> {
     #[cfg(feature = "mpi")]
     if launched().is_some() {
         return super::mpi::within(|world| work(Some(&**JOINED.get_or_init(|| Box::new(world)))));

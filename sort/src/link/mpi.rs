@@ -3,7 +3,7 @@
 use std::{env, ffi::c_int, ops::Range, panic};
 
 use anyhow::{Context, Result};
-use copycost_common::Team;
+use copycost_common::Communicator;
 use mpi::{
     Threading,
     collective::SystemOperation,
@@ -210,7 +210,7 @@ impl Job for World {
     }
 }
 
-impl Team for World {
+impl Communicator for World {
     fn index(&self) -> usize {
         everyone().rank() as usize
     }

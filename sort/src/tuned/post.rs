@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use copycost_common::{Array, Gpu, Memory, Plain, Scratch, TRANSFER, View};
+use copycost_common::{Array, Gpu, Memory, Pod, Scratch, TRANSFER, View};
 
 use super::plan::Route;
 use crate::{
@@ -27,7 +27,7 @@ enum Way<T> {
     Direct(&'static dyn Job, Scratch<T>),
 }
 
-impl<T: Plain> Post<T> {
+impl<T: Pod> Post<T> {
     /// One for each of this process's ranks. Rank `r` has `own(r)` items, and is sent at most `room(r)`.
     pub fn open(
         parts: &[Part],

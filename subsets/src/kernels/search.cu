@@ -1,7 +1,7 @@
 // Each thread tries a run of cases. case.rs says what a case and its shortfall are.
 #include <cub/block/block_reduce.cuh>
 
-#include "../../../common/src/kernels/prelude.cuh"
+#include "../../../common/include/prelude.cuh"
 
 constexpr u32 MOST_NUMBERS = 40;
 constexpr u32 GROUP = 256;

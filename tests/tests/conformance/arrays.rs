@@ -206,3 +206,20 @@ fn a_failure_that_a_drop_waited_for_is_still_reported() {
         assert!(array.host(..).is_err() && gpu.wait().is_err(), "{backend}");
     }
 }
+
+#[test]
+fn a_resident_input_is_fetched_by_its_first_read() {
+    let buffer = HostBuffer::new("input", LENGTH, |items| items.fill(7u32)).unwrap();
+    for setup in gpu_setups() {
+        setup.with_devices(0, |devices| {
+            let (memory, gpu) = (
+                Memory::new(setup.backend, devices).unwrap(),
+                &devices.gpus()[0],
+            );
+            let mut resident = memory.resident(&buffer, gpu, 0..LENGTH).unwrap();
+            let mut sums = memory.array::<u32>("sums", LENGTH).unwrap();
+            add(gpu, resident.read().unwrap(), sums.write(gpu, ..).unwrap());
+            assert_eq!(sums.host(..).unwrap(), [7; LENGTH], "{setup}");
+        });
+    }
+}

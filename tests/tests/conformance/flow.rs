@@ -3,7 +3,7 @@
 use std::fs;
 
 use clap::Parser;
-use copycost_common::{Backend, Contender, Variant, Workload, WorkloadArgs};
+use copycost_common::{Backend, Runner, Variant, Workload, WorkloadArgs};
 use copycost_graph::flow::{Args, Flow, Solution};
 use copycost_tests::{assert_mentions, shared_graph, shared_table};
 use proptest::prelude::*;
@@ -42,10 +42,10 @@ fn network<C: std::fmt::Debug>(vertices: usize, arcs: &[Arc<C>], undirected: boo
 /// A certified solution.
 fn solve(flow: &Flow, variant: Variant, setup: Setup, seed: u64) -> Solution {
     setup.with_devices(seed, |devices| {
-        let mut contender = Contender::set_up(flow, variant, setup.backend, Some(devices)).unwrap();
-        let outcome = contender.run();
+        let mut runner = Runner::set_up(flow, variant, setup.backend, Some(devices)).unwrap();
+        let outcome = runner.run();
         outcome.unwrap_or_else(|error| panic!("{variant} {setup}: {error:#}"));
-        contender.answer().unwrap().clone()
+        runner.answer().unwrap().clone()
     })
 }
 

@@ -1,6 +1,6 @@
 //! The fractal, against the documented arithmetic written out afresh, and against known orbits.
 
-use copycost_common::{Backend, Contender, Record, Variant, Workload};
+use copycost_common::{Backend, Record, Runner, Variant, Workload};
 use copycost_fractal::{Fractal, Image, Precision, Scene};
 use proptest::prelude::*;
 
@@ -58,13 +58,12 @@ fn plain_picture(scene: Scene) -> Vec<u8> {
 fn draw(scene: Scene, variant: Variant, setup: Setup, seed: u64) -> (Record, Vec<u8>) {
     let fractal = Fractal::new(scene).unwrap();
     setup.with_devices(seed, |devices| {
-        let mut contender =
-            Contender::set_up(&fractal, variant, setup.backend, Some(devices)).unwrap();
-        contender
+        let mut runner = Runner::set_up(&fractal, variant, setup.backend, Some(devices)).unwrap();
+        runner
             .run()
             .unwrap_or_else(|error| panic!("{variant} {setup}: {error:#}"));
-        let shades = contender.answer().unwrap().shades().to_vec();
-        (contender.record().unwrap(), shades)
+        let shades = runner.answer().unwrap().shades().to_vec();
+        (runner.record().unwrap(), shades)
     })
 }
 

@@ -3,7 +3,7 @@
 use std::{array, collections::HashMap, f64::consts::TAU};
 
 use clap::Parser;
-use copycost_common::{Backend, Contender, Devices, Variant, WorkloadArgs};
+use copycost_common::{Backend, Devices, Runner, Variant, WorkloadArgs};
 use copycost_nbody::{Args, NBody};
 use proptest::prelude::*;
 
@@ -241,10 +241,10 @@ fn large_groups_in_f32_pass_the_check() {
     // Enough for a card of one multiprocessor to take them.
     let workload = load("--bodies 5121 --steps 1 --no-energy");
     let devices = Devices::simulated(1, "multiprocessors=1").unwrap();
-    let set_up = Contender::set_up(&workload, Variant::Tuned, Backend::Copy, Some(&devices));
-    let mut contender = set_up.unwrap();
-    contender.run().unwrap();
-    let placement = contender.record().unwrap().placement;
+    let set_up = Runner::set_up(&workload, Variant::Tuned, Backend::Copy, Some(&devices));
+    let mut runner = set_up.unwrap();
+    runner.run().unwrap();
+    let placement = runner.record().unwrap().placement;
     // Six groups of 1,024 meet 21 times.
     assert!(
         placement
@@ -258,10 +258,10 @@ fn a_small_card_takes_the_meetings_in_batches() {
     let workload = load("--bodies 800 --steps 1");
     let run = |settings| {
         let devices = Devices::simulated(1, settings).unwrap();
-        let set_up = Contender::set_up(&workload, Variant::Tuned, Backend::Copy, Some(&devices));
-        let mut contender = set_up.unwrap();
-        contender.run().unwrap();
-        contender.record().unwrap().traffic.launches
+        let set_up = Runner::set_up(&workload, Variant::Tuned, Backend::Copy, Some(&devices));
+        let mut runner = set_up.unwrap();
+        runner.run().unwrap();
+        runner.record().unwrap().traffic.launches
     };
     // Ten meetings, three at a time, and each run is verified.
     assert_eq!(run("device-bytes=400000"), run("seed=0") + 2 * 3);

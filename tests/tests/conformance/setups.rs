@@ -5,7 +5,7 @@ use std::{
     sync::{LazyLock, Mutex, PoisonError},
 };
 
-use copycost_common::{Backend, Contender, Devices, Record, Variant, Workload};
+use copycost_common::{Backend, Devices, Record, Runner, Variant, Workload};
 use proptest::test_runner::{Config, RngSeed};
 
 pub const VARIANTS: [Variant; 2] = [Variant::Textbook, Variant::Tuned];
@@ -111,19 +111,14 @@ impl Setup {
     /// One verified run: its record, and the file that `--output` would write.
     pub fn run<W: Workload>(&self, workload: &W, variant: Variant, seed: u64) -> (Record, String) {
         self.with_devices(seed, |devices| {
-            let mut contender =
-                Contender::set_up(workload, variant, self.backend, Some(devices)).unwrap();
-            contender
+            let mut runner =
+                Runner::set_up(workload, variant, self.backend, Some(devices)).unwrap();
+            runner
                 .run()
                 .unwrap_or_else(|error| panic!("{variant} {self}: {error:#}"));
             let mut file = Vec::new();
-            workload
-                .write(contender.answer().unwrap(), &mut file)
-                .unwrap();
-            (
-                contender.record().unwrap(),
-                String::from_utf8(file).unwrap(),
-            )
+            workload.write(runner.answer().unwrap(), &mut file).unwrap();
+            (runner.record().unwrap(), String::from_utf8(file).unwrap())
         })
     }
 }

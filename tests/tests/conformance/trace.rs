@@ -3,8 +3,9 @@
 use std::fs;
 
 use clap::Parser;
-use copycost_common::{Backend, Contender, Devices, Handler, Variant, Workload, WorkloadArgs};
-use copycost_trace::{Analysis, Job, Mapping, record};
+use copycost_common::{Backend, Devices, Handler, Runner, Variant, Workload, WorkloadArgs};
+use copycost_job::Job;
+use copycost_trace::{Analysis, Mapping, record};
 use tempfile::TempDir;
 
 use crate::setups::{Setup, VARIANTS};
@@ -21,7 +22,8 @@ fn job(ptx: &str, description: &str) -> Job {
         fs::write(&path, text).unwrap();
         path
     });
-    Job::load(&ptx, &description).unwrap()
+    // SAFETY: these tests' kernels stay within their buffers, as the simulator confirms.
+    unsafe { Job::new(&ptx, &description) }.unwrap()
 }
 
 fn parse<A: clap::Args>(flags: &str) -> A {
@@ -53,7 +55,7 @@ fn trace_on(devices: &Devices, workload: &impl Workload, variant: Variant) -> Ve
 /// An untraced run comes first, so that a job's traced answer is checked against it.
 fn analyse(workload: &impl Workload, variant: Variant, partitions: usize) -> Analysis {
     let trace = Setup::alone(Backend::Copy).with_devices(1, |devices| {
-        Contender::set_up(workload, variant, Backend::Copy, Some(devices))
+        Runner::set_up(workload, variant, Backend::Copy, Some(devices))
             .unwrap()
             .run()
             .unwrap();
@@ -180,13 +182,9 @@ fn every_form_of_access_is_recorded() {
         [3 * 32 + 8, 2 * 32 + 27, 32]
     );
     let record = Setup::alone(Backend::ZeroCopy).with_devices(0, |devices| {
-        let mut contender =
-            Contender::set_up(&forms, Variant::Tuned, Backend::ZeroCopy, Some(devices)).unwrap();
-        contender
-            .run()
-            .map(|_| contender.record())
-            .unwrap()
-            .unwrap()
+        let mut runner =
+            Runner::set_up(&forms, Variant::Tuned, Backend::ZeroCopy, Some(devices)).unwrap();
+        runner.run().map(|_| runner.record()).unwrap().unwrap()
     });
     assert_eq!(record.result["outputs"][3]["sum"], 4.0 * 496.0);
 }

@@ -16,13 +16,11 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use copycost_common::{
-    Backend, Bytes, Contender, Devices, Error, Event, Gpu, Kernel, Observer, Variant, Workload,
+    Backend, Bytes, Devices, Error, Event, Gpu, Kernel, Observer, Runner, Variant, Workload,
 };
+use copycost_ptx::rewrite;
 
-use crate::{
-    file::{Ending, Heading, Writer, count_of},
-    ptx,
-};
+use crate::file::{Ending, Heading, Writer, count_of};
 use queue::{Drain, PROBE, Queue};
 
 /// Runs a workload once under `copy`, checks its answer, and writes its trace to `file`.
@@ -60,13 +58,13 @@ pub fn record<W: Workload>(
             sender: &tracer.sender,
         };
         let traced = Devices::observed(gpu, tracer.clone());
-        let outcome = Contender::set_up(
+        let outcome = Runner::set_up(
             workload,
             variant.unwrap_or_default(),
             Backend::Copy,
             Some(&traced),
         )
-        .and_then(|mut contender| contender.run());
+        .and_then(|mut runner| runner.run());
         drop(stop);
         let drained = draining.join().expect("draining does not panic");
         outcome?;
@@ -93,7 +91,7 @@ unsafe impl Observer for Tracer {
         if let Some(ptx) = modules.get(&key) {
             return Ok(Kernel::new(kernel.entry(), ptx));
         }
-        let rewritten = ptx::rewrite(kernel.ptx(), PROBE)
+        let rewritten = rewrite(kernel.ptx(), PROBE)
             .map_err(|error| Error::Unsupported(format!("{error:#}")))?;
         let gpu = &self.queue.gpu;
         if gpu.card().simulated {

@@ -4,7 +4,7 @@
 // their page, writes its records and commits them. Whoever brings a page's commits to the watermark
 // hands it to the host. The oldest uncommitted slot never has to wait for a later one, so a full queue
 // cannot deadlock. The counters are in device memory, since atomics do not hold across a link.
-#include "../../../common/src/kernels/prelude.cuh"
+#include "../../../common/include/prelude.cuh"
 
 // These mirror queue.rs.
 constexpr u32 PAGES = 4, DRAINED = 0, READY = 16, RECORDS = 32, END_OF_LAUNCH = 3;

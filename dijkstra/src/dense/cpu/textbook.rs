@@ -1,6 +1,6 @@
 //! Dijkstra's algorithm (1959) on one core: the paper's baseline.
 
-use copycost_common::Effort;
+use copycost_common::WorkCounters;
 use multiversion::multiversion;
 
 use super::tile::{Tile, relax};
@@ -11,10 +11,10 @@ use crate::{
 };
 
 #[multiversion(targets = "simd")]
-pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query) -> (Tree, Effort) {
+pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query) -> (Tree, WorkCounters) {
     let (mut all, mut effort) = (
         Tile::new(0..matrix.shape.stride, query.source),
-        Effort::default(),
+        WorkCounters::default(),
     );
     loop {
         // The pending vertices are the unmarked ones, as a settled vertex is never bettered.
@@ -28,7 +28,7 @@ pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query) -> (Tree, Effort) {
         let settled = position(&all.pending, nearest);
         all.pending[settled] = UNREACHED;
         relax(&mut all, matrix, [(nearest, settled as u32)]);
-        effort += Effort::new(1, matrix.shape.row_bytes as u64);
+        effort += WorkCounters::new(1, matrix.shape.row_bytes as u64);
     }
 }
 

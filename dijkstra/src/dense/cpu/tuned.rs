@@ -3,7 +3,7 @@
 
 use std::sync::{Mutex, RwLock};
 
-use copycost_common::Effort;
+use copycost_common::WorkCounters;
 
 use super::tile::{Tile, relax};
 use crate::{
@@ -29,7 +29,11 @@ pub fn cores_for(shape: Shape, threads: usize) -> usize {
     }
 }
 
-pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query, batch_goal: usize) -> (Tree, Effort) {
+pub fn search<C: Cell>(
+    matrix: &Matrix<C>,
+    query: Query,
+    batch_goal: usize,
+) -> (Tree, WorkCounters) {
     let Shape {
         vertices, stride, ..
     } = matrix.shape;
@@ -77,7 +81,7 @@ struct Team<'a, C> {
     nominees: Vec<Mutex<Vertices>>,
     batch: RwLock<Vertices>,
     radius: Mutex<Key>,
-    effort: Mutex<Effort>,
+    effort: Mutex<WorkCounters>,
 }
 
 impl<C: Cell> Team<'_, C> {
@@ -102,7 +106,7 @@ impl<C: Cell> Team<'_, C> {
     fn pick(&self) {
         let (mut batch, radius) = (self.batch.write().unwrap(), *self.radius.lock().unwrap());
         *self.effort.lock().unwrap() +=
-            Effort::new(1, (batch.len() * self.matrix.shape.row_bytes) as u64);
+            WorkCounters::new(1, (batch.len() * self.matrix.shape.row_bytes) as u64);
         batch.clear();
         for nominees in &self.nominees {
             batch.extend(

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "../../../../common/src/kernels/prelude.cuh"
+#include "../../../../common/include/prelude.cuh"
 
 // Mirrors cell.rs. Two of these still add up without overflow.
 template <class C> constexpr C NO_PATH = 0x7fffffff;

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use copycost_common::Effort;
+use copycost_common::WorkCounters;
 
 use crate::{
     cell::{NO_VERTEX, UNREACHED},
@@ -10,12 +10,12 @@ use crate::{
     tree::{Query, Tree},
 };
 
-pub fn search<W: Cost>(lists: &Lists<W>, query: Query) -> (Tree, Effort) {
+pub fn search<W: Cost>(lists: &Lists<W>, query: Query) -> (Tree, WorkCounters) {
     let mut distances = vec![UNREACHED; lists.vertices()];
     let mut predecessors = vec![NO_VERTEX; lists.vertices()];
     distances[query.source as usize] = 0;
     let mut heap = BinaryHeap::from([Reverse((0, query.source))]);
-    let mut effort = Effort::default();
+    let mut effort = WorkCounters::default();
     while let Some(Reverse((distance, vertex))) = heap.pop() {
         if distance > query.radius(&distances) {
             break;
@@ -33,7 +33,7 @@ pub fn search<W: Cost>(lists: &Lists<W>, query: Query) -> (Tree, Effort) {
                 heap.push(Reverse((offer, target)));
             }
         }
-        effort += Effort::new(1, targets.len() as u64 * W::ARC_BYTES);
+        effort += WorkCounters::new(1, targets.len() as u64 * W::ARC_BYTES);
     }
     (Tree::new(query, distances, predecessors), effort)
 }

@@ -15,7 +15,7 @@ use std::{
     },
 };
 
-use copycost_common::Effort;
+use copycost_common::WorkCounters;
 use rayon::prelude::*;
 
 use super::buckets::{Buckets, Entry};
@@ -39,7 +39,7 @@ pub fn cores_for(arcs: usize, threads: usize) -> usize {
     (arcs / LEAST_ARCS_PER_CORE).clamp(1, threads)
 }
 
-pub fn search<W: Cost>(lists: &Lists<W>, query: Query) -> (Tree, Effort) {
+pub fn search<W: Cost>(lists: &Lists<W>, query: Query) -> (Tree, WorkCounters) {
     let cores = cores_for(lists.targets.len(), rayon::current_num_threads());
     let width = BUCKET_WIDTH * lists.typical_weight() / lists.typical_degree();
     let vertices = || (0..lists.vertices()).into_par_iter().with_min_len(1 << 16);
@@ -60,9 +60,9 @@ pub fn search<W: Cost>(lists: &Lists<W>, query: Query) -> (Tree, Effort) {
         rayon::broadcast(|core| (core.index() < cores).then(|| team.work(core.index())))
     };
 
-    let mut total = Effort::default();
+    let mut total = WorkCounters::default();
     for effort in efforts.into_iter().flatten() {
-        total = Effort::new(
+        total = WorkCounters::new(
             effort.iterations,
             total.bytes_touched + effort.bytes_touched,
         );
@@ -94,7 +94,7 @@ struct Part {
 }
 
 impl<W: Cost> Team<'_, W> {
-    fn work(&self, core: usize) -> Effort {
+    fn work(&self, core: usize) -> WorkCounters {
         let (mut buckets, mut fused) = (Buckets::new(), Vec::new());
         if core == 0 {
             buckets.add(0, (0, self.query.source));
@@ -117,7 +117,7 @@ impl<W: Cost> Team<'_, W> {
             }
             rounds += 1;
         }
-        Effort::new(rounds, arcs as u64 * W::ARC_BYTES)
+        WorkCounters::new(rounds, arcs as u64 * W::ARC_BYTES)
     }
 
     /// Has all cores agree on the next bucket, if one matters, and lay out their parts of it.

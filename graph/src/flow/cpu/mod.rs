@@ -8,7 +8,7 @@ mod residual;
 mod search;
 
 use anyhow::Result;
-use copycost_common::{Effort, HostBuffer, Variant};
+use copycost_common::{HostBuffer, Variant, WorkCounters};
 use rayon::prelude::*;
 
 use super::{
@@ -43,7 +43,7 @@ impl<'a> OnCpu<'a> {
 }
 
 impl Method for OnCpu<'_> {
-    fn solve(&mut self, scale: Scale) -> Result<(u64, Effort)> {
+    fn solve(&mut self, scale: Scale) -> Result<(u64, WorkCounters)> {
         let (network, residual) = (self.network, &mut self.residual);
         residual.build(network, scale);
         let method = match self.variant {
@@ -61,7 +61,7 @@ impl Method for OnCpu<'_> {
         arcs.with_min_len(PARALLEL_FROM_SLOTS)
             .map(flow)
             .collect_into_vec(&mut self.flows);
-        let effort = Effort::new(found.iterations, network.rows.bytes());
+        let effort = WorkCounters::new(found.iterations, network.rows.bytes());
         Ok((found.value, effort))
     }
 

@@ -1,7 +1,7 @@
 // The residual network, as ../network.rs describes it.
 #pragma once
 
-#include "../../../../common/src/kernels/prelude.cuh"
+#include "../../../../common/include/prelude.cuh"
 
 // No capacity or excess is greater, so two of them can be added.
 constexpr u64 CEILING = ~0ull >> 1;

@@ -1,6 +1,6 @@
 //! Launchers for network.cu.
 
-use copycost_common::{Gpu, Grid, Kernel, Memory, Plain, Result, Scratch, View, ViewMut};
+use copycost_common::{Gpu, Grid, Kernel, Memory, Pod, Result, Scratch, View, ViewMut};
 
 use crate::flow::{
     capacity::Scale,
@@ -17,9 +17,9 @@ static LAY_REVERSES: Kernel = Kernel::new("lay_reverses", PTX);
 const THREADS: u32 = 256;
 
 /// A type in which a graph keeps its weights.
-pub trait Capacity: Plain {
+pub trait Capacity: Pod {
     /// Holds the units of any such capacity.
-    type Amount: Plain + Into<u64>;
+    type Amount: Pod + Into<u64>;
     const LAY_ARCS: Kernel;
     const READ_FLOWS: Kernel;
 }

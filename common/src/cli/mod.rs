@@ -1,0 +1,9 @@
+//! The flags and the command that all workloads share.
+
+mod choice;
+mod command;
+mod profile;
+mod units;
+
+pub use command::{Command, exit_status};
+pub use profile::ProfileArgs;

@@ -1,0 +1,319 @@
+//! The device interface over a real card.
+
+mod api;
+mod context;
+mod streams;
+
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, hash_map::Entry},
+    ffi::{CString, c_void},
+    ptr,
+    sync::{Arc, Mutex},
+};
+
+use cust::{
+    CudaApiVersion,
+    device::DeviceAttribute,
+    stream::{Stream, StreamFlags},
+    sys::{
+        CU_MEMHOSTREGISTER_DEVICEMAP, CU_MEMHOSTREGISTER_PORTABLE, CUfunction,
+        CUfunction_attribute, CUmodule,
+    },
+};
+
+use super::{Card, Device, DriverError, DriverResult, Function, Grid, Kernel, Route, sibling};
+use crate::error::{Error, Result};
+use api::*;
+pub(crate) use context::Slice;
+use context::{Context, Handle};
+use streams::{CopyStream, KernelClock};
+
+/// A kernel must ask for more shared memory than this.
+const USUAL_SHARED_BYTES: u32 = 48 << 10;
+
+/// Every card that the driver shows.
+pub(crate) fn cards() -> Result<Vec<Card>> {
+    start().map_err(Error::NoGpu)?;
+    let count = check(cust::device::Device::num_devices());
+    let cards = count.and_then(|count| (0..count).map(describe).collect());
+    cards.map_err(|fault| Error::NoGpu(format!("the driver says: {fault}")))
+}
+
+fn describe(ordinal: u32) -> DriverResult<Card> {
+    let device = check(cust::device::Device::get_device(ordinal))?;
+    let attribute = |which| check(device.get_attribute(which)).map(i32::unsigned_abs);
+    let cuda = check(CudaApiVersion::get())?;
+    Ok(Card {
+        ordinal,
+        name: check(device.name())?,
+        simulated: false,
+        is_slice: false,
+        memory_bytes: check(device.total_memory())? as u64,
+        multiprocessors: attribute(DeviceAttribute::MultiprocessorCount)?,
+        compute_capability: (
+            attribute(DeviceAttribute::ComputeCapabilityMajor)?,
+            attribute(DeviceAttribute::ComputeCapabilityMinor)?,
+        ),
+        cuda_version: (cuda.major().unsigned_abs(), cuda.minor().unsigned_abs()),
+        maps_host_memory: attribute(DeviceAttribute::CanMapHostMemory)? != 0,
+        integrated: attribute(DeviceAttribute::Integrated)? != 0,
+        pci_address: Some(format!(
+            "{:04x}:{:02x}:{:02x}.0",
+            attribute(DeviceAttribute::PciDomainId)?,
+            attribute(DeviceAttribute::PciBusId)?,
+            attribute(DeviceAttribute::PciDeviceId)?
+        )),
+    })
+}
+
+fn handle(card: &Card) -> DriverResult<cust::sys::CUdevice> {
+    check(cust::device::Device::get_device(card.ordinal)).map(|device| device.as_raw())
+}
+
+/// Whether `card` can reach `peer`'s memory directly.
+pub(crate) fn can_reach(card: &Card, peer: &Card) -> DriverResult<bool> {
+    let (device, peer) = (handle(card)?, handle(peer)?);
+    // SAFETY: the driver only writes the answer.
+    fetch(0, |can| unsafe { cuDeviceCanAccessPeer(can, device, peer) }).map(|can| can != 0)
+}
+
+/// Cuts a card into slices of these sizes, in order. The driver may round a size up.
+pub(crate) fn slice(card: &Card, sizes: &[u32]) -> DriverResult<Vec<Slice>> {
+    let device = handle(card)?;
+    let (mut rest, mut slices) = (Slice::of_all(device)?, Vec::new());
+    // The driver cuts off only multiples of its granule, so a size that is none must be what is left.
+    let mut order: Vec<_> = (0..sizes.len()).collect();
+    order.sort_by_key(|&index| Reverse(sizes[index].trailing_zeros()));
+    for (turn, &index) in order.iter().enumerate() {
+        let slice;
+        (slice, rest) = match turn {
+            _ if sizes[index] >= rest.multiprocessors => (rest, Slice::BLANK),
+            0 => rest.cut(sizes[index])?,
+            _ => rest.renewed(device)?.cut(sizes[index])?,
+        };
+        slices.push((index, slice));
+    }
+    slices.sort_by_key(|&(index, _)| index);
+    Ok(slices.into_iter().map(|(_, slice)| slice).collect())
+}
+
+#[derive(Default)]
+struct Code {
+    /// By the address of their text.
+    modules: HashMap<usize, Handle<CUmodule>>,
+    functions: Vec<Handle<CUfunction>>,
+}
+
+pub(crate) struct Cuda {
+    card: Card,
+    code: Mutex<Code>,
+    clock: Mutex<KernelClock>,
+    stream: Stream,
+    copy_stream: CopyStream,
+    // Last, so that it outlives the stream and the events.
+    context: Arc<Context>,
+}
+
+impl Cuda {
+    pub(crate) fn open(mut card: Card, slice: Option<Slice>) -> DriverResult<Self> {
+        let device = handle(&card)?;
+        let context = match slice {
+            Some(slice) => {
+                (card.multiprocessors, card.is_slice) = (slice.multiprocessors, true);
+                Context::slice(device, slice)?
+            }
+            None => Context::whole(device)?,
+        };
+        Self::within(card, Arc::new(context))
+    }
+
+    /// Another stream in this context. Its kernels can overlap this one's, whereas two contexts are time-sliced.
+    pub(crate) fn in_same_context(&self) -> DriverResult<Self> {
+        Self::within(self.card.clone(), self.context.clone())
+    }
+
+    fn within(card: Card, context: Arc<Context>) -> DriverResult<Self> {
+        context.enter()?;
+        let stream = check(Stream::new(StreamFlags::DEFAULT, None))?;
+        Ok(Self {
+            card,
+            copy_stream: CopyStream::new()?,
+            code: Mutex::default(),
+            clock: Mutex::default(),
+            stream,
+            context,
+        })
+    }
+
+    fn function(&self, function: Function) -> CUfunction {
+        self.code.lock().unwrap().functions[function.0].0
+    }
+}
+
+impl Device for Cuda {
+    fn card(&self) -> &Card {
+        &self.card
+    }
+
+    fn allocate(&self, _: &'static str, bytes: usize) -> DriverResult<u64> {
+        self.context.enter()?;
+        // SAFETY: the driver only writes the address.
+        fetch(0, |address| unsafe { cuMemAlloc_v2(address, bytes) })
+    }
+
+    unsafe fn free(&self, address: u64) -> DriverResult {
+        self.context.enter()?;
+        // SAFETY: by the caller's contract.
+        call(unsafe { cuMemFree_v2(address) })
+    }
+
+    unsafe fn pin(&self, host: *mut u8, bytes: usize) -> DriverResult {
+        self.context.enter()?;
+        let mapped = if self.card.maps_host_memory {
+            CU_MEMHOSTREGISTER_DEVICEMAP
+        } else {
+            0
+        };
+        // SAFETY: by the caller's contract.
+        call(unsafe {
+            cuMemHostRegister_v2(host.cast(), bytes, CU_MEMHOSTREGISTER_PORTABLE | mapped)
+        })
+    }
+
+    unsafe fn unpin(&self, host: *mut u8) -> DriverResult {
+        self.context.enter()?;
+        // SAFETY: by the caller's contract.
+        call(unsafe { cuMemHostUnregister(host.cast()) })
+    }
+
+    fn mapped_address(&self, host: *mut u8) -> DriverResult<u64> {
+        self.context.enter()?;
+        // SAFETY: the driver looks `host` up without following it.
+        fetch(0, |address| unsafe {
+            cuMemHostGetDevicePointer_v2(address, host.cast(), 0)
+        })
+    }
+
+    unsafe fn copy(&self, route: Route, bytes: usize) -> DriverResult {
+        self.context.enter()?;
+        let stream = self.stream.as_inner();
+        // SAFETY: by the caller's contract.
+        call(unsafe {
+            match route {
+                Route::Upload { from, to } => cuMemcpyHtoDAsync_v2(to, from.cast(), bytes, stream),
+                Route::Download { from, to } => {
+                    cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, stream)
+                }
+                Route::OverlappedDownload { from, to } => {
+                    let download = |copy_stream| {
+                        call(cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, copy_stream))
+                    };
+                    return self.copy_stream.after(&self.stream, download);
+                }
+                Route::Within { from, to } => cuMemcpyDtoDAsync_v2(to, from, bytes, stream),
+                Route::FromPeer { peer, from, to } => {
+                    let theirs = sibling::<Self>(peer).context.raw();
+                    cuMemcpyPeerAsync(to, self.context.raw(), from, theirs, bytes, stream)
+                }
+            }
+        })
+    }
+
+    unsafe fn fill(&self, address: u64, bytes: usize, value: u8) -> DriverResult {
+        self.context.enter()?;
+        // SAFETY: by the caller's contract.
+        call(unsafe { cuMemsetD8Async(address, value, bytes, self.stream.as_inner()) })?;
+        self.wait()
+    }
+
+    fn load(&self, kernel: &Kernel) -> DriverResult<Function> {
+        self.context.enter()?;
+        let c_string = |text: &str| CString::new(text).expect("PTX holds no NUL");
+        let mut code = self.code.lock().unwrap();
+        let Handle(module) = match code.modules.entry(kernel.ptx.as_ptr().addr()) {
+            Entry::Occupied(loaded) => *loaded.get(),
+            Entry::Vacant(place) => {
+                let ptx = c_string(kernel.ptx);
+                // SAFETY: the text ends in NUL and outlives the call.
+                let load = |module| unsafe { cuModuleLoadData(module, ptx.as_ptr().cast()) };
+                *place.insert(Handle(fetch(ptr::null_mut(), load)?))
+            }
+        };
+        let entry = c_string(kernel.entry);
+        // SAFETY: the module lives as long as the context, and the name ends in NUL.
+        let find = |function| unsafe { cuModuleGetFunction(function, module, entry.as_ptr()) };
+        code.functions.push(Handle(fetch(ptr::null_mut(), find)?));
+        Ok(Function(code.functions.len() - 1))
+    }
+
+    fn resident_blocks(&self, function: Function, threads: u32) -> DriverResult<u32> {
+        self.context.enter()?;
+        let function = self.function(function);
+        // SAFETY: the function lives as long as the context.
+        let each = fetch(0, |blocks| unsafe {
+            cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads.cast_signed(), 0)
+        })?;
+        Ok(each.unsigned_abs() * self.card.multiprocessors)
+    }
+
+    unsafe fn launch(&self, function: Function, grid: Grid, arguments: &[&[u8]]) -> DriverResult {
+        self.context.enter()?;
+        let (function, stream) = (self.function(function), self.stream.as_inner());
+        let ([x, y, z], [width, height, depth]) = (grid.blocks, grid.threads);
+        let shared = grid.shared_bytes;
+        if shared > USUAL_SHARED_BYTES {
+            let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            // SAFETY: the function lives as long as the context.
+            call(unsafe { cuFuncSetAttribute(function, limit, shared.cast_signed()) })?;
+        }
+        let mut pointers: Vec<*mut c_void> = arguments
+            .iter()
+            .map(|bytes| bytes.as_ptr().cast_mut().cast())
+            .collect();
+        let (pointers, no_extras) = (pointers.as_mut_ptr(), ptr::null_mut());
+        self.clock.lock().unwrap().time(&self.stream, || {
+            // SAFETY: by the caller's contract. The driver copies the arguments before it returns.
+            call(unsafe {
+                match grid.cooperative {
+                    true => cuLaunchCooperativeKernel(
+                        function, x, y, z, width, height, depth, shared, stream, pointers,
+                    ),
+                    false => cuLaunchKernel(
+                        function, x, y, z, width, height, depth, shared, stream, pointers,
+                        no_extras,
+                    ),
+                }
+            })
+        })
+    }
+
+    fn wait(&self) -> DriverResult {
+        self.context.enter()?;
+        // Held throughout, or another thread's launch could add events that have not happened yet.
+        let mut clock = self.clock.lock().unwrap();
+        let copy_stream = self.copy_stream.wait();
+        check(self.stream.synchronize()).and(copy_stream)?;
+        clock.collect()
+    }
+
+    fn reach(&self, peer: &dyn Device) -> DriverResult<bool> {
+        if !can_reach(&self.card, peer.card())? {
+            return Ok(false);
+        }
+        self.context.enter()?;
+        // SAFETY: both contexts are alive.
+        match call(unsafe { cuCtxEnablePeerAccess(sibling::<Self>(peer).context.raw(), 0) }) {
+            Err(fault) if fault.code != DriverError::PEER_ACCESS_ALREADY_ENABLED => Err(fault),
+            _ => Ok(true),
+        }
+    }
+
+    fn start_kernel_clock(&self) {
+        self.clock.lock().unwrap().seconds = Some(0.0);
+    }
+
+    fn stop_kernel_clock(&self) -> Option<f64> {
+        self.clock.lock().unwrap().seconds.take()
+    }
+}

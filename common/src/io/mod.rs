@@ -1,0 +1,10 @@
+//! Files and text: what every command reads and prints in the same way.
+
+mod output;
+pub mod spreadsheet;
+mod table;
+mod text;
+
+pub use output::Output;
+pub use table::table;
+pub use text::{joined, print, read_text, read_toml};

@@ -1,0 +1,228 @@
+//! What each way of placing a program's data would take.
+
+use copycost_common::{Backend, Estimate, InPlace, Profile, term};
+
+use super::program::{Pattern, Program, Strategy};
+
+/// A chunked copy has up to 2 to this power.
+const MOST_CHUNK_DOUBLINGS: i32 = 10;
+const KERNEL: &str = "kernel second";
+const UNKNOWN: &str = "the profile or the device's memory does not cover it";
+
+/// A profile, and what the user has said of the machine besides.
+#[non_exhaustive]
+pub struct Costs<'a> {
+    pub profile: &'a Profile,
+    pub device_bytes: f64,
+    /// In bytes a second, in place of the profile's.
+    pub peer_rate: Option<f64>,
+    pub has_huge_pages: bool,
+}
+
+impl<'a> Costs<'a> {
+    /// The machine just as the profile describes it.
+    pub fn of(profile: &'a Profile) -> Self {
+        Self {
+            profile,
+            device_bytes: profile.machine.device_bytes as f64,
+            peer_rate: None,
+            has_huge_pages: false,
+        }
+    }
+
+    /// A run's time once it is set up, or why there is none.
+    pub fn run(&self, program: &Program, strategy: Strategy) -> Result<f64, &'static str> {
+        let fits = program.resident_bytes() <= self.device_bytes;
+        match strategy {
+            Strategy::Peer if program.devices == 1 => Err("it needs two or more devices"),
+            Strategy::Chunked if program.pattern == Pattern::Random => {
+                Err("random reads need all the data at once")
+            }
+            Strategy::Chunked if program.exchanged_bytes > 0.0 => {
+                Err("it is not modelled with an exchange between devices")
+            }
+            Strategy::Copy | Strategy::Pageable | Strategy::Peer if !fits => {
+                Err("the data exceeds the device's memory")
+            }
+            Strategy::Chunked => self
+                .best_chunks(program)
+                .map(|(_, seconds)| seconds)
+                .ok_or(UNKNOWN),
+            _ => self.whole(program, strategy).ok_or(UNKNOWN),
+        }
+    }
+
+    /// Pinning and allocating, which only the first run pays for.
+    pub fn set_up(&self, program: &Program, strategy: Strategy) -> f64 {
+        let pinning = if self.has_huge_pages {
+            "pinning huge pages"
+        } else {
+            "pinning"
+        };
+        let arrays = [program.data_bytes, program.written_bytes]
+            .into_iter()
+            .filter(|&bytes| bytes > 0.0);
+        let each = |bytes: f64| {
+            f64::from(strategy != Strategy::Pageable) * self.interpolate(pinning, bytes)
+                + f64::from(strategy != Strategy::ZeroCopy)
+                    * self.interpolate("allocation", bytes.min(self.device_bytes))
+        };
+        arrays.map(each).sum()
+    }
+
+    /// How often all the data is uploaded: again in every pass, if it does not fit.
+    pub(super) fn uploads_of_all(&self, program: &Program) -> f64 {
+        match program.resident_bytes() <= self.device_bytes {
+            true => 1.0,
+            false => program.passes.max(1.0).ceil(),
+        }
+    }
+
+    /// The best number of chunks, and the time with that many.
+    pub(super) fn best_chunks(&self, program: &Program) -> Option<(f64, f64)> {
+        // One chunk is worked on while one arrives and one leaves.
+        let fit = |&chunks: &f64| 3.0 * program.resident_bytes() / chunks <= self.device_bytes;
+        let counts = (1..=MOST_CHUNK_DOUBLINGS)
+            .map(|power| 2f64.powi(power))
+            .filter(fit);
+        let timed = counts.filter_map(|chunks| Some((chunks, self.chunked(program, chunks)?)));
+        timed.min_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    /// Devices work side by side, each over a link of its own, but one thread launches for all.
+    fn whole(&self, program: &Program, strategy: Strategy) -> Option<f64> {
+        let backend = match strategy {
+            Strategy::ZeroCopy => Backend::ZeroCopy,
+            Strategy::Pageable => Backend::Pageable,
+            _ => Backend::Copy,
+        };
+        let devices = program.devices as f64;
+        let in_place = |bytes: f64, within: f64| {
+            let access = InPlace::streaming(bytes / devices).by(program.request_bytes);
+            if program.pattern == Pattern::Random {
+                access.scattered_over(within)
+            } else {
+                access
+            }
+        };
+        // A pageable copy holds up the thread, so devices take turns.
+        let side_by_side = if strategy == Strategy::Pageable {
+            1.0
+        } else {
+            devices
+        };
+        let [data, written] = [program.data_bytes, program.written_bytes];
+        let copies = |bytes: f64| f64::from(bytes > 0.0) * devices;
+        let (read, rewritten) = (program.read_bytes(), written * program.rewrites);
+        let [reads, writes] = [in_place(read, data), in_place(rewritten, written)];
+        let alone = |traffic: &dyn Fn(&mut Estimate) -> &mut Estimate| {
+            let mut estimate = self.estimate(backend);
+            traffic(&mut estimate);
+            self.seconds(estimate, 0.0)
+        };
+        // Streams cross the link in both directions at once. Random requests all queue for the TLB.
+        let [read, rewritten] = match program.pattern {
+            Pattern::Random => [read, rewritten],
+            _ if alone(&|link| link.reads(reads)) < alone(&|link| link.writes(writes)) => {
+                [self.duplex_penalty() * read, rewritten]
+            }
+            _ => [read, self.duplex_penalty() * rewritten],
+        };
+        let mut estimate = self.estimate(backend);
+        estimate
+            .launches(program.launches * devices, program.waits)
+            .uploads(copies(data), data / side_by_side)
+            .downloads(copies(written), written / side_by_side)
+            .overlapped(|link| {
+                link.reads(in_place(read, data))
+                    .writes(in_place(rewritten, written))
+            });
+
+        let (sent, exchanges) = (
+            program.exchanged_bytes / side_by_side,
+            copies(program.exchanged_bytes) * program.launches,
+        );
+        estimate.launches(0.0, exchanges / devices);
+        match strategy {
+            Strategy::Peer => estimate.peer_copies(exchanges, sent),
+            _ => estimate.downloads(exchanges, sent).uploads(exchanges, sent),
+        }
+        .overlapped(|link| {
+            link.writes(InPlace::streaming(sent))
+                .reads(InPlace::streaming(sent))
+        });
+        self.seconds(estimate, program.kernel_seconds / devices)
+    }
+
+    /// Data that fits stays for later passes, so only the first hides any of it.
+    fn chunked(&self, program: &Program, chunks: f64) -> Option<f64> {
+        let (devices, passes) = (program.devices as f64, program.passes.max(1.0));
+        let rounds = self.uploads_of_all(program);
+        let [up, down] =
+            [rounds * program.data_bytes, program.written_bytes].map(|bytes| bytes / devices);
+        let (kernel, pieces) = (program.kernel_seconds / devices, chunks * rounds);
+        let overlapped = kernel * (rounds / passes).min(1.0);
+        let hidden = (1.0 - 1.0 / pieces) * (up.max(down) + self.duplex_penalty() * up.min(down));
+
+        let mut estimate = self.estimate(Backend::Copy);
+        estimate
+            .launches((program.launches + pieces - 1.0) * devices, program.waits)
+            .uploads(pieces * devices, up / pieces)
+            .downloads(f64::from(down > 0.0) * chunks * devices, down / pieces)
+            .overlapped(|link| link.uploads(0.0, hidden));
+        let unhidden = kernel - overlapped * (1.0 - 1.0 / pieces);
+        Some(self.seconds(estimate, kernel - unhidden)? + unhidden)
+    }
+
+    /// The share of its own time that traffic adds to a longer stream in the other direction.
+    fn duplex_penalty(&self) -> f64 {
+        let [alone, both] =
+            ["pinned upload", "pinned both ways"].map(|what| self.interpolate(what, 1e9));
+        if alone > 0.0 {
+            (both / alone - 1.0).clamp(0.0, 1.0)
+        } else {
+            1.0
+        }
+    }
+
+    fn estimate(&self, backend: Backend) -> Estimate {
+        Estimate::new("", backend, &self.profile.machine)
+    }
+
+    fn seconds(&self, estimate: Estimate, kernel_seconds: f64) -> Option<f64> {
+        let mut quantities = estimate.finish();
+        quantities.kernels.insert(KERNEL.into(), kernel_seconds);
+        quantities.seconds(|name| match name {
+            KERNEL => Some(1.0),
+            term::PEER => Some(1.0 / self.peer_link()?.0),
+            term::PEER_COPY => self.cost(name).or(self.cost(term::COPY)),
+            _ => self.cost(name),
+        })
+    }
+
+    /// Its rate, and whether that was measured. With none measured or given, it is taken to be the host's.
+    pub(super) fn peer_link(&self) -> Option<(f64, bool)> {
+        let rate = |name, is_measured| Some((1.0 / self.cost(name)?, is_measured));
+        self.peer_rate
+            .map(|rate| (rate, false))
+            .or(rate(term::PEER, true))
+            .or(rate(term::UPLOAD, false))
+    }
+
+    fn cost(&self, name: &str) -> Option<f64> {
+        Some(self.profile.model.costs.get(name)?.seconds)
+    }
+
+    /// The time for so many bytes, on the line from the smallest measurement to the largest.
+    fn interpolate(&self, what: &str, bytes: f64) -> f64 {
+        let ends = self
+            .profile
+            .measured(what)
+            .next()
+            .zip(self.profile.measured(what).next_back());
+        ends.map_or(0.0, |(least, most)| {
+            least.seconds
+                + (most.seconds - least.seconds).max(0.0) * bytes / most.size.max(1) as f64
+        })
+    }
+}

@@ -1,0 +1,226 @@
+//! Each strategy's time, the winners, the break-even point and the reason.
+
+use anyhow::{Context, Result};
+use copycost_common::Bytes;
+use serde::Serialize;
+
+use super::{
+    costs::Costs,
+    program::{Pattern, Program, Strategy},
+};
+use crate::LEAST_LEAD;
+
+const MOST_PASSES: f64 = 1e6;
+
+/// What `copycost predict` finds.
+#[derive(Serialize)]
+#[non_exhaustive]
+pub struct Forecast {
+    pub version: u32,
+    /// Always true.
+    pub predicted: bool,
+    pub machine: String,
+    pub program: Program,
+    pub backends: Vec<Row>,
+    pub left_out: Vec<LeftOut>,
+    pub single_run_winner: Strategy,
+    pub repeated_runs_winner: Strategy,
+    pub reason: String,
+    pub break_even: BreakEven,
+    pub chunks: Option<u64>,
+    pub exceeds_device_memory: bool,
+    /// In bytes a second, if `peer` goes by a link that nobody measured.
+    pub assumed_peer_link: Option<f64>,
+}
+
+/// One strategy's times.
+#[derive(Clone, Copy, Serialize)]
+#[non_exhaustive]
+pub struct Row {
+    pub backend: Strategy,
+    pub single_run: Time,
+    pub repeated_runs: Time,
+}
+
+/// A predicted time, with its 90% interval.
+#[derive(Clone, Copy, Serialize)]
+#[non_exhaustive]
+pub struct Time {
+    pub seconds: f64,
+    pub interval: [f64; 2],
+}
+
+/// A strategy that cannot run, and why.
+#[derive(Serialize)]
+#[non_exhaustive]
+pub struct LeftOut {
+    pub backend: Strategy,
+    pub reason: &'static str,
+}
+
+/// Where the winner changes if one quantity varies and all else stays, the kernels' time included.
+#[derive(Serialize)]
+#[non_exhaustive]
+pub struct BreakEven {
+    /// Below this share, zero-copy beats a plain copy, or a chunked one if the data does not fit.
+    pub touched: Option<f64>,
+    /// And below so many passes.
+    pub passes: Option<f64>,
+    /// From so many runs, the winner has repaid its set-up against `pageable`.
+    pub runs: Option<f64>,
+}
+
+impl Forecast {
+    /// Fails if the profile has no strategy's costs.
+    pub fn of(program: Program, costs: &Costs) -> Result<Self> {
+        let time = |seconds: f64| Time {
+            seconds,
+            interval: costs
+                .profile
+                .model
+                .foreign_spread
+                .map(|factor| factor * seconds),
+        };
+        let (mut backends, mut left_out) = (Vec::new(), Vec::new());
+        for backend in Strategy::ALL {
+            match costs.run(&program, backend) {
+                Ok(run) => backends.push(Row {
+                    backend,
+                    single_run: time(run + costs.set_up(&program, backend)),
+                    repeated_runs: time(run),
+                }),
+                Err(reason) => left_out.push(LeftOut { backend, reason }),
+            }
+        }
+        let winner = |time: fn(&Row) -> f64| {
+            quickest(&backends, time).context("the profile has no costs to predict from")
+        };
+        let (single, repeated) = (
+            winner(|row| row.single_run.seconds)?,
+            winner(|row| row.repeated_runs.seconds)?,
+        );
+        let find = |strategy| backends.iter().find(|row| row.backend == strategy);
+        let runs = find(Strategy::Pageable).and_then(|pageable| {
+            let saving = pageable.repeated_runs.seconds - repeated.repeated_runs.seconds;
+            let runs = 1.0 + (repeated.single_run.seconds - pageable.single_run.seconds) / saving;
+            (saving > 0.0 && runs > 1.0).then(|| runs.ceil())
+        });
+        Ok(Self {
+            version: 1,
+            predicted: true,
+            machine: costs.profile.machine.to_string(),
+            single_run_winner: single.backend,
+            repeated_runs_winner: repeated.backend,
+            reason: reason(&program, &repeated, costs),
+            break_even: BreakEven {
+                touched: crossing(costs, 1.0, |touched| Program { touched, ..program }),
+                passes: crossing(costs, MOST_PASSES, |passes| Program { passes, ..program }),
+                runs,
+            },
+            chunks: find(Strategy::Chunked)
+                .and(costs.best_chunks(&program))
+                .map(|(chunks, _)| chunks as u64),
+            exceeds_device_memory: program.resident_bytes() > costs.device_bytes,
+            assumed_peer_link: find(Strategy::Peer)
+                .and(costs.peer_link())
+                .filter(|link| !link.1)
+                .map(|link| link.0),
+            program,
+            backends,
+            left_out,
+        })
+    }
+}
+
+/// A chunked copy takes more programming, so it has to be clearly quicker.
+fn handicap(strategy: Strategy) -> f64 {
+    if strategy == Strategy::Chunked {
+        LEAST_LEAD
+    } else {
+        1.0
+    }
+}
+
+/// A tie goes to the first.
+fn quickest(rows: &[Row], time: fn(&Row) -> f64) -> Option<Row> {
+    let handicapped = |row: &Row| time(row) * handicap(row.backend);
+    rows.iter()
+        .copied()
+        .min_by(|a, b| handicapped(a).total_cmp(&handicapped(b)))
+}
+
+/// The value up to `most` at which zero-copy stops beating a copy.
+fn crossing(costs: &Costs, most: f64, with: impl Fn(f64) -> Program) -> Option<f64> {
+    let is_won = |value| {
+        let time = |strategy| Some(costs.run(&with(value), strategy).ok()? * handicap(strategy));
+        Some(time(Strategy::ZeroCopy)? < time(Strategy::Copy).or(time(Strategy::Chunked))?)
+    };
+    let (mut low, mut high) = (0.0, most);
+    (is_won(low)? && !is_won(high)?).then_some(())?;
+    for _ in 0..64 {
+        let middle = f64::midpoint(low, high);
+        *if is_won(middle)? { &mut low } else { &mut high } = middle;
+    }
+    Some(low)
+}
+
+fn size(bytes: f64) -> Bytes {
+    Bytes::from(bytes as u64)
+}
+
+fn reason(program: &Program, winner: &Row, costs: &Costs) -> String {
+    let (best, kernel) = (
+        winner.repeated_runs.seconds,
+        program.kernel_seconds / program.devices as f64,
+    );
+    let is_level = |strategy| {
+        costs
+            .run(program, strategy)
+            .is_ok_and(|seconds| seconds < 1.05 * best)
+    };
+    if kernel > 0.9 * best && is_level(Strategy::ZeroCopy) && is_level(Strategy::Copy) {
+        return "the kernels take nearly all the time, so the choice hardly matters".into();
+    }
+    let uploaded = program.data_bytes * costs.uploads_of_all(program);
+    let (read, written) = (
+        program.read_bytes(),
+        program.written_bytes * program.rewrites,
+    );
+    let has_overlap = kernel > 0.05 * best
+        || program.data_bytes.min(program.written_bytes) > 0.05 * uploaded.max(written);
+    let is_scattered = program.pattern == Pattern::Random || program.request_bytes < 128.0;
+    let mut in_bulk = "the copy engine is a little quicker than kernels' own accesses".to_owned();
+    if is_scattered || read + written > 1.05 * (uploaded + program.written_bytes) {
+        let (moved, in_place) = (size(uploaded + program.written_bytes), size(read + written));
+        let manner = if is_scattered {
+            format!(", {} at a time", size(program.request_bytes))
+        } else {
+            String::new()
+        };
+        in_bulk = format!(
+            "it moves {moved} in bulk, where kernels would move {in_place} over the link{manner}"
+        );
+    }
+    let can_copy = [Strategy::Copy, Strategy::Chunked]
+        .into_iter()
+        .any(|strategy| costs.run(program, strategy).is_ok());
+    match winner.backend {
+        Strategy::ZeroCopy if !can_copy && program.resident_bytes() > costs.device_bytes => {
+            "no copy fits in the device's memory".into()
+        }
+        Strategy::ZeroCopy if read < 0.95 * uploaded => format!(
+            "kernels read only {} of the {} that a copy moves",
+            size(read),
+            size(uploaded)
+        ),
+        Strategy::ZeroCopy if kernel > 0.05 * best => "its traffic overlaps the kernels".into(),
+        Strategy::ZeroCopy if has_overlap => "it uses the link in both directions at once".into(),
+        Strategy::ZeroCopy => "it makes no calls to copy".into(),
+        Strategy::Chunked if has_overlap => "its copies overlap the kernels, or each other".into(),
+        Strategy::Peer => format!(
+            "the {} that devices exchange cross one link and not two",
+            size(program.exchanged_bytes)
+        ),
+        _ => in_bulk,
+    }
+}

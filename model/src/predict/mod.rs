@@ -1,0 +1,10 @@
+//! Predicting a [`Program`]'s time under each [`Strategy`] for placing its data.
+#![allow(missing_docs, reason = "docs/formats.md explains each field")]
+
+mod costs;
+mod forecast;
+mod program;
+
+pub use costs::Costs;
+pub use forecast::{BreakEven, Forecast, LeftOut, Row, Time};
+pub use program::{Pattern, Program, Strategy};

@@ -1,0 +1,297 @@
+//! Reading a trial file, as `compare` wrote it or as a spreadsheet saved it again.
+
+use std::{fmt::Display, fs::File, io::Read, ops::Range, path::Path};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::ValueEnum;
+use copycost_common::{
+    joined,
+    spreadsheet::{letters, line_of, records},
+};
+use csv::ByteRecord;
+use encoding_rs_io::DecodeReaderBytes;
+
+use super::{FORMULA_STARTS, TimerCells, Trial, VERSION};
+
+/// No run takes thirty years, and sums and plots of such times stay finite.
+const TIMES: Range<f64> = 0.0..1e9;
+
+/// What a trial file holds.
+#[non_exhaustive]
+pub struct Trials {
+    /// Each has a time unless it is simulated.
+    pub rows: Vec<Trial>,
+    /// The line of a last row that ends early, and so is not among the rows.
+    pub cut_off_line: Option<usize>,
+}
+
+impl Trials {
+    /// Reads a whole file. An error names the line and the column.
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut text = Vec::new();
+        File::open(path)
+            .and_then(|file| DecodeReaderBytes::new(file).read_to_end(&mut text))
+            .with_context(|| format!("cannot read {}", path.display()))?;
+        Self::parse(&text).with_context(|| path.display().to_string())
+    }
+
+    fn parse(text: &[u8]) -> Result<Self> {
+        let (delimiter, mut header) = [b',', b';', b'\t']
+            .into_iter()
+            .find_map(|delimiter| {
+                let header = records(text, delimiter).find_map(|record| Header::of(&record))?;
+                Some((delimiter, header))
+            })
+            .context(
+                "no line is the header of a trial file (version,workload,…), \
+                 which `copycost compare` writes as UTF-8 CSV",
+            )?;
+        let mut body = records(text, delimiter)
+            .skip_while(|record| Header::of(record).is_none())
+            .filter(|record| record.iter().any(|field| !field.is_empty()))
+            .peekable();
+        let ends_mid_line = !matches!(text.last(), Some(b'\r' | b'\n'));
+
+        let (mut rows, mut cut_off_line) = (Vec::new(), None);
+        while let Some(record) = body.next() {
+            if let Some(repeated) = Header::of(&record) {
+                header = repeated;
+                continue;
+            }
+            let row = Row {
+                header: &header,
+                record: &record,
+                delimiter,
+            };
+            match row.trial() {
+                Ok(trial) => rows.push(trial),
+                Err(_) if ends_mid_line && body.peek().is_none() && row.ends_early() => {
+                    cut_off_line = Some(line_of(&record, text));
+                }
+                Err(error) => bail!("line {}: {error}", line_of(&record, text)),
+            }
+        }
+        Ok(Self { rows, cut_off_line })
+    }
+}
+
+/// The columns' names, as `letters` gives them.
+struct Header(Vec<String>);
+
+impl Header {
+    /// `None` unless the record names most of a few columns that every version has.
+    fn of(record: &ByteRecord) -> Option<Self> {
+        let names: Vec<_> = record.iter().map(letters).collect();
+        let landmarks = ["version", "workload", "size", "backend", "seconds"];
+        let found = names.iter().filter(|name| landmarks.contains(&&name[..]));
+        (found.count() >= 3).then_some(Self(names))
+    }
+
+    fn position(&self, column: &str) -> Result<usize> {
+        let wanted = letters(column.as_bytes());
+        let mut found = (0..self.0.len()).filter(|&index| self.0[index] == wanted);
+        match (found.next(), found.next()) {
+            (Some(index), None) => Ok(index),
+            (None, _) => bail!("the header has no column `{column}`"),
+            _ => bail!("the header has two columns `{column}`; delete or rename one"),
+        }
+    }
+}
+
+struct Row<'a> {
+    header: &'a Header,
+    record: &'a ByteRecord,
+    delimiter: u8,
+}
+
+impl Row<'_> {
+    fn trial(&self) -> Result<Trial> {
+        // First, since another version may have other columns.
+        let version = self.count("version")?;
+        ensure!(
+            version <= VERSION.into(),
+            "this is version {version} of the trial file, and this copycost reads version {VERSION}; \
+             use a newer copycost"
+        );
+        let mut surplus = self.record.iter().skip(self.header.0.len());
+        ensure!(surplus.all(<[u8]>::is_empty), self.wrong_length());
+
+        let trial = Trial {
+            version: version as u32,
+            workload: self.text("workload")?.to_lowercase(),
+            family: self.name("family")?,
+            input: self.name("input")?,
+            size: self.count("size")?,
+            variant: self.choice("variant")?,
+            backend: self.choice("backend")?,
+            simulated: self.flag("simulated")?,
+            same_card: self.flag("same_card")?,
+            run: self.count("run")? as usize,
+            seconds: self.positive_time("seconds")?,
+            kernel_seconds: self.time("kernel_seconds")?,
+            setup_seconds: self.time("setup_seconds")?,
+            iterations: self.count("iterations")?,
+            bytes_touched: self.count("bytes_touched")?,
+            launches: self.count("launches")?,
+            waits: self.count("waits")?,
+            copies: self.count("copies")?,
+            bytes_to_device: self.count("bytes_to_device")?,
+            bytes_to_host: self.count("bytes_to_host")?,
+            bytes_peer: self.count("bytes_peer")?,
+            bytes_within_device: self.count("bytes_within_device")?,
+            launch_seconds: self.positive_time("launch_seconds")?,
+            gpu: self.words("gpu")?,
+            split: self.optional("split")?.map(str::to_owned),
+            cuda: self.optional("cuda")?.map(major_and_minor),
+            cpu: self.words("cpu")?,
+            threads: self.count("threads")? as usize,
+            host_bytes: self.count("host_bytes")?,
+            estimate: self.optional_column(
+                "estimate",
+                "three sums of terms, such as `2 launch | | 64 download`",
+                |text| text.parse().ok(),
+            )?,
+            timers: self.optional_column("timers", "six times", |text| {
+                let times: Option<Vec<_>> = text.split_whitespace().map(decimal).collect();
+                let times = times.filter(|times| times.iter().all(|time| TIMES.contains(time)));
+                times?.try_into().ok().map(TimerCells)
+            })?,
+        };
+        ensure!(trial.size > 0, self.refusal("size", "above zero"));
+        ensure!(
+            trial.seconds.is_some() || trial.simulated,
+            "`seconds` is empty, but the row is not simulated"
+        );
+        Ok(trial)
+    }
+
+    fn ends_early(&self) -> bool {
+        let last_is_empty = self.record.iter().next_back() == Some(b"");
+        self.record.len() - usize::from(last_is_empty) < self.header.0.len()
+    }
+
+    fn text(&self, column: &str) -> Result<&str> {
+        let field = self.record.get(self.header.position(column)?);
+        let text = str::from_utf8(field.ok_or_else(|| self.wrong_length())?)
+            .map_err(|_| anyhow!("`{column}` is not UTF-8; save the file as CSV UTF-8"))?;
+        Ok(text.trim())
+    }
+
+    /// `None` if the field is empty, or holds what R or a database writes for that.
+    fn optional(&self, column: &str) -> Result<Option<&str>> {
+        let text = self.text(column)?;
+        let is_absent = matches!(&*text.to_lowercase(), "" | "na" | "n/a" | "null");
+        Ok((!is_absent).then_some(text))
+    }
+
+    /// The value in a column that a file may lack.
+    fn optional_column<T>(
+        &self,
+        column: &str,
+        expected: &str,
+        parse: fn(&str) -> Option<T>,
+    ) -> Result<Option<T>> {
+        if !self.header.0.contains(&letters(column.as_bytes())) {
+            return Ok(None);
+        }
+        let parse = |text| parse(text).ok_or_else(|| self.refusal(column, expected));
+        self.optional(column)?.map(parse).transpose()
+    }
+
+    /// With plain single spaces, so that another kind of space does not make another machine.
+    fn words(&self, column: &str) -> Result<String> {
+        Ok(joined(self.text(column)?.split_whitespace(), " "))
+    }
+
+    /// Without the apostrophe that keeps a spreadsheet from taking it for a formula.
+    fn name(&self, column: &str) -> Result<String> {
+        let text = self.text(column)?;
+        let guarded = text
+            .strip_prefix('\'')
+            .filter(|rest| rest.starts_with(FORMULA_STARTS));
+        Ok(guarded.unwrap_or(text).into())
+    }
+
+    fn flag(&self, column: &str) -> Result<bool> {
+        match &*self.text(column)?.to_lowercase() {
+            "true" | "yes" | "1" => Ok(true),
+            "false" | "no" | "0" => Ok(false),
+            _ => Err(self.refusal(column, "true or false")),
+        }
+    }
+
+    fn choice<Choice: ValueEnum + Display>(&self, column: &str) -> Result<Choice> {
+        Choice::from_str(self.text(column)?, true).map_err(|_| {
+            let names = joined(Choice::value_variants(), ", ");
+            self.refusal(column, &format!("one of {names}"))
+        })
+    }
+
+    /// A spreadsheet may have saved it as 1024.0 or 1.37439E+11.
+    fn count(&self, column: &str) -> Result<u64> {
+        let text = self.text(column)?;
+        let is_whole = |value: &f64| value.fract() == 0.0 && (0.0..u64::MAX as f64).contains(value);
+        let respelt = || decimal(text).filter(|_| !may_be_thousands(text, &['.', ',']));
+        text.parse()
+            .ok()
+            .or_else(|| respelt().filter(is_whole).map(|value| value as u64))
+            .ok_or_else(|| self.refusal(column, "a whole number without thousands separators"))
+    }
+
+    /// Zero passes, since a part of a run can be shorter than the clock's tick.
+    fn time(&self, column: &str) -> Result<Option<f64>> {
+        let Some(text) = self.optional(column)? else {
+            return Ok(None);
+        };
+        ensure!(
+            self.delimiter == b';' || !may_be_thousands(text, &[',']),
+            "`{column}` is {text:?}, whose comma may mark decimals or thousands; \
+             save the file with decimal points"
+        );
+        match decimal(text) {
+            Some(seconds) if TIMES.contains(&seconds) => Ok(Some(seconds)),
+            _ => Err(self.refusal(column, "a number of seconds from 0 to 10^9")),
+        }
+    }
+
+    fn positive_time(&self, column: &str) -> Result<Option<f64>> {
+        let time = self.time(column)?;
+        ensure!(time != Some(0.0), self.refusal(column, "above zero"));
+        Ok(time)
+    }
+
+    fn refusal(&self, column: &str, expected: &str) -> anyhow::Error {
+        // In a row of the wrong length, the field is only a symptom.
+        if self.record.len() < self.header.0.len() {
+            return self.wrong_length();
+        }
+        let text = self.text(column).unwrap_or_default();
+        anyhow!("`{column}` is {text:?}, but must be {expected}")
+    }
+
+    fn wrong_length(&self) -> anyhow::Error {
+        let (columns, fields) = (self.header.0.len(), self.record.len());
+        anyhow!("the header has {columns} fields and this row {fields}; mend or delete it")
+    }
+}
+
+/// With a decimal point or a decimal comma.
+fn decimal(text: &str) -> Option<f64> {
+    text.replace(',', ".").parse().ok()
+}
+
+/// Whether `text` has the shape of 1,024.
+fn may_be_thousands(text: &str, separators: &[char]) -> bool {
+    text.split_once(separators).is_some_and(|(first, rest)| {
+        (1..=3).contains(&first.len())
+            && !first.starts_with('0')
+            && rest.len() == 3
+            && rest.bytes().all(|byte| byte.is_ascii_digit())
+    })
+}
+
+/// A spreadsheet takes a version for a number, and saves 12.4 as 12,4 and 13.0 as 13.
+fn major_and_minor(version: &str) -> String {
+    let (major, minor) = version.split_once(['.', ',']).unwrap_or((version, "0"));
+    format!("{major}.{minor}")
+}

@@ -1,0 +1,52 @@
+//! How rewritten PTX and the tracer's probe describe an access to global memory.
+
+/// What an instruction does to memory.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum AccessKind {
+    Load,
+    Store,
+    Atomic,
+}
+
+/// Mirrors trace/src/collect/probe.cu. From the lowest bit: the kind (2 bits), the logarithm of one thread's bytes (3),
+/// whether it is its instruction's first record (1), 32 less its threads (5), the threads that repeat their
+/// neighbour's address (5), and the instruction's replays (5). So a whole, coalesced warp needs one byte.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct AccessShape(pub u32);
+
+#[allow(missing_docs)]
+impl AccessShape {
+    /// One thread's part of it, which the rewritten PTX hands to the probe.
+    pub fn of(kind: AccessKind, bytes: u32) -> Self {
+        Self(kind as u32 | bytes.ilog2() << 2)
+    }
+
+    pub fn kind(self) -> AccessKind {
+        match self.bits(0, 2) {
+            0 => AccessKind::Load,
+            1 => AccessKind::Store,
+            _ => AccessKind::Atomic,
+        }
+    }
+
+    pub fn begins_instruction(self) -> bool {
+        self.bits(5, 1) == 1
+    }
+
+    pub fn threads(self) -> u64 {
+        32 - self.bits(6, 5)
+    }
+
+    pub fn bytes(self) -> u64 {
+        self.threads().saturating_sub(self.bits(11, 5)) << self.bits(2, 3)
+    }
+
+    pub fn replays(self) -> u64 {
+        self.bits(16, 5)
+    }
+
+    fn bits(self, first: u32, count: u32) -> u64 {
+        (self.0 >> first & !(!0 << count)).into()
+    }
+}
