@@ -1,5 +1,6 @@
 //! `copycost`: every workload, and the experiments that compare their backends.
 
+mod advise;
 mod calibrate;
 mod compare;
 mod devices;
@@ -7,6 +8,7 @@ mod diff;
 mod fit;
 mod predict;
 mod report;
+mod run;
 mod study;
 mod trace;
 mod workloads;
@@ -25,9 +27,17 @@ use copycost_common::exit_status;
 #[derive(Parser)]
 #[command(
     version,
-    after_help = "Example:\n  copycost predict --data 4GiB --touched 10 --kernel-time 3ms"
+    after_help = "Examples:\n  copycost advise -- python train.py\n  copycost predict --data 4GiB --touched 10 --kernel-time 3ms"
 )]
 enum Cli {
+    /// Find what an unmodified CUDA program loses on transfers, and what to change
+    #[command(
+        after_help = "Examples:\n  copycost advise -- python train.py\n  copycost advise --output my.recording -- ./solver input.txt\n  copycost advise my.recording --perfetto my.json"
+    )]
+    Advise(advise::Args),
+    /// Run an unmodified CUDA program with faster pageable copies and allocations
+    #[command(after_help = "Example:\n  copycost run -- python train.py")]
+    Run(run::Args),
     /// Run a workload or your own kernels on every backend, side by side
     #[command(
         mut_subcommands = |workload| workloads::under("compare", workload),
@@ -59,7 +69,7 @@ enum Cli {
     /// Test whether two trial files' times differ
     #[command(after_help = "Example:\n  copycost diff before.csv after.csv")]
     Diff(diff::Args),
-    /// Draw trials and traces as one HTML page, and as SVG files
+    /// Draw recordings, trials and traces as one HTML page, and as SVG files
     #[command(after_help = "Example:\n  copycost report trials.csv my.trace --svg plots")]
     Report(report::Args),
     /// List this machine's GPUs, or say why there is none
@@ -82,6 +92,8 @@ struct Text<'a, T>(&'a T);
 
 fn main() -> ExitCode {
     exit_status(match Cli::parse() {
+        Cli::Advise(args) => args.run(),
+        Cli::Run(args) => args.run(),
         Cli::Compare(args) => args.run(),
         Cli::Predict(args) => args.run(),
         Cli::Trace(args) => args.run(),

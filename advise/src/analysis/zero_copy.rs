@@ -1,0 +1,357 @@
+//! Which buffers to try as mapped host memory, and what the trials showed.
+//!
+//! A buffer here is all that one call stack allocates. In a trial its copies become waits for their streams, as they
+//! would in a program that used the host's array in place.
+
+use std::collections::HashMap;
+
+use copycost_common::Seconds;
+use copycost_recording::{Action, Direction, SMALL_COPY_BYTES};
+
+use super::{
+    changes,
+    costs::{Cost, Costs, Key},
+    evidence::Evidence,
+    finding::{Finding, Kind, Remedy, copies, grouped},
+    pageable::{self, Pinned},
+    waste,
+};
+use crate::stored::{Conditions, Ending, Run};
+
+/// Zero-copy must leave at most this share of the time that other changes to the source would leave.
+const MARGIN: f64 = 0.9;
+
+pub struct Trial {
+    pub buffer: u64,
+    pub verdict: Verdict,
+    /// With the earlier trials' buffers mapped too, and after the cost of pinning.
+    pub saving: f64,
+    noise: f64,
+    /// The kernels' time before and after.
+    kernels: [f64; 2],
+    /// The downloads that were compared, and those that could not be since they differ from run to run.
+    pub downloads: [usize; 2],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verdict {
+    Gains,
+    GainsTooLittle,
+    /// Other changes save as much.
+    IsOutdone,
+    ChangesResults,
+    /// The run that was to check its results did not take place, or failed.
+    IsUnchecked,
+    /// The program did not do as it did the first time.
+    Failed(Ending),
+}
+
+impl Evidence<'_> {
+    /// The buffers whose copies take long enough, longest first.
+    pub fn zero_copy_candidates(&self) -> Vec<u64> {
+        let costly = self.costly_buffers().into_iter();
+        costly
+            .filter(|&buffer| {
+                !self.site(buffer).api.has_allocator() && self.recording.rates.is_some()
+            })
+            .collect()
+    }
+
+    pub(super) fn costly_buffers(&self) -> Vec<u64> {
+        let transfers = self
+            .timing
+            .costs
+            .iter()
+            .filter(|cost| cost.buffer != 0 && cost.transfer().is_some());
+        let buffers = grouped(transfers, |cost| cost.buffer).into_iter();
+        let linear = buffers.filter(|(_, costs)| {
+            costs
+                .iter()
+                .all(|cost| cost.transfer().is_some_and(|copy| !copy.strided))
+        });
+        let mut times: Vec<_> = linear
+            .map(|(buffer, costs)| {
+                (
+                    buffer,
+                    self.copy_seconds(&costs) - self.pinning_seconds(&costs),
+                )
+            })
+            .collect();
+        times.retain(|&(_, time)| time >= self.least_saving());
+        times.sort_by(|a, b| b.1.total_cmp(&a.1));
+        times.into_iter().map(|(buffer, _)| buffer).collect()
+    }
+
+    pub fn zero_copy_trials(&self) -> Vec<Trial> {
+        let is_trial = |run: &&Run| {
+            !run.outcome.conditions.hashed && !run.outcome.conditions.mapped.is_empty()
+        };
+        let mut trials: Vec<_> = self
+            .recording
+            .runs
+            .iter()
+            .filter(is_trial)
+            .filter_map(|run| self.trial(run))
+            .collect();
+        let check = self.download_check();
+        for trial in trials
+            .iter_mut()
+            .filter(|trial| trial.verdict == Verdict::Gains)
+        {
+            match &check {
+                Some(check) if !check.mapped.contains(&trial.buffer) => {
+                    trial.verdict = Verdict::IsUnchecked
+                }
+                Some(check) if check.changed > 0 => trial.verdict = Verdict::ChangesResults,
+                Some(check) => trial.downloads = [check.compared, check.unsteady],
+                // While trials are still being made, the check is yet to come.
+                None if self.recording.is_complete => trial.verdict = Verdict::IsUnchecked,
+                None => {}
+            }
+        }
+        trials
+    }
+
+    pub fn has_changed_downloads(&self) -> bool {
+        self.download_check().is_some_and(|check| check.changed > 0)
+    }
+
+    fn trial(&self, run: &Run) -> Option<Trial> {
+        let mapped = &run.outcome.conditions.mapped;
+        let (&buffer, earlier) = mapped.split_last()?;
+        let mut trial = Trial {
+            buffer,
+            verdict: Verdict::Failed(run.outcome.ending),
+            saving: 0.0,
+            noise: 0.0,
+            kernels: [0.0; 2],
+            downloads: [0; 2],
+        };
+        if !run.repeats(&self.recording.runs[0]) {
+            return Some(trial);
+        }
+        let conditions = Conditions {
+            mapped: earlier.into(),
+            ..Conditions::default()
+        };
+        let previous = self
+            .recording
+            .runs_with(&conditions)
+            .next()
+            .filter(|_| !earlier.is_empty())
+            .map(Costs::of);
+        let (before, after) = (previous.as_ref().unwrap_or(&self.timing), &Costs::of(run));
+        let own = self.transfers_of(buffer);
+        let time = |costs: &Costs| affected_seconds(costs, buffer);
+        trial.kernels = [before, after]
+            .map(|costs| costs.wall_time(costs.launches().map(|(cost, _, time)| (cost, time))));
+        // A host that polls, or is busy, does not show slower kernels in its calls. So their time counts too.
+        let at_most = self.copy_seconds(&own) - (trial.kernels[1] - trial.kernels[0]);
+        trial.saving = (time(before) - time(after)).min(at_most) - self.pinning_seconds(&own);
+        trial.noise = self
+            .other_timing
+            .as_ref()
+            .map_or(0.0, |other| (time(other) - time(&self.timing)).abs() / 2.0);
+
+        let by_source_changes =
+            |finding: &Finding| source_remedy(finding).map_or(0.0, |remedy| remedy.saving_seconds);
+        let otherwise: f64 = waste::findings(self, own.clone())
+            .iter()
+            .map(by_source_changes)
+            .sum();
+        let total = self.copy_seconds(&own);
+        trial.verdict = match trial.saving {
+            saving if saving < self.least_saving() || saving <= trial.noise => {
+                Verdict::GainsTooLittle
+            }
+            saving if otherwise > 0.0 && total - saving > MARGIN * (total - otherwise) => {
+                Verdict::IsOutdone
+            }
+            _ => Verdict::Gains,
+        };
+        Some(trial)
+    }
+
+    fn transfers_of(&self, buffer: u64) -> Vec<&Cost<'_>> {
+        self.timing
+            .costs
+            .iter()
+            .filter(|cost| cost.buffer == buffer && cost.transfer().is_some())
+            .collect()
+    }
+
+    /// A small copy's time includes any wait, and the kernels that it waits for are not all timed.
+    fn copy_seconds(&self, costs: &[&Cost]) -> f64 {
+        let time = |cost: &Cost| {
+            if cost.bytes() <= SMALL_COPY_BYTES {
+                cost.own_seconds()
+            } else {
+                cost.exposed
+            }
+        };
+        self.timing
+            .wall_time(costs.iter().map(|&cost| (cost, time(cost))))
+    }
+
+    /// For all the pageable memory that these copies use, since that is what the program would have to map.
+    fn pinning_seconds(&self, costs: &[&Cost]) -> f64 {
+        let (Some(rates), mut pinned) = (&self.recording.rates, Pinned::new()) else {
+            return 0.0;
+        };
+        let pageable = costs
+            .iter()
+            .filter_map(|&cost| Some((cost, cost.transfer().filter(|copy| copy.pageable)?)));
+        let prices = pageable.map(|(cost, copy)| {
+            let new = pageable::pin(&mut pinned, cost.process, copy);
+            let register: f64 = new
+                .iter()
+                .map(|range| rates.seconds(range.end - range.start, |rate| rate.register))
+                .sum();
+            // A first download also faults its pages in, and that time does not go away.
+            let is_first_download = copy.direction == Direction::Download
+                && !new.is_empty()
+                && copy.bytes > SMALL_COPY_BYTES;
+            let faults =
+                cost.exposed - rates.copy_seconds(copy.bytes, copy.direction, |rate| rate.pageable);
+            (
+                cost,
+                register
+                    + if is_first_download {
+                        faults.max(0.0)
+                    } else {
+                        0.0
+                    },
+            )
+        });
+        self.timing.wall_time(prices)
+    }
+
+    fn download_check(&self) -> Option<DownloadCheck> {
+        let runs = &self.recording.runs;
+        let is_check =
+            |run: &&Run| run.outcome.conditions.hashed && !run.outcome.conditions.mapped.is_empty();
+        let checked = runs
+            .iter()
+            .find(is_check)
+            .filter(|run| run.repeats(&runs[0]))?;
+        let hashed = Conditions {
+            hashed: true,
+            ..Conditions::default()
+        };
+        let mut unmapped = self.recording.runs_with(&hashed).map(downloads);
+        let (expected, again, found) = (unmapped.next()?, unmapped.next(), downloads(checked));
+        let is_steady = |key, hash| {
+            again
+                .as_ref()
+                .is_none_or(|again| again.get(key) == Some(hash))
+        };
+        let steady: Vec<_> = expected
+            .iter()
+            .filter(|&(key, hash)| is_steady(key, hash))
+            .collect();
+        Some(DownloadCheck {
+            mapped: checked.outcome.conditions.mapped.clone(),
+            compared: steady.len(),
+            unsteady: expected.len() - steady.len(),
+            changed: steady
+                .iter()
+                .filter(|&&(key, hash)| found.get(key) != Some(hash))
+                .count(),
+        })
+    }
+}
+
+struct DownloadCheck {
+    mapped: Vec<u64>,
+    compared: usize,
+    unsteady: usize,
+    changed: usize,
+}
+
+fn downloads(run: &Run) -> HashMap<Key, u64> {
+    let hash = |cost: &Cost| {
+        cost.transfer()
+            .filter(|copy| copy.direction == Direction::Download)?
+            .hashes
+    };
+    Costs::of(run)
+        .costs
+        .iter()
+        .filter_map(|cost| Some((cost.key, hash(cost)?.copied)))
+        .collect()
+}
+
+/// The host's time in the calls that mapping a buffer can change. The others would only add their noise.
+fn affected_seconds(costs: &Costs, buffer: u64) -> f64 {
+    let mapped = &costs.run.outcome.conditions.mapped;
+    let time = |cost: &Cost| {
+        let counts_whole = match cost.call.action {
+            Action::Copy(_) if mapped.contains(&cost.buffer) => false,
+            Action::Copy(copy) => cost.buffer == buffer || copy.bytes <= SMALL_COPY_BYTES,
+            Action::Launch { .. } => !cost.is_first_launch,
+            Action::Memset { .. } => true,
+            _ => false,
+        };
+        cost.waiting_seconds()
+            + if counts_whole {
+                cost.own_seconds()
+            } else {
+                0.0
+            }
+    };
+    costs.wall_time(costs.costs.iter().map(|cost| (cost, time(cost))))
+}
+
+fn source_remedy(finding: &Finding) -> Option<&Remedy> {
+    finding
+        .remedies
+        .iter()
+        .find(|remedy| remedy.change != changes::STAGE)
+}
+
+impl Trial {
+    pub fn finding(&self, evidence: &Evidence) -> Option<Finding> {
+        (self.verdict == Verdict::Gains).then_some(())?;
+        let (site, own) = (
+            evidence.site(self.buffer),
+            evidence.transfers_of(self.buffer),
+        );
+        let is_pinned = own
+            .iter()
+            .all(|cost| cost.transfer().is_some_and(|copy| !copy.pageable));
+        let mut remedies = vec![Remedy {
+            change: changes::map(site.api, is_pinned),
+            saving_seconds: self.saving,
+            measured: true,
+        }];
+        for other in waste::findings(evidence, own.clone()) {
+            let at_site = |remedy: &Remedy| Remedy {
+                change: format!(
+                    "For the {} at {}: {}",
+                    other.kind, other.site, remedy.change
+                ),
+                ..*remedy
+            };
+            remedies.extend(other.remedies.first().map(at_site));
+        }
+        let ([before, after], time) = (
+            self.kernels.map(Seconds),
+            Seconds(evidence.copy_seconds(&own)),
+        );
+        let check = match self.downloads[0] {
+            0 => "no download could be compared",
+            _ => "the downloaded bytes were the same",
+        };
+        let problem = format!(
+            "The buffer that is allocated here has {}, which took {time}. With it mapped, kernels took {after} in place of {before}, and {check}.",
+            copies(&own)
+        );
+        Finding::new(
+            evidence,
+            (Kind::ZeroCopy, &site.place),
+            problem,
+            remedies,
+            self.noise,
+        )
+    }
+}

@@ -1,0 +1,241 @@
+//! Decides which runs of the program to make, and makes them.
+
+use std::{
+    collections::hash_map::RandomState,
+    ffi::OsString,
+    fs,
+    hash::BuildHasher,
+    io,
+    path::{Path, PathBuf},
+    process::Command,
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use copycost_recording::{self as recording, Event, Plan, monotonic_nanoseconds};
+
+use crate::{
+    analysis::{Evidence, Verdict},
+    launch::{Injection, Supervisor},
+    rates::Rates,
+    site::Symbolizer,
+    stored::{Conditions, Line, Outcome, Recording, Run, Writer, for_each_line},
+};
+
+const MOST_TRIALS: usize = 4;
+/// Two timing runs, one that hashes, one with the remedies, the zero-copy trials, and two that check those.
+pub const MOST_RUNS: usize = 6 + MOST_TRIALS;
+
+/// A rerun may take this many times as long as the first run, and some seconds more.
+const TIME_LIMIT: (f64, f64) = (5.0, 10.0);
+
+/// How to record a program.
+pub struct Session<'a> {
+    /// The program and its arguments.
+    pub command: &'a [OsString],
+    /// Run it only once.
+    pub once: bool,
+    /// Send its standard output to standard error.
+    pub divert_output: bool,
+    /// Is told of each rerun before it starts: its number, and what it is for.
+    pub progress: &'a dyn Fn(usize, &str),
+}
+
+struct Runs<'a> {
+    session: &'a Session<'a>,
+    injection: Injection,
+    supervisor: Supervisor,
+    symbolizer: Symbolizer,
+    writer: Writer,
+    /// For the processes' own files.
+    scratch: PathBuf,
+    hash_seed: u64,
+}
+
+impl Session<'_> {
+    /// Runs the program, and streams its recording to a file. A program that fails still gives a recording.
+    pub fn record(&self, injection: Injection, file: &Path) -> Result<Recording> {
+        let scratch = tempfile::tempdir()?;
+        let command = self
+            .command
+            .iter()
+            .map(|word| word.to_string_lossy().into());
+        let mut runs = Runs {
+            session: self,
+            injection,
+            supervisor: Supervisor::new(),
+            symbolizer: Symbolizer::default(),
+            writer: Writer::create(file, command.collect())?,
+            scratch: std::path::absolute(scratch.path())?,
+            hash_seed: RandomState::new().hash_one(0),
+        };
+        runs.run(Conditions {
+            hashed: self.once,
+            ..Conditions::default()
+        })?;
+        if runs.evidence().may_have_findings() {
+            runs.measure_rates()?;
+            if !self.once
+                && runs.writer.recording.fault().is_none()
+                && let Err(error) = runs.reruns()
+            {
+                runs.writer
+                    .add(Line::Note(format!("The reruns stopped early: {error:#}.")))?;
+            }
+        }
+        runs.writer.finish()
+    }
+}
+
+impl Runs<'_> {
+    fn evidence(&self) -> Evidence<'_> {
+        Evidence::of(&self.writer.recording)
+    }
+
+    fn measure_rates(&mut self) -> Result<()> {
+        let first = &self.writer.recording.runs[0];
+        let device = first
+            .processes
+            .iter()
+            .find_map(|process| process.devices.first());
+        let rates = device
+            .context("no device was used")
+            .and_then(|device| Rates::measure(&self.injection.driver, &device.pci));
+        self.writer.add(match rates {
+            Ok(rates) => Line::Rates(rates),
+            Err(error) => Line::Note(format!("Pinning and zero-copy were not judged, since the link could not be timed: {error:#}.")),
+        })
+    }
+
+    fn reruns(&mut self) -> Result<()> {
+        let hashed = Conditions {
+            hashed: true,
+            ..Conditions::default()
+        };
+        if self.rerun(hashed.clone(), "hashing the copies")? {
+            if self.evidence().has_remediable_calls() {
+                self.rerun(
+                    Conditions {
+                        remedies: true,
+                        ..Conditions::default()
+                    },
+                    "as under `copycost run`",
+                )?;
+            }
+            let mapped = self.zero_copy_trials()?;
+            if !mapped.is_empty() {
+                self.rerun(
+                    Conditions {
+                        mapped,
+                        ..hashed.clone()
+                    },
+                    "checking the results under zero-copy",
+                )?;
+                if self.evidence().has_changed_downloads() {
+                    self.rerun(hashed, "checking whether the results repeat at all")?;
+                }
+            }
+        }
+        // Last, so that the files that the program leaves are from a run in which nothing was changed.
+        self.rerun(Conditions::default(), "timing it again")
+            .map(drop)
+    }
+
+    /// Each trial keeps the buffers that have gained so far, so that their savings add up.
+    fn zero_copy_trials(&mut self) -> Result<Vec<u64>> {
+        let mut mapped = Vec::new();
+        for buffer in self
+            .evidence()
+            .zero_copy_candidates()
+            .into_iter()
+            .take(MOST_TRIALS)
+        {
+            let purpose = format!(
+                "mapping the buffer from {}",
+                self.evidence().site(buffer).place
+            );
+            mapped.push(buffer);
+            self.rerun(
+                Conditions {
+                    mapped: mapped.clone(),
+                    ..Conditions::default()
+                },
+                &purpose,
+            )?;
+            let trials = self.evidence().zero_copy_trials();
+            if !trials
+                .iter()
+                .any(|trial| trial.buffer == buffer && trial.verdict == Verdict::Gains)
+            {
+                mapped.pop();
+            }
+        }
+        Ok(mapped)
+    }
+
+    /// Whether the program did as it did the first time.
+    fn rerun(&mut self, conditions: Conditions, purpose: &str) -> Result<bool> {
+        if self.supervisor.is_interrupted() {
+            return Ok(false);
+        }
+        (self.session.progress)(self.writer.recording.runs.len() + 1, purpose);
+        self.run(conditions)?;
+        let runs = &self.writer.recording.runs;
+        Ok(runs[runs.len() - 1].repeats(&runs[0]))
+    }
+
+    fn run(&mut self, conditions: Conditions) -> Result<()> {
+        let (program, arguments) = self
+            .session
+            .command
+            .split_first()
+            .context("no program is named")?;
+        let folder = tempfile::tempdir_in(&self.scratch)?;
+        let epoch = monotonic_nanoseconds();
+        let plan = Plan {
+            recording: Some(recording::Recording {
+                folder: folder.path().into(),
+                epoch,
+                hash_seed: conditions.hashed.then_some(self.hash_seed),
+                mapped: conditions.mapped.clone(),
+            }),
+            remedies: conditions.remedies.then_some(self.injection.remedies),
+        };
+        let mut command = Command::new(program);
+        self.injection.apply(command.args(arguments), &plan);
+        let ending = match self.writer.recording.runs.first().map(Run::seconds) {
+            Some(first) => self.supervisor.rerun(
+                &mut command,
+                Duration::from_secs_f64(TIME_LIMIT.0 * first + TIME_LIMIT.1),
+            ),
+            None if self.session.divert_output => self.supervisor.run(command.stdout(io::stderr())),
+            None => self.supervisor.run(&mut command),
+        };
+        let ending = ending.with_context(|| format!("cannot run {}", program.display()))?;
+        let nanoseconds = monotonic_nanoseconds() - epoch;
+        self.writer.add(Line::Run(Outcome {
+            conditions,
+            nanoseconds,
+            ending,
+        }))?;
+        self.collect(folder.path())
+    }
+
+    /// Moves the processes' events into the recording, with each call stack reduced to its site.
+    fn collect(&mut self, folder: &Path) -> Result<()> {
+        let mut files: Vec<_> = fs::read_dir(folder)?
+            .map(|entry| Ok(entry?.path()))
+            .collect::<Result<_>>()?;
+        files.sort();
+        for file in files {
+            for_each_line(&file, |line| match serde_json::from_slice(line)? {
+                Event::Stack(stack) if self.writer.recording.sites.contains_key(&stack.id) => {
+                    Ok(())
+                }
+                Event::Stack(stack) => self.writer.add(Line::Site(self.symbolizer.site(&stack))),
+                event => self.writer.add(Line::Event(event)),
+            })?;
+        }
+        Ok(())
+    }
+}

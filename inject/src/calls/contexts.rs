@@ -1,0 +1,96 @@
+//! Calls that begin and end contexts and graph captures.
+
+use std::sync::atomic::Ordering::SeqCst;
+
+use copycost_libcuda::{Context, Status, Stream};
+use copycost_recording::Action;
+
+use super::Hook;
+
+impl Hook<'_> {
+    pub fn setup(&self) -> Status {
+        self.pass(Action::Setup, None)
+    }
+
+    pub fn unload(&self) -> Status {
+        if let Some(recorder) = &self.process.recorder {
+            recorder.kernels.forget_handles();
+        }
+        self.setup()
+    }
+
+    pub fn destroy_context(&self, context: Context) -> Status {
+        let status = self.tear_down();
+        if status == Status::SUCCESS {
+            self.process.forget(context);
+        }
+        status
+    }
+
+    /// A reset destroys the primary context, and so does its last release.
+    pub fn end_primary_context(&self, device: i32, is_reset: bool) -> Status {
+        let driver = self.process.driver;
+        let is_active = || {
+            driver.get(|driver, active| driver.cuDevicePrimaryCtxGetState(device, &mut 0, active))
+                == Ok(1)
+        };
+        let mut context = Context::default();
+        let was_active = is_active()
+            && driver
+                .cuDevicePrimaryCtxRetain(&mut context, device)
+                .is_ok();
+        if was_active {
+            _ = driver.cuDevicePrimaryCtxRelease_v2(device);
+        }
+        let status = self.tear_down();
+        if was_active && status == Status::SUCCESS && (is_reset || !is_active()) {
+            self.process.forget(context);
+        }
+        status
+    }
+
+    fn tear_down(&self) -> Status {
+        match self.record(Action::Setup, None) {
+            Some(mut recorded) => {
+                recorded.collect_times();
+                recorded.time(|| self.real())
+            }
+            None => self.real(),
+        }
+    }
+
+    /// After this call, another context may use the current one's memory.
+    pub fn share_memory(&self) -> Status {
+        self.process.reuse.turn_off();
+        self.setup()
+    }
+
+    pub fn begin_capture(&self) -> Status {
+        self.process.captures.fetch_add(1, SeqCst);
+        let status = self.real();
+        if status != Status::SUCCESS {
+            self.process.captures.fetch_sub(1, SeqCst);
+        }
+        status
+    }
+
+    /// A call that fails may or may not end the capture, so the stream is asked.
+    pub fn end_capture(&self, stream: Stream) -> Status {
+        let (driver, stream) = (self.process.driver, self.resolve(stream));
+        let is_capturing = || {
+            matches!(
+                driver.get(|driver, status| driver.cuStreamIsCapturing(stream, status)),
+                Ok(1..)
+            )
+        };
+        let was_capturing = is_capturing();
+        let status = self.real();
+        if was_capturing && !is_capturing() {
+            _ = self
+                .process
+                .captures
+                .fetch_update(SeqCst, SeqCst, |captures| captures.checked_sub(1));
+        }
+        status
+    }
+}

@@ -1,0 +1,158 @@
+//! Allocating and freeing.
+
+use copycost_libcuda::{Status, Stream};
+use copycost_recording::{Action, Memory};
+
+use super::Hook;
+
+impl Hook<'_> {
+    /// `allocated` gives the address and size, and is called only after a success.
+    pub fn allocate(
+        &self,
+        memory: Memory,
+        stream: Option<Stream>,
+        allocated: impl FnOnce() -> (usize, usize),
+    ) -> Status {
+        self.record_allocation(memory, stream, |_| self.real(), allocated)
+    }
+
+    /// `cuMemAlloc`, which a plan may answer with a kept block or with mapped host memory.
+    pub fn allocate_device(&self, address: *mut usize, bytes: usize) -> Status {
+        let (process, driver) = (self.process, self.process.driver);
+        if address.is_null() || bytes == 0 {
+            return self.real();
+        }
+        // SAFETY: the program gave this place for the address.
+        let (read, write) = (
+            || unsafe { address.read() },
+            |value| unsafe { address.write(value) },
+        );
+        let allocate = |is_mapped| {
+            if is_mapped {
+                return process.mapped.allocate(driver, bytes).map(write).into();
+            }
+            let Some(context) = self.reusing_context() else {
+                return self.real();
+            };
+            if process.reuse.take(context, bytes).map(write).is_some() {
+                return Status::SUCCESS;
+            }
+            let status = self.real();
+            if status == Status::SUCCESS {
+                process.reuse.allocated(driver, read(), bytes);
+            }
+            status
+        };
+        self.record_allocation(Memory::Device, None, allocate, || (read(), bytes))
+    }
+
+    /// `allocate` is told whether the plan maps the allocations of this call stack.
+    fn record_allocation(
+        &self,
+        memory: Memory,
+        stream: Option<Stream>,
+        allocate: impl FnOnce(bool) -> Status,
+        allocated: impl FnOnce() -> (usize, usize),
+    ) -> Status {
+        let stream = stream.map(|stream| self.resolve(stream));
+        if stream.is_some_and(|stream| self.process.is_capturing(stream)) {
+            return self.pass(Action::Captured, stream);
+        }
+        let Some(mut recorded) = self.record(
+            Action::Allocate {
+                memory,
+                address: 0,
+                bytes: 0,
+            },
+            stream,
+        ) else {
+            return allocate(false);
+        };
+        recorded.note_stack();
+        let is_mapped = recorded.recorder.plan.mapped.contains(&recorded.call.stack);
+        let status = recorded.time(|| allocate(is_mapped));
+        if status == Status::SUCCESS {
+            let (address, bytes) = allocated();
+            recorded.call.action = Action::Allocate {
+                memory,
+                address: address as u64,
+                bytes: bytes as u64,
+            };
+        }
+        status
+    }
+
+    /// A free that does not wait for the device.
+    pub fn release(&self, address: usize, stream: Option<Stream>) -> Status {
+        let stream = stream.map(|stream| self.resolve(stream));
+        match stream.is_some_and(|stream| self.process.is_capturing(stream)) {
+            true => self.pass(Action::Captured, stream),
+            false => self.pass(
+                Action::Free {
+                    address: address as u64,
+                },
+                stream,
+            ),
+        }
+    }
+
+    /// `cuMemFreeHost`.
+    pub fn free_host(&self, address: usize) -> Status {
+        self.record_free(address, || self.real())
+    }
+
+    /// `cuMemFree`.
+    pub fn free_device(&self, address: usize) -> Status {
+        let (process, driver) = (self.process, self.process.driver);
+        self.record_free(address, || {
+            match (process.mapped.free(driver, address), self.reusing_context()) {
+                (Some(status), _) => status,
+                (None, Some(context)) => {
+                    process.reuse.free(driver, context, address, || self.real())
+                }
+                (None, None) => self.real(),
+            }
+        })
+    }
+
+    /// Such a free waits for the device. Waiting just before it separates that time from its own.
+    fn record_free(&self, address: usize, free: impl FnOnce() -> Status) -> Status {
+        let Some(mut recorded) = self.record(
+            Action::Free {
+                address: address as u64,
+            },
+            None,
+        ) else {
+            return free();
+        };
+        if address != 0 && !self.process.has_captures() {
+            _ = recorded.wait(|| self.process.driver.cuCtxSynchronize());
+        }
+        let status = recorded.time(free);
+        recorded.collect_times();
+        status
+    }
+
+    /// `cuMemGetInfo`.
+    pub fn report_memory(&self, free: *mut usize) -> Status {
+        let process = self.process;
+        let context = process.remedies.and_then(|_| process.context());
+        let hidden = context.map_or(0, |context| {
+            process.reuse.hidden_bytes(process.driver, context.id)
+        });
+        let status = self.real();
+        if status == Status::SUCCESS && !free.is_null() {
+            // SAFETY: the driver has just written there.
+            unsafe { *free += hidden };
+        }
+        status
+    }
+
+    /// The current context's id, if allocations may be reused now.
+    fn reusing_context(&self) -> Option<u64> {
+        self.process
+            .remedies
+            .filter(|_| !self.process.has_captures())?;
+        Some(self.process.context()?.id)
+    }
+}

@@ -1,0 +1,34 @@
+//! Contexts, code and graphs.
+
+use copycost_libcuda::{Context, Status, Stream};
+
+hooks! { hook;
+    cuInit: (flags: u32) => hook.setup();
+    cuDevicePrimaryCtxRetain: (context: usize, device: i32) => hook.setup();
+    cuCtxCreate_v2: (context: usize, flags: u32, device: i32) => hook.setup();
+    cuCtxCreate_v3: (context: usize, affinities: usize, count: i32, flags: u32, device: i32) => hook.setup();
+    cuCtxCreate_v4: (context: usize, parameters: usize, flags: u32, device: i32) => hook.setup();
+    cuCtxEnablePeerAccess: (peer: usize, flags: u32) => hook.share_memory();
+    cuGreenCtxCreate: (context: usize, resources: usize, device: i32, flags: u32) => hook.share_memory();
+
+    cuCtxDestroy | cuCtxDestroy_v2: (context: Context) => hook.destroy_context(context);
+    cuDevicePrimaryCtxRelease | cuDevicePrimaryCtxRelease_v2: (device: i32) => hook.end_primary_context(device, false);
+    cuDevicePrimaryCtxReset | cuDevicePrimaryCtxReset_v2: (device: i32) => hook.end_primary_context(device, true);
+
+    cuModuleLoad | cuModuleLoadData | cuModuleLoadFatBinary | cuLibraryGetModule: (module: usize, source: usize)
+        => hook.setup();
+    cuModuleLoadDataEx: (module: usize, image: usize, count: u32, options: usize, values: usize) => hook.setup();
+    cuLibraryLoadData | cuLibraryLoadFromFile: (
+        library: usize, source: usize,
+        jit_options: usize, jit_values: usize, jit_count: u32, options: usize, values: usize, count: u32
+    ) => hook.setup();
+    cuModuleUnload | cuLibraryUnload: (handle: usize) => hook.unload();
+
+    cuGraphInstantiateWithFlags: (executable: usize, graph: usize, flags: u64) => hook.setup();
+    cuStreamBeginCapture | cuStreamBeginCapture_ptsz: (stream: Stream) => hook.begin_capture();
+    cuStreamBeginCapture_v2 | cuStreamBeginCapture_v2_ptsz: (stream: Stream, mode: i32) => hook.begin_capture();
+    cuStreamBeginCaptureToGraph | cuStreamBeginCaptureToGraph_ptsz:
+        (stream: Stream, graph: usize, dependencies: usize, edges: usize, count: usize, mode: i32)
+        => hook.begin_capture();
+    cuStreamEndCapture | cuStreamEndCapture_ptsz: (stream: Stream, graph: usize) => hook.end_capture(stream);
+}

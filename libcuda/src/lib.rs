@@ -1,0 +1,10 @@
+//! The CUDA driver's calls by function pointer, and the staged copy that is written over them.
+//!
+//! This crate links to no driver and exports none of its names, so a library that defines those names can use it.
+//! It serves copycost's other crates, and is not a stable interface.
+
+mod driver;
+mod staging;
+
+pub use driver::{Context, Driver, Event, Location, Pointer, Result, Status, Stream};
+pub use staging::{Stager, Transfer, staging_threads};
