@@ -7,7 +7,15 @@ use copycost_libcuda::{self as libcuda, Driver, Stager, Stream, Transfer, stagin
 use copycost_recording::Direction;
 use serde::{Deserialize, Serialize};
 
-const SIZES: [usize; 6] = [4 << 10, 64 << 10, 1 << 20, 4 << 20, 16 << 20, 128 << 20];
+const SIZES: [usize; 7] = [
+    4 << 10,
+    64 << 10,
+    1 << 20,
+    2 << 20,
+    8 << 20,
+    32 << 20,
+    128 << 20,
+];
 const REPEATS: usize = 3;
 
 /// Seconds at each of some sizes, smallest first.
@@ -29,7 +37,11 @@ pub struct Rate {
 }
 
 impl Rates {
-    pub fn measure(driver: &Driver, pci_address: &str) -> Result<Self> {
+    /// For sizes up to the program's largest copy.
+    pub fn measure(driver: &Driver, pci_address: &str, largest_copy: u64) -> Result<Self> {
+        let sizes = &SIZES[..=SIZES
+            .partition_point(|&size| (size as u64) < largest_copy)
+            .min(SIZES.len() - 1)];
         driver.cuInit(0)?;
         let mut id = [0; 32];
         id.iter_mut()
@@ -40,16 +52,16 @@ impl Rates {
         let context =
             driver.get(|driver, context| driver.cuDevicePrimaryCtxRetain(context, device))?;
         // These outlive the context, whose release frees and unpins all that was made in it.
-        let (mut pageable, mut stager) = (vec![1u8; SIZES[SIZES.len() - 1]], None);
+        let (mut pageable, mut stager) = (vec![1u8; sizes[sizes.len() - 1]], None);
         let rates = driver.cuCtxSetCurrent(context).and_then(|()| {
             stager = staging_threads(driver, device)
                 .map(|threads| Stager::new(driver, threads))
                 .transpose()?;
             let on_device =
                 driver.get(|driver, address| driver.cuMemAlloc_v2(address, pageable.len()))?;
-            SIZES
-                .map(|bytes| Rate::measure(driver, &mut pageable[..bytes], on_device, &mut stager))
-                .into_iter()
+            sizes
+                .iter()
+                .map(|&bytes| Rate::measure(driver, &mut pageable[..bytes], on_device, &mut stager))
                 .collect()
         });
         driver.cuDevicePrimaryCtxRelease_v2(device)?;

@@ -98,9 +98,10 @@ impl Runs<'_> {
             .processes
             .iter()
             .find_map(|process| process.devices.first());
+        let largest_copy = first.transfers().map(|copy| copy.bytes).max().unwrap_or(0);
         let rates = device
             .context("no device was used")
-            .and_then(|device| Rates::measure(&self.injection.driver, &device.pci));
+            .and_then(|device| Rates::measure(&self.injection.driver, &device.pci, largest_copy));
         self.writer.add(match rates {
             Ok(rates) => Line::Rates(rates),
             Err(error) => Line::Note(format!("Pinning and zero-copy were not judged, since the link could not be timed: {error:#}.")),

@@ -7,4 +7,4 @@ mod driver;
 mod staging;
 
 pub use driver::{Context, Driver, Event, Location, Pointer, Result, Status, Stream};
-pub use staging::{Stager, Transfer, staging_threads};
+pub use staging::{LEAST_STAGED_BYTES, Stager, Transfer, staging_threads};

@@ -23,7 +23,10 @@ const SLOTS: usize = 4;
 const SLOT_BYTES: usize = 4 << 20;
 /// What a thread takes at a time.
 const CHUNK_BYTES: usize = 256 << 10;
+const BYTES_PER_THREAD: usize = 1 << 20;
 
+/// Below this, starting the threads costs what they would save.
+pub const LEAST_STAGED_BYTES: usize = 8 << 20;
 const LEAST_CORES: usize = 4;
 const MOST_THREADS: usize = 12;
 
@@ -132,15 +135,14 @@ impl Stager {
         progress
             .released
             .store(if transfer.is_upload { SLOTS } else { 0 }, Relaxed);
+        let threads = self.threads.min(transfer.bytes.div_ceil(BYTES_PER_THREAD));
+        // SAFETY: the caller vouches for the host's bytes, and `progress` gives each slot one user at a time.
+        let work = || unsafe { move_chunks(transfer, ring, &progress) };
         thread::scope(|scope| {
-            // SAFETY: the caller vouches for the host's bytes, and `progress` gives each slot one user at a time.
-            let work = || unsafe { move_chunks(transfer, ring, &progress) };
-            let threads = self.threads.min(transfer.bytes.div_ceil(4 * CHUNK_BYTES));
-            let spawn = |_: &usize| thread::Builder::new().spawn_scoped(scope, work).is_ok();
-            let outcome = match without_signals(|| (0..threads).filter(spawn).count()) {
-                0 => Err(Status::OUT_OF_MEMORY),
+            let outcome = match without_signals(|| spawn_tree(scope, threads, &work)) {
                 // SAFETY: as above.
-                _ => unsafe { self.queue_pieces(driver, transfer, stream, &progress) },
+                true => unsafe { self.queue_pieces(driver, transfer, stream, &progress) },
+                false => Err(Status::OUT_OF_MEMORY),
             };
             outcome.inspect_err(|_| {
                 progress.released.store(ABANDONED, Release);
@@ -185,6 +187,21 @@ impl Stager {
         }
         Ok(())
     }
+}
+
+/// Starting a thread takes as long as copying a chunk or two, so each starts some of the others.
+/// Tells whether the first has started, which is enough to finish the work.
+fn spawn_tree<'s>(
+    scope: &'s thread::Scope<'s, '_>,
+    threads: usize,
+    work: &'s (impl Fn() + Sync),
+) -> bool {
+    let start = move || {
+        spawn_tree(scope, threads / 2, work);
+        spawn_tree(scope, (threads - 1) / 2, work);
+        work();
+    };
+    threads > 0 && thread::Builder::new().spawn_scoped(scope, start).is_ok()
 }
 
 unsafe fn move_chunks(transfer: Transfer, ring: usize, progress: &Progress) {

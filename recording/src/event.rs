@@ -131,6 +131,20 @@ pub struct Call {
     pub action: Action,
 }
 
+impl Call {
+    /// Its copy, if that is an upload or a download.
+    pub fn transfer(&self) -> Option<Memcpy> {
+        match self.action {
+            Action::Copy(copy)
+                if matches!(copy.direction, Direction::Upload | Direction::Download) =>
+            {
+                Some(copy)
+            }
+            _ => None,
+        }
+    }
+}
+
 /// What a call did.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -238,7 +252,7 @@ pub struct Memcpy {
 pub struct Hashes {
     /// Of the bytes that it moved.
     pub copied: u64,
-    /// Of the bytes that an upload overwrote.
+    /// Of the bytes that an upload overwrote, if its own had been copied before.
     pub overwritten: Option<u64>,
 }
 

@@ -18,7 +18,7 @@ pub fn programs(features: &str) -> PathBuf {
     if let Some(folder) = env::var_os("COPYCOST_TEST_BIN") {
         return std::path::absolute(folder).expect("COPYCOST_TEST_BIN is a path");
     }
-    // Cargo builds a test its own package's programs only.
+    // Cargo builds a test its own package's programs only, and not the stand-in driver.
     let profile = if cfg!(debug_assertions) {
         "dev"
     } else {
@@ -29,7 +29,6 @@ pub fn programs(features: &str) -> PathBuf {
         "build",
         "--quiet",
         "--workspace",
-        "--bins",
         "--profile",
         profile,
         "--features",

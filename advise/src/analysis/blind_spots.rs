@@ -1,14 +1,17 @@
 //! What a recording does not show, and what was not judged.
 
 use copycost_common::{Seconds, joined};
-use copycost_recording::{Action, Call, MOST_CALLS, Memory};
+use copycost_recording::{Action, Call, MOST_CALLS, Memory, SMALL_COPY_BYTES};
 
 use super::{
     evidence::Evidence,
     finding::counted,
     zero_copy::{Trial, Verdict},
 };
-use crate::stored::{Conditions, Ending};
+use crate::{
+    site::Api,
+    stored::{Conditions, Ending},
+};
 
 pub fn notes(evidence: &Evidence, trials: &[Trial]) -> Vec<String> {
     let mut notes = evidence.recording.notes.clone();
@@ -75,6 +78,10 @@ fn about_calls(evidence: &Evidence) -> Vec<String> {
     };
     let has_no_line =
         |call: &Call| matches!(call.action, Action::Copy(_)) && !evidence.site(call.stack).has_line;
+    let is_from_library_buffer = |call: &Call| {
+        matches!(evidence.site(call.stack).api, Api::CuPy | Api::Jax)
+            && matches!(call.action, Action::Copy(copy) if copy.host != 0 && !copy.pageable && copy.bytes > SMALL_COPY_BYTES)
+    };
     let kinds = [
         (
             count(&|call| call.function == "cuGraphLaunch"),
@@ -118,9 +125,14 @@ fn about_calls(evidence: &Evidence) -> Vec<String> {
             "Memory from cudaMallocAsync or cuMemCreate was not tried as zero-copy",
         ),
         (
-            count(&|call| call.error != 0),
+            count(&|call| call.error != 0 && !matches!(call.action, Action::Setup)),
             ["call", "calls"],
             "Calls that failed were left out",
+        ),
+        (
+            count(&is_from_library_buffer),
+            ["copy", "copies"],
+            "CuPy and JAX copy arrays to and from pinned buffers of their own. That time is outside CUDA's calls, and in no saving",
         ),
         (
             count(&has_no_line),

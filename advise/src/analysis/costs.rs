@@ -11,6 +11,9 @@ use rangemap::{RangeMap, RangeSet};
 use super::intervals::{outside, seconds, union, wall_time};
 use crate::stored::{ProcessLog, Run};
 
+/// A launch that takes longer than this is taken to have waited for its kernel.
+const LAUNCH_NANOSECONDS: u64 = 20_000;
+
 /// Finds the same call in another run.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key {
@@ -50,14 +53,7 @@ pub struct Costs<'a> {
 impl Cost<'_> {
     /// An upload or a download.
     pub fn transfer(&self) -> Option<Memcpy> {
-        match self.call.action {
-            Action::Copy(copy)
-                if matches!(copy.direction, Direction::Upload | Direction::Download) =>
-            {
-                Some(copy)
-            }
-            _ => None,
-        }
+        self.call.transfer()
     }
 
     pub fn bytes(&self) -> u64 {
@@ -219,8 +215,17 @@ fn describe(log: &ProcessLog, index: usize, among_rank: usize) -> impl Iterator<
             let is_first_launch =
                 matches!(call.action, Action::Launch { kernel } if launched.insert(kernel));
             let mut on_device = log.device_times.get(&call.id).cloned();
-            if let Some(time) = on_device.as_mut().filter(|_| is_first_launch) {
-                time.start = call.end.clamp(time.start, time.end);
+            if let (Action::Launch { .. }, Some(time)) = (call.action, &mut on_device) {
+                // On an idle stream the first event fires while the kernel is still being launched, or even loaded.
+                let launching = if is_first_launch {
+                    u64::MAX
+                } else {
+                    LAUNCH_NANOSECONDS
+                };
+                time.start = call
+                    .end
+                    .min(time.start.saturating_add(launching))
+                    .clamp(time.start, time.end);
             }
             let own_start = match (call.action, &on_device) {
                 (Action::Synchronize, _) => call.end,

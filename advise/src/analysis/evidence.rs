@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use copycost_libcuda::LEAST_STAGED_BYTES;
 use copycost_recording::{Action, Memory};
 
 use super::costs::{Cost, Costs, Key};
@@ -12,8 +13,6 @@ use crate::{
 
 /// A saving below this share of the program's time is no finding.
 pub const LEAST_SHARE: f64 = 0.02;
-/// The injected library stages no smaller copy.
-pub const LEAST_STAGED_BYTES: u64 = 8 << 20;
 
 pub struct Evidence<'a> {
     pub recording: &'a Recording,
@@ -167,8 +166,9 @@ impl<'a> Evidence<'a> {
 }
 
 pub fn is_stageable(cost: &Cost) -> bool {
-    cost.transfer()
-        .is_some_and(|copy| copy.pageable && !copy.strided && copy.bytes >= LEAST_STAGED_BYTES)
+    cost.transfer().is_some_and(|copy| {
+        copy.pageable && !copy.strided && copy.bytes >= LEAST_STAGED_BYTES as u64
+    })
 }
 
 impl Recording {

@@ -87,7 +87,17 @@ fn pinning(evidence: &Evidence, rates: &Rates, costs: &[&Cost], pinned: &mut Pin
         .iter()
         .filter_map(|&cost| Some((cost, cost.transfer()?)))
     {
-        let new: u64 = pin(pinned, cost.process, copy)
+        // These libraries download into a new array each time, and the advice is to keep one.
+        let is_replaced = api.has_allocator() && copy.direction == Direction::Download;
+        let kept = Memcpy {
+            host: if is_replaced {
+                costs[0].transfer().map_or(0, |first| first.host)
+            } else {
+                copy.host
+            },
+            ..copy
+        };
+        let new: u64 = pin(pinned, cost.process, kept)
             .iter()
             .map(|range| range.end - range.start)
             .sum();

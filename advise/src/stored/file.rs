@@ -48,7 +48,10 @@ impl Writer {
     }
 
     pub fn add(&mut self, line: Line) -> Result<()> {
-        self.write(&line)?;
+        match &line {
+            Line::Event(event) => self.write(event)?,
+            other => self.write(other)?,
+        }
         self.recording.add(line)
     }
 
@@ -96,7 +99,6 @@ impl Recording {
                     });
                     return Ok(());
                 };
-                // Most lines are events, which are much quicker to read as such.
                 let event = serde_json::from_slice(line).map(Line::Event);
                 let line = event.or_else(|_| serde_json::from_slice(line));
                 recording.add(line.map_err(|_| anyhow!("it is damaged"))?)

@@ -38,7 +38,8 @@ pub enum Line {
     /// Something that went wrong while recording.
     Note(String),
     End,
-    #[serde(untagged)]
+    /// Stored as itself, with no tag of its own.
+    #[serde(skip)]
     Event(Event),
 }
 

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, ffi::CStr, fmt, ops::Range};
 
 use anyhow::{Context, Result, ensure};
-use copycost_recording::{Action, Call, Device, Direction, Event, Process};
+use copycost_recording::{Call, Device, Event, Memcpy, Process};
 use serde::{Deserialize, Serialize};
 
 /// No time, size or address is as large, so sums of a few cannot overflow.
@@ -93,6 +93,13 @@ impl Run {
         self.processes.iter().flat_map(|process| &process.calls)
     }
 
+    /// The uploads and downloads.
+    pub fn transfers(&self) -> impl Iterator<Item = Memcpy> {
+        self.calls()
+            .filter(|call| call.error == 0)
+            .filter_map(Call::transfer)
+    }
+
     pub fn seconds(&self) -> f64 {
         self.outcome.nanoseconds as f64 / 1e9
     }
@@ -103,17 +110,7 @@ impl Run {
 
     /// Whether it did the same work as the first run. One that finds its results cached, or its input used up, does not.
     pub fn repeats(&self, first: &Self) -> bool {
-        let bytes = |run: &Self| -> f64 {
-            let crossing = run.calls().filter_map(|call| match call.action {
-                Action::Copy(copy)
-                    if matches!(copy.direction, Direction::Upload | Direction::Download) =>
-                {
-                    Some(copy.bytes as f64)
-                }
-                _ => None,
-            });
-            crossing.sum()
-        };
+        let bytes = |run: &Self| run.transfers().map(|copy| copy.bytes as f64).sum::<f64>();
         self.has_succeeded()
             && self.calls().next().is_some()
             && (bytes(self) - bytes(first)).abs() <= REPEAT_TOLERANCE * bytes(first)

@@ -1,6 +1,6 @@
 //! `copycost advise`: records a user's program, or reads a recording, and says what to change.
 
-mod text;
+pub mod text;
 
 use std::{
     ffi::OsString,

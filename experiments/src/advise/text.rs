@@ -14,18 +14,9 @@ impl Display for Text<'_, Advice> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let advice = self.0;
         writeln!(f, "\n{}\n", headline(advice))?;
-        if let Some(fault) = &advice.fault {
-            writeln!(f, "{}\n", wrapped("", &format!("Incomplete: {fault}.")))?;
-        }
         writeln!(f, "{}\n", host_table(advice))?;
         if !advice.kernels.is_empty() {
             writeln!(f, "{}\n", kernel_table(advice))?;
-        }
-        if advice.findings.is_empty() {
-            writeln!(
-                f,
-                "No findings: no change that was judged would save 2% of the time.\n"
-            )?;
         }
         for (number, finding) in (1..).zip(&advice.findings) {
             writeln!(f, "{number}. {}", title(advice, finding))?;
@@ -35,12 +26,8 @@ impl Display for Text<'_, Advice> {
             }
             writeln!(f)?;
         }
-        if let Some(saving) = advice.run_saving_seconds {
-            writeln!(
-                f,
-                "With no change to the program, `copycost run` saved {}.\n",
-                with_share(advice, saving)
-            )?;
+        for remark in remarks(advice) {
+            writeln!(f, "{}\n", wrapped("", &remark))?;
         }
         writeln!(f, "Not seen or judged:")?;
         advice
@@ -65,6 +52,26 @@ pub fn headline(advice: &Advice) -> String {
         shell_words::join(&advice.command),
         Seconds(advice.seconds)
     )
+}
+
+/// What there is to say of the program as a whole.
+pub fn remarks(advice: &Advice) -> impl Iterator<Item = String> {
+    let run_saving = advice
+        .run_saving_seconds
+        .map(|saving| with_share(advice, saving));
+    let remarks = [
+        advice
+            .findings
+            .is_empty()
+            .then(|| "No findings: no change that was judged would save 2% of the time.".into()),
+        run_saving
+            .map(|saving| format!("With no change to the program, `copycost run` saved {saving}.")),
+        advice
+            .fault
+            .as_ref()
+            .map(|fault| format!("Incomplete: {fault}.")),
+    ];
+    remarks.into_iter().flatten()
 }
 
 pub fn title(advice: &Advice, finding: &Finding) -> String {

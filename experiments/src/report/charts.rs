@@ -9,9 +9,9 @@ use plotters::{
 
 const WIDTH: u32 = 560;
 const INK: RGBColor = RGBColor(40, 44, 52);
-const GRID: RGBColor = RGBColor(228, 230, 235);
+pub const GRID: RGBColor = RGBColor(228, 230, 235);
 /// About a letter's width in labels.
-const LETTER: i32 = 7;
+pub const LETTER: i32 = 7;
 const LEGEND_HEIGHT: u32 = 26;
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
@@ -36,12 +36,12 @@ fn font(size: u32) -> TextStyle<'static> {
     ("sans-serif", size).into_font().color(&INK)
 }
 
-fn write(area: &Area, text: &str, at: (i32, i32), side: HPos) -> Result<()> {
+pub fn write(area: &Area, text: &str, at: (i32, i32), side: HPos) -> Result<()> {
     Ok(area.draw_text(text, &font(15).pos(Pos::new(side, VPos::Center)), at)?)
 }
 
 /// A chart has its title and legend within it, so that it can stand alone in a paper.
-fn frame(
+pub fn frame(
     title: &[String],
     legend: &Legend,
     (width, height): (u32, u32),

@@ -1,9 +1,11 @@
-//! `copycost report`: trials and traces as one HTML page that needs nothing else, and as SVG files.
+//! `copycost report`: recordings, trials and traces as one HTML page that needs nothing else, and as SVG files.
 
 mod charts;
 mod measured;
 mod predicted;
+mod recorded;
 mod style;
+mod timeline;
 
 use std::{
     fmt::Write,
@@ -12,6 +14,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use copycost_advise::Recording;
 use copycost_common::{Output, Profile, ProfileArgs, joined, note};
 use copycost_model::trials::{Trial, Trials};
 use copycost_trace::Analysis;
@@ -23,7 +26,7 @@ const MOST_FIGURES_SHOWN: usize = 12;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Trial files, traces (.trace) and studies' folders [default: trials.csv, if there is one]
+    /// Recordings, trial files, traces (.trace) and studies' folders [default: trials.csv, if there is one]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
@@ -64,6 +67,8 @@ struct Section {
     heading: &'static str,
     guide: &'static str,
     figures: Vec<Figure>,
+    /// What follows the figures.
+    html: String,
 }
 
 impl Args {
@@ -78,14 +83,31 @@ impl Args {
         }
         let output = Output::check(&self.output, None)?;
         let (mut trials, mut traces) = (Vec::new(), Vec::new());
+        let mut programs = Section {
+            name: "programs",
+            heading: "Your program",
+            guide: "Streams show only the work that was timed on the GPU: no small copies, and a sample of short kernels.",
+            figures: Vec::new(),
+            html: String::new(),
+        };
         for path in &files {
+            if Recording::is_one(path) {
+                let (figures, findings) = recorded::program(path)?;
+                programs.figures.extend(figures);
+                programs.html += &findings;
+                continue;
+            }
             match is_trace(path) {
                 true => traces.push(Analysis::of_file(path, self.partitions.into(), None)?),
                 false => trials.extend(Trials::read(path)?.rows),
             }
         }
         let measured: Vec<_> = trials.iter().filter(|trial| !trial.simulated).collect();
-        let sections = sections(&measured, &traces, &profile)?;
+        let mut sections = sections(&measured, &traces, &profile)?;
+        sections.splice(
+            ..0,
+            Some(programs).filter(|programs| !programs.figures.is_empty()),
+        );
         let left_out = match trials.len() - measured.len() {
             0 => String::new(),
             count => format!(" Left out: {count} simulated run(s), which have no times."),
@@ -143,6 +165,7 @@ fn sections(trials: &Vec<&Trial>, traces: &[Analysis], profile: &Profile) -> Res
         heading,
         guide,
         figures,
+        html: String::new(),
     };
     let mut sections = vec![
         section(
@@ -211,6 +234,7 @@ fn page(summary: &str, sections: &[Section]) -> Result<String> {
         heading,
         guide,
         figures,
+        html: text,
     } in sections
     {
         writeln!(html, "<h2 id=\"{name}\">{heading}</h2>\n<p>{guide}</p>")?;
@@ -224,6 +248,7 @@ fn page(summary: &str, sections: &[Section]) -> Result<String> {
                 gallery(folded)
             )?;
         }
+        html += text;
     }
     Ok(html + "</html>\n")
 }

@@ -1,12 +1,12 @@
 //! Copies of every form.
 
-use copycost_libcuda::{Location, Status, Stream, Transfer};
+use copycost_libcuda::{LEAST_STAGED_BYTES, Location, Status, Stream, Transfer};
 use copycost_recording::{Action, Direction, Hashes, Memcpy, SMALL_COPY_BYTES};
 
 use super::{Hook, hook::Recorded};
 use crate::{
     record::{hash_device, hash_host},
-    remedy::{LEAST_STAGED_BYTES, drain},
+    remedy::drain,
 };
 
 /// The source or the destination, as the call describes it.
@@ -45,8 +45,10 @@ impl Hook<'_> {
             return self.stage_or_pass(copy, stream);
         };
         recorded.note_stack();
-        match (transfer_of(copy), recorded.recorder.plan.hash_seed) {
-            (Some(transfer), Some(seed)) => {
+        let plan = &recorded.recorder.plan;
+        match (transfer_of(copy), plan.hash_seed) {
+            // A zero-copy trial is checked by its downloads alone.
+            (Some(transfer), Some(seed)) if plan.mapped.is_empty() || !transfer.is_upload => {
                 self.copy_and_hash(&mut recorded, copy, transfer, stream, seed)
             }
             _ => self.copy_and_time(&mut recorded, copy, stream),
@@ -170,26 +172,43 @@ impl Hook<'_> {
         stream: Stream,
         seed: u64,
     ) -> Status {
-        let (driver, begun) = (self.process.driver, recorded.recorder.now());
-        let was_drained = transfer.is_upload && recorded.wait(|| drain(driver, stream));
-        let overwritten = was_drained
-            .then(|| driver.outside_captures(|| hash_device(driver, transfer, stream, seed)));
-        let status = self.copy_and_time(recorded, copy, stream);
+        let (driver, recorder) = (self.process.driver, recorded.recorder);
+        let begun = recorder.now();
+        // SAFETY: it is called only for a range that the driver accepts, while the program is in this call.
+        let hash = || unsafe { hash_host(transfer, seed) };
+        let (status, hashes);
         // Pinned memory is read or written only when the stream gets there.
-        let is_settled =
-            copy.pageable || was_drained || is_complete_on_return(copy) || drain(driver, stream);
-        if status == Status::SUCCESS && is_settled {
-            // SAFETY: the driver has accepted the range, and the program is still in this call.
-            let copied = unsafe { hash_host(transfer, seed) };
-            let hashes = Hashes {
-                copied,
-                overwritten: overwritten.flatten(),
-            };
-            recorded.call.action = Action::Copy(Memcpy {
-                hashes: Some(hashes),
-                ..copy
+        if transfer.is_upload {
+            let fits = driver
+                .pointer(transfer.device)
+                .is_ok_and(|pointer| pointer.bytes_left >= transfer.bytes);
+            let is_drained = recorded.wait(|| drain(driver, stream));
+            hashes = (fits && (is_drained || copy.pageable))
+                .then(hash)
+                .map(|copied| {
+                    // Reading back is slow, and tells nothing of bytes that cross for the first time.
+                    let reads_back = recorder.has_seen(copied) && is_drained;
+                    let read_back =
+                        || driver.outside_captures(|| hash_device(driver, transfer, stream, seed));
+                    Hashes {
+                        copied,
+                        overwritten: reads_back.then(read_back).flatten(),
+                    }
+                });
+            status = self.copy_and_time(recorded, copy, stream);
+        } else {
+            status = self.copy_and_time(recorded, copy, stream);
+            let is_done =
+                status == Status::SUCCESS && (is_complete_on_return(copy) || drain(driver, stream));
+            hashes = is_done.then(hash).map(|copied| {
+                recorder.has_seen(copied);
+                Hashes {
+                    copied,
+                    overwritten: None,
+                }
             });
         }
+        recorded.call.action = Action::Copy(Memcpy { hashes, ..copy });
         recorded.call.hashing = (recorded.recorder.now() - begun)
             .saturating_sub(recorded.call.end - recorded.call.start);
         status

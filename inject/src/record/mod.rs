@@ -21,6 +21,7 @@ use copycost_libcuda::Driver;
 use copycost_recording::{
     Call, Device, Event, MOST_CALLS, Process, Recording, monotonic_nanoseconds,
 };
+use rustc_hash::FxHashSet;
 
 pub use contents::{hash_device, hash_host};
 pub use kernels::Kernels;
@@ -38,6 +39,7 @@ pub struct Recorder {
     pub kernels: Kernels,
     pub stacks: Stacks,
     log: Mutex<log::Log>,
+    hashes: Mutex<FxHashSet<u64>>,
     calls: AtomicU32,
     threads: AtomicU32,
 }
@@ -54,6 +56,7 @@ impl Recorder {
             plan,
             kernels: Kernels::default(),
             stacks: Stacks::default(),
+            hashes: Mutex::default(),
             calls: AtomicU32::new(0),
             threads: AtomicU32::new(0),
         };
@@ -94,6 +97,11 @@ impl Recorder {
             thread,
             ..Call::default()
         })
+    }
+
+    /// Whether bytes with this hash have been copied before. From now on they have.
+    pub fn has_seen(&self, hash: u64) -> bool {
+        !lock(&self.hashes).insert(hash)
     }
 
     pub fn write(&self, event: &Event) {

@@ -8,4 +8,4 @@ mod stage;
 pub use drain::drain;
 pub use mapped::Mapped;
 pub use reuse::Reuse;
-pub use stage::{LEAST_STAGED_BYTES, Staging};
+pub use stage::Staging;

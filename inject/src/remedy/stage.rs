@@ -7,8 +7,6 @@ use copycost_recording::Remedies;
 
 use super::drain;
 
-/// Below this, starting the threads costs what they would save.
-pub const LEAST_STAGED_BYTES: usize = 8 << 20;
 /// The slots are pinned only once this much has been copied, so that a short program never pays for them in vain.
 const BYTES_BEFORE_SETUP: usize = 64 << 20;
 /// The driver manages this on one thread, so uploads that stay below it are bound by the link or by a busy machine.

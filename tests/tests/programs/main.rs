@@ -1,0 +1,6 @@
+//! `advise` and `run`, on the small programs and the stand-in driver of tests/driver.
+
+mod advise;
+mod recordings;
+mod run;
+mod stand_in;
