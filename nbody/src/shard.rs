@@ -121,8 +121,13 @@ impl<R: Real> Results<R> {
             .try_for_each(|array| array.host(..).map(drop))
     }
 
-    pub fn outcome(&mut self) -> Result<Outcome> {
+    /// Copies the outcome out, and poisons the arrays.
+    pub fn take(&mut self) -> Result<Outcome> {
         let (positions, velocities) = (self.positions.host(..)?, self.velocities.host(..)?);
-        Ok(Outcome::new(positions, velocities, self.log.host(..)?))
+        let outcome = Outcome::new(positions, velocities, self.log.host(..)?);
+        for array in [&mut self.positions, &mut self.velocities, &mut self.log] {
+            array.take(|_| ())?;
+        }
+        Ok(outcome)
     }
 }

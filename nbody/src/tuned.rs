@@ -4,7 +4,7 @@
 //! positions in its own memory, whatever the backend, so only the exchange crosses a link: in each
 //! step, it sends its part of each pull to the body's owner, and its new positions to all.
 
-use copycost_common::{Array, Memory, Result, Scratch, TRANSFER, ViewMut, WorkCounters};
+use copycost_common::{Array, Memory, Result, Scratch, TRANSFER, ViewMut, WorkCounters, poison};
 
 use crate::{
     kernels::{
@@ -13,7 +13,7 @@ use crate::{
     },
     real::{Quad, Real},
     shard::{Given, Results, Shard},
-    system::System,
+    system::{Outcome, System},
 };
 
 pub struct Tuned<'a, R> {
@@ -22,7 +22,7 @@ pub struct Tuned<'a, R> {
     shards: Vec<(Shard<R>, Working<R>)>,
     /// Each device's part of the pull on every body, if there are several devices.
     parts: Vec<Parts<R>>,
-    pub results: Results<R>,
+    results: Results<R>,
 }
 
 /// What a device keeps from step to step.
@@ -121,6 +121,14 @@ impl<'a, R: Real> Tuned<'a, R> {
         }
         self.results.bring_to_host()?;
         Ok(self.effort())
+    }
+
+    /// Also poisons the exchanged sums, which are right again in a repeated run of one step.
+    pub fn take(&mut self) -> Result<Outcome> {
+        for parts in &mut self.parts {
+            poison(parts.published.host_overwrite(..)?);
+        }
+        self.results.take()
     }
 
     fn publish_positions(&mut self) -> Result<()> {

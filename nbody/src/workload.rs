@@ -162,13 +162,13 @@ impl<R: Real> Movable for System<R> {
             Solver::in_place(
                 Textbook::new(self, memory)?,
                 |textbook| Ok(textbook.run()?),
-                |textbook| Ok(textbook.results.outcome()?),
+                |textbook| Ok(textbook.results.take()?),
             )
         } else {
             Solver::in_place(
                 Tuned::new(self, memory)?,
                 |tuned| Ok(tuned.run()?),
-                |tuned| Ok(tuned.results.outcome()?),
+                |tuned| Ok(tuned.take()?),
             )
         })
     }

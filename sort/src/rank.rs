@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
-use copycost_common::{Solver, WorkCounters};
+use copycost_common::{Solver, WorkCounters, poison};
 
 use crate::{
     answer::Answer,
@@ -35,7 +35,10 @@ pub trait Engine: Send {
     }
 
     /// Its part of [`Answer::words`].
-    fn words(&mut self) -> Result<&[u32]>;
+    fn words(&mut self) -> Result<&mut [u32]>;
+
+    /// Poisons the other host memory that could carry keys or ranks over to the next run.
+    fn poison_buffers(&mut self) -> Result<()>;
 }
 
 /// What a rank tells the others when a run is over.
@@ -91,7 +94,10 @@ pub fn solver<'a, E: Engine + 'a>(
     let take = |(engines, reports): &mut (Vec<E>, Vec<Report>)| {
         let mut words = Vec::new();
         for engine in engines {
-            words.extend_from_slice(engine.words()?);
+            let own = engine.words()?;
+            words.extend_from_slice(own);
+            poison(own);
+            engine.poison_buffers()?;
         }
         let owned = |report: &Report| report.values[0]..report.values[1];
         let rank = |pass: usize, probe: usize| {

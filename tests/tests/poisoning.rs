@@ -29,6 +29,40 @@ fn failures<A: WorkloadArgs>(flags: &str, variant: Variant, cards: usize) -> [St
 }
 
 #[test]
+fn skipped_subsets_are_caught() {
+    for variant in [Variant::Textbook, Variant::Tuned] {
+        for failure in failures::<copycost_subsets::Args>("--powers 12", variant, 1) {
+            assert_mentions!(failure, "cannot be certified", "the lighter part");
+        }
+    }
+}
+
+#[test]
+fn bodies_that_a_run_did_not_deliver_are_caught() {
+    for cards in [1, 2] {
+        for failure in
+            failures::<copycost_nbody::Args>("--bodies 40 --steps 1", Variant::Tuned, cards)
+        {
+            assert_mentions!(failure, "cannot be certified", "in step 1");
+        }
+    }
+}
+
+#[test]
+fn skipped_ranks_and_a_skipped_digit_of_a_sort_are_caught() {
+    let keys = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&keys, "7 0 9 3").unwrap();
+    for (flags, cause) in [
+        ("--class S", "not in order"),
+        (keys.path().to_str().unwrap(), "not the input's"),
+    ] {
+        for failure in failures::<copycost_sort::Args>(flags, Variant::Tuned, 1) {
+            assert_mentions!(failure, "cannot be certified", cause);
+        }
+    }
+}
+
+#[test]
 fn a_skipped_strip_of_the_fractal_is_caught() {
     for variant in [Variant::Textbook, Variant::Tuned] {
         for failure in failures::<copycost_fractal::Args>("32 --height 24", variant, 2) {

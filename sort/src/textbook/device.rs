@@ -92,4 +92,8 @@ impl Grouper for OnDevice {
         clock.lap(Phase::Transfer);
         Ok(grouped)
     }
+
+    fn poison(&mut self) -> Result<()> {
+        Ok(self.grouped.take(|_| ())?)
+    }
 }

@@ -50,6 +50,11 @@ impl Grouper for OnHost<'_> {
     fn grouped(&mut self, _: &mut Clock) -> Result<&[u32]> {
         Ok(&self.grouped)
     }
+
+    fn poison(&mut self) -> Result<()> {
+        copycost_common::poison(&mut self.grouped);
+        Ok(())
+    }
 }
 
 /// Writes what is `kept` of each key, bucket by bucket, and returns how many each bucket has.

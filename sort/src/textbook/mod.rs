@@ -10,7 +10,7 @@ mod kernels;
 use std::ops::Range;
 
 use anyhow::Result;
-use copycost_common::{HostBuffer, Memory};
+use copycost_common::{HostBuffer, Memory, poison};
 use rayon::prelude::*;
 
 use crate::{
@@ -38,6 +38,9 @@ pub trait Grouper: Send {
     fn deal(&mut self, totals: &[u32], clock: &mut Clock) -> Result<Vec<Range<usize>>>;
 
     fn grouped(&mut self, clock: &mut Clock) -> Result<&[u32]>;
+
+    /// Poisons the grouped keys, between runs.
+    fn poison(&mut self) -> Result<()>;
 }
 
 pub struct Textbook<'a, G> {
@@ -124,8 +127,17 @@ impl<G: Grouper> Engine for Textbook<'_, G> {
         Ok(())
     }
 
-    fn words(&mut self) -> Result<&[u32]> {
-        Ok(self.part.keys.class.map_or(&self.received, |_| &self.ranks))
+    fn words(&mut self) -> Result<&mut [u32]> {
+        Ok(self
+            .part
+            .keys
+            .class
+            .map_or(&mut self.received, |_| &mut self.ranks))
+    }
+
+    fn poison_buffers(&mut self) -> Result<()> {
+        poison(&mut self.received);
+        self.grouper.poison()
     }
 }
 

@@ -1,7 +1,7 @@
 //! The benchmark on one core for each rank. Half-size keys are grouped, and a rank's own never move again.
 
 use anyhow::Result;
-use copycost_common::HostBuffer;
+use copycost_common::{HostBuffer, poison};
 
 use super::{buckets_of, plan::Plan};
 use crate::{
@@ -89,7 +89,13 @@ impl Engine for OnCpu<'_> {
         Ok(())
     }
 
-    fn words(&mut self) -> Result<&[u32]> {
-        Ok(&self.ranks)
+    fn words(&mut self) -> Result<&mut [u32]> {
+        Ok(&mut self.ranks)
+    }
+
+    fn poison_buffers(&mut self) -> Result<()> {
+        poison(&mut self.grouped);
+        poison(&mut self.inbox);
+        Ok(())
     }
 }

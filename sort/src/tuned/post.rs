@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use copycost_common::{Array, Gpu, Memory, Pod, Scratch, TRANSFER, View};
+use copycost_common::{Array, Gpu, Memory, Pod, Scratch, TRANSFER, View, poison};
 
 use super::plan::Route;
 use crate::{
@@ -120,5 +120,15 @@ impl<T: Pod> Post<T> {
         };
         clock.lap_after(gpu, Phase::Transfer)?;
         Ok(read(inbox)?)
+    }
+
+    /// Poisons what the exchange left in host memory, between runs.
+    pub fn poison(&mut self) -> Result<()> {
+        let poison = |array: &mut Array<T>| Ok(array.host_overwrite(..).map(poison)?);
+        match &mut self.way {
+            Way::Shared(inboxes) => poison(&mut inboxes[self.rank].lock().unwrap()),
+            Way::Staged(boxes) => boxes.iter_mut().try_for_each(poison),
+            Way::Direct(..) => Ok(()),
+        }
     }
 }

@@ -147,7 +147,12 @@ impl Engine for Ranker<'_> {
         Ok(())
     }
 
-    fn words(&mut self) -> Result<&[u32]> {
-        Ok(self.ranks.host(self.owned.clone())?)
+    fn words(&mut self) -> Result<&mut [u32]> {
+        Ok(self.ranks.host_mut(self.owned.clone())?)
+    }
+
+    fn poison_buffers(&mut self) -> Result<()> {
+        self.probes.take(|_| ())?;
+        self.post.poison()
     }
 }

@@ -103,12 +103,17 @@ impl Engine for Sorter<'_> {
     }
 
     fn end(&mut self, report: &mut Report) -> Result<()> {
-        report.bytes_touched += (size_of_val(self.part.own()) + size_of_val(self.words()?)) as u64;
+        let sorted = self.sorted.host(..)?;
+        report.bytes_touched += (size_of_val(self.part.own()) + size_of_val(sorted)) as u64;
         Ok(())
     }
 
-    fn words(&mut self) -> Result<&[u32]> {
-        Ok(self.sorted.host(..)?)
+    fn words(&mut self) -> Result<&mut [u32]> {
+        Ok(self.sorted.host_mut(..)?)
+    }
+
+    fn poison_buffers(&mut self) -> Result<()> {
+        self.post.poison()
     }
 }
 
