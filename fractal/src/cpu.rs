@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use crate::{
     Image,
-    orbit::{Point, shade},
-    plane::{Plane, Real},
+    orbit::{Point, Real, shade},
+    plane::Plane,
 };
 
 /// Four of the widest vectors of `f32`, which hides the latency of a step.

@@ -8,11 +8,7 @@ use std::ops::Range;
 
 use copycost_common::{Array, Gpu, Memory, Result, Solver, Variant, WorkCounters};
 
-use crate::{
-    Image,
-    kernels::Painter,
-    plane::{Plane, Real},
-};
+use crate::{Image, kernels::Painter, orbit::Real, plane::Plane};
 
 /// A smaller strip is too short a launch to fill a card.
 const LEAST_STRIP_BYTES: usize = 4 << 20;

@@ -3,7 +3,35 @@
 //! The orbit of c is z₁ = c, zₖ₊₁ = zₖ² + c. Its escape time is the first k with |zₖ| > 2, or the
 //! depth if that comes sooner.
 
-use crate::plane::Real;
+use copycost_common::Pod;
+use num_traits::Float;
+
+/// `f32` or `f64`.
+pub trait Real: Float + Pod {
+    /// Its place in a kernel's list of entry points.
+    const ENTRY: usize;
+
+    /// Rounds to the nearest.
+    fn of(value: f64) -> Self;
+}
+
+impl Real for f32 {
+    const ENTRY: usize = 0;
+
+    #[inline(always)]
+    fn of(value: f64) -> Self {
+        value as f32
+    }
+}
+
+impl Real for f64 {
+    const ENTRY: usize = 1;
+
+    #[inline(always)]
+    fn of(value: f64) -> Self {
+        value
+    }
+}
 
 /// A complex number.
 #[derive(Clone, Copy)]

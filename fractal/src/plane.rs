@@ -1,36 +1,9 @@
 //! A scene in the arithmetic that draws it.
 
-use copycost_common::Pod;
-use num_traits::Float;
-
-use crate::{Scene, orbit::Point};
-
-/// `f32` or `f64`.
-pub trait Real: Float + Pod {
-    /// Its place in a kernel's list of entry points.
-    const ENTRY: usize;
-
-    /// Rounds to the nearest.
-    fn of(value: f64) -> Self;
-}
-
-impl Real for f32 {
-    const ENTRY: usize = 0;
-
-    #[inline(always)]
-    fn of(value: f64) -> Self {
-        value as f32
-    }
-}
-
-impl Real for f64 {
-    const ENTRY: usize = 1;
-
-    #[inline(always)]
-    fn of(value: f64) -> Self {
-        value
-    }
-}
+use crate::{
+    Scene,
+    orbit::{Point, Real},
+};
 
 /// Where each pixel lies. That depends on its row and column alone, so on no band or split.
 #[derive(Clone, Copy)]

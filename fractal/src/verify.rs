@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use crate::{
     Image,
-    orbit::{escape_time, shade},
-    plane::{Plane, Real},
+    orbit::{Real, escape_time, shade},
+    plane::Plane,
 };
 
 /// About a second of one core. An image that may take more steps is sampled, in every row.

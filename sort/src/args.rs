@@ -6,7 +6,13 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use copycost_common::WorkloadArgs;
 
-use crate::{Class, Sort, file::Format, keys::Keys, link::job, workload::MOST_RANKS};
+use crate::{
+    Class, Sort,
+    file::{self, Format},
+    keys::Keys,
+    link::launcher,
+    workload::MOST_RANKS,
+};
 
 /// NAS Integer Sort, or sorting a file of keys
 #[derive(clap::Args, Clone, Debug)]
@@ -35,7 +41,7 @@ impl WorkloadArgs for Args {
     type Workload = Sort;
 
     fn load(&self) -> Result<Sort> {
-        let job = job::present()?;
+        let job = launcher::present()?;
         if let (Some(job), Some(ranks)) = (job, self.ranks()) {
             let started = job.ranks();
             ensure!(
@@ -45,7 +51,8 @@ impl WorkloadArgs for Args {
         }
         let format = Format::choose(self.format, self.file.as_deref());
         let keys = match &self.file {
-            Some(path) => Keys::of_file(path, format)
+            Some(path) => file::read(path, format)
+                .and_then(|keys| Keys::of_user(path.display().to_string(), &keys))
                 .with_context(|| format!("cannot read {}", path.display()))?,
             None => Keys::of_class(self.class, job)?,
         };

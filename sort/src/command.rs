@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::{Args, link::job};
+use crate::{Args, link::launcher};
 
 /// `copycost sort`, with the flags that all workloads share.
 #[derive(clap::Args, Debug)]
@@ -16,6 +16,6 @@ pub struct Command {
 impl Command {
     /// Runs it. Under MPI a failure does not return, but ends every rank.
     pub fn run(&self) -> Result<()> {
-        job::join(|communicator| self.command.run_in(communicator))
+        launcher::join(|communicator| self.command.run_in(communicator))
     }
 }

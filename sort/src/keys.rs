@@ -2,7 +2,6 @@
 
 use std::{
     ops::{Range, RangeInclusive},
-    path::Path,
     sync::Arc,
 };
 
@@ -14,7 +13,6 @@ use crate::{
     Class,
     buckets::{Buckets, deal, sum},
     class::{PASSES, PROBES},
-    file::{self, Format},
     generator::{Edits, KEYS_PER_TASK, generate},
     link::job::Job,
 };
@@ -47,10 +45,6 @@ impl Keys {
             held: HostBuffer::new("keys", own.len(), |keys| generate(class, own.start, keys))?,
             first_held: own.start,
         })
-    }
-
-    pub fn of_file(path: &Path, format: Format) -> Result<Self> {
-        Self::of_user(path.display().to_string(), &file::read(path, format)?)
     }
 
     pub fn of_user(name: String, keys: &[u32]) -> Result<Self> {

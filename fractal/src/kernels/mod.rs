@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use copycost_common::{Gpu, Grid, Kernel, Memory, Result, Variant, ViewMut};
 
-use crate::plane::{Plane, Real};
+use crate::{orbit::Real, plane::Plane};
 
 static PTX: &str = include_str!("paint.ptx");
 static TEXTBOOK: [Kernel; 2] = [

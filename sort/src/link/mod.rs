@@ -1,6 +1,7 @@
 //! The collective calls, over threads or over MPI. Every rank makes the same calls in the same order.
 
 pub mod job;
+pub mod launcher;
 #[cfg(feature = "mpi")]
 mod mpi;
 pub mod threads;

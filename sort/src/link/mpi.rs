@@ -10,7 +10,7 @@ use mpi::{
     datatype::PartitionMut,
     ffi,
     topology::SimpleCommunicator,
-    traits::{AsRaw, Communicator, CommunicatorCollectives, Equivalence},
+    traits::{AsRaw, Communicator as _, CommunicatorCollectives, Equivalence},
 };
 
 use super::{Link, Parts, job::Job};
