@@ -131,7 +131,7 @@ fn every_run_pays_for_its_own_upload_and_a_simulated_one_has_no_time() {
 }
 
 #[test]
-fn standing_down_frees_everything_and_keeps_the_samples() {
+fn tearing_down_frees_everything_and_keeps_the_samples() {
     let (workload, devices) = (
         Scripted::answering(&[RIGHT]),
         Devices::simulated(1, "").unwrap(),

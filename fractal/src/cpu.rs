@@ -12,7 +12,7 @@ use crate::{
 
 /// Four of the widest vectors of `f32`, which hides the latency of a step.
 const LANES: usize = 64;
-/// Steps between the tuned variant's tests.
+/// A leap is so many steps of the tuned variant with no test for escape.
 const LEAP: u32 = 8;
 
 pub fn solver<'a, R: Real>(plane: Plane<R>, variant: Variant) -> Solver<'a, Image> {

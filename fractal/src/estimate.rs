@@ -39,7 +39,7 @@ pub fn on_device(scene: &Scene, variant: Variant, estimate: &mut Estimate) {
         });
 }
 
-/// Of all orbits, from a sample.
+/// The steps of all orbits, estimated from a sample.
 fn steps(scene: &Scene) -> f64 {
     let plane = Plane::<f64>::new(scene);
     let place = |index: usize, side: usize| (2 * index + 1) * side / (2 * SAMPLED_SIDE);

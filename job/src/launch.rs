@@ -65,8 +65,8 @@ impl Launch {
                 .with_context(|| format!("argument {number} of {kernel}"))
         };
         let (blocks, threads) = (
-            sides(&grid).context("its grid")?,
-            sides(&block).context("its block")?,
+            dimensions(&grid).context("its grid")?,
+            dimensions(&block).context("its block")?,
         );
         let thread_count = threads.into_iter().fold(1, u32::saturating_mul);
         ensure!(
@@ -132,15 +132,15 @@ fn one_or_many(value: &Value) -> &[Value] {
         .map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
-fn sides(value: &Value) -> Result<[u32; 3]> {
+fn dimensions(value: &Value) -> Result<[u32; 3]> {
     let given = one_or_many(value);
-    let side = |axis: usize| match given.get(axis) {
-        Some(side) => u32::try_from(side.as_integer()?)
+    let dimension = |axis: usize| match given.get(axis) {
+        Some(dimension) => u32::try_from(dimension.as_integer()?)
             .ok()
-            .filter(|&side| side > 0),
+            .filter(|&dimension| dimension > 0),
         None => Some(1),
     };
-    match [0, 1, 2].map(side) {
+    match [0, 1, 2].map(dimension) {
         [Some(x), Some(y), Some(z)] if (1..=3).contains(&given.len()) => Ok([x, y, z]),
         _ => bail!("{value} is not one to three positive whole numbers"),
     }

@@ -1,9 +1,10 @@
 //! Checks a run without repeating it.
 //!
-//! Orbits are chaotic, so a second run proves nothing by differing. Instead, each witness is moved
-//! again by its logged pulls, and must arrive at the run's result to the last bit. Those pulls must
-//! match direct sums in f64 at each step where all positions are known: the first, the last, and
-//! every step if every body is a witness. Other bodies need only be finite and keep their masses.
+//! Orbits are chaotic, so a second run proves nothing by differing. Instead, each sampled body is
+//! integrated again from its logged accelerations, and must arrive at the run's result to the last bit.
+//! Those accelerations must match direct sums in f64 at each step where all positions are known: the
+//! first, the last, and every step if every body is sampled. Other bodies need only be finite and keep
+//! their masses.
 
 use anyhow::{Result, ensure};
 use nalgebra::Vector3;
@@ -26,7 +27,7 @@ struct Source {
     mass: f64,
     position: Vector3<f64>,
     /// How far the run's own position can be from this one.
-    doubt: f64,
+    uncertainty: f64,
 }
 
 impl Source {
@@ -34,7 +35,7 @@ impl Source {
         Self {
             mass: mass_of(position),
             position: widen(position),
-            doubt: 0.0,
+            uncertainty: 0.0,
         }
     }
 
@@ -44,7 +45,7 @@ impl Source {
         Self {
             mass: body.mass,
             position,
-            doubt: R::EPSILON * (body.position.norm() + position.norm()),
+            uncertainty: R::EPSILON * (body.position.norm() + position.norm()),
         }
     }
 }
@@ -62,22 +63,22 @@ pub fn check<R: Real>(system: &System<R>, outcome: &Outcome) -> Result<()> {
         );
         ensure!(body.mass == mass_of(given), "body {number} changed mass");
     }
-    retrace_witnesses(system, outcome)
+    reintegrate(system, outcome)
 }
 
-fn retrace_witnesses<R: Real>(system: &System<R>, outcome: &Outcome) -> Result<()> {
-    let (leapfrog, witnesses) = (system.leapfrog, system.witnesses);
+fn reintegrate<R: Real>(system: &System<R>, outcome: &Outcome) -> Result<()> {
+    let (leapfrog, sampled) = (system.leapfrog, system.sampled);
     let drift = leapfrog.half_drift;
     let at_first_kick = |body: usize| plus(system.positions[body], drift, system.velocities[body]);
-    let bodies: Vec<_> = (0..witnesses.count).map(|w| witnesses.body(w)).collect();
+    let bodies: Vec<_> = (0..sampled.count).map(|w| sampled.body(w)).collect();
     let mut states: Vec<_> = bodies
         .iter()
         .map(|&body| (at_first_kick(body), system.velocities[body]))
         .collect();
 
     for step in 0..leapfrog.steps {
-        let logged = |witness: usize| outcome.log[witness * leapfrog.steps + step];
-        let sources: Option<Vec<_>> = if witnesses.are_all_bodies() {
+        let logged = |sample: usize| outcome.log[sample * leapfrog.steps + step];
+        let sources: Option<Vec<_>> = if sampled.are_all_bodies() {
             Some(states.iter().map(|(at, _)| Source::exactly(at)).collect())
         } else if step == 0 {
             let source = |body| Source::exactly(&at_first_kick(body));
@@ -89,24 +90,26 @@ fn retrace_witnesses<R: Real>(system: &System<R>, outcome: &Outcome) -> Result<(
             None
         };
         if let Some(sources) = sources {
-            let is_wrong = |&(witness, &body): &(usize, &usize)| {
-                !is_the_pull(logged(witness), body, &sources, leapfrog.softening_squared)
+            let is_wrong = |&(sample, &body): &(usize, &usize)| {
+                !matches_direct_sum(logged(sample), body, &sources, leapfrog.softening_squared)
             };
-            let share = (1 << 14) / sources.len();
-            let witnesses = bodies.par_iter().enumerate().with_min_len(share);
-            if let Some((_, &body)) = witnesses.find_first(is_wrong) {
+            let per_task = (1 << 14) / sources.len();
+            let checks = bodies.par_iter().enumerate().with_min_len(per_task);
+            if let Some((_, &body)) = checks.find_first(is_wrong) {
                 let underflows = underflows(&sources[body], &sources, leapfrog.softening_squared);
                 let (body, step) = (body + 1, step + 1);
                 ensure!(
                     !underflows,
-                    "a pull on body {body} in step {step} is too faint for the range of {}",
+                    "an acceleration of body {body} in step {step} is too small for the range of {}",
                     range_and_remedy::<R>()
                 );
-                anyhow::bail!("the pull on body {body} in step {step} is not the sum of its pairs");
+                anyhow::bail!(
+                    "the acceleration of body {body} in step {step} is not the sum of its pairs"
+                );
             }
         }
-        for (witness, (position, velocity)) in states.iter_mut().enumerate() {
-            *velocity = plus(*velocity, leapfrog.kick, narrow(logged(witness), 0.0));
+        for (sample, (position, velocity)) in states.iter_mut().enumerate() {
+            *velocity = plus(*velocity, leapfrog.kick, narrow(logged(sample), 0.0));
             *position = plus(*position, leapfrog.drift_after(step), *velocity);
         }
     }
@@ -115,7 +118,7 @@ fn retrace_witnesses<R: Real>(system: &System<R>, outcome: &Outcome) -> Result<(
         let found = outcome.bodies[body];
         ensure!(
             (found.position, found.velocity) == (widen(position), widen(velocity)),
-            "body {} is not where its pulls lead",
+            "body {} is not where its accelerations lead",
             body + 1
         );
     }
@@ -123,14 +126,14 @@ fn retrace_witnesses<R: Real>(system: &System<R>, outcome: &Outcome) -> Result<(
 }
 
 /// Whether `claim` is the direct sum, to within the most that rounding could explain.
-fn is_the_pull<R: Real>(
+fn matches_direct_sum<R: Real>(
     claim: Vector3<f64>,
     target: usize,
     sources: &[Source],
     softening_squared: R,
 ) -> bool {
     let own = &sources[target];
-    let (mut pull, mut sizes, mut doubt) = (Vector3::zeros(), 0.0, R::SMALLEST_NORMAL);
+    let (mut total, mut sizes, mut uncertainty) = (Vector3::zeros(), 0.0, R::SMALLEST_NORMAL);
     for tile in sources.chunks(TILE) {
         let mut sum = Vector3::zeros();
         for other in tile.iter().filter(|&other| !std::ptr::eq(other, own)) {
@@ -139,13 +142,13 @@ fn is_the_pull<R: Real>(
             let strength = other.mass / squared / squared.sqrt();
             sum += strength * gap;
             sizes += strength * gap.amax();
-            doubt += 2.0 * strength * (own.doubt + other.doubt);
+            uncertainty += 2.0 * strength * (own.uncertainty + other.uncertainty);
         }
-        pull += sum;
+        total += sum;
     }
     let additions = sources.len().min(LONGEST_SUM) + sources.len().div_ceil(TILE);
-    let allowed = (additions + ROUNDINGS_PER_PAIR) as f64 * R::EPSILON * sizes + doubt;
-    (claim - pull).iter().all(|error| error.abs() <= allowed)
+    let allowed = (additions + ROUNDINGS_PER_PAIR) as f64 * R::EPSILON * sizes + uncertainty;
+    (claim - total).iter().all(|error| error.abs() <= allowed)
 }
 
 /// Whether some pair's arithmetic passes through a number too small to keep its digits.
@@ -198,17 +201,19 @@ mod tests {
     }
 
     #[test]
-    fn a_witness_must_arrive_exactly() {
+    fn a_sampled_body_must_arrive_exactly() {
         let astray = complaint(600, |run| run.bodies[599].velocity.x *= 1.000_000_2);
-        assert_eq!(astray, "body 600 is not where its pulls lead");
+        assert_eq!(astray, "body 600 is not where its accelerations lead");
     }
 
     #[test]
-    fn a_pull_that_is_a_thousandth_out_is_found() {
+    fn an_acceleration_that_is_a_thousandth_out_is_found() {
         for (count, step, body) in [(600, 1, 3), (600, 3, 3), (200, 2, 1)] {
             assert_eq!(
                 complaint(count, |run| run.log[step - 1] *= 1.001),
-                format!("the pull on body {body} in step {step} is not the sum of its pairs")
+                format!(
+                    "the acceleration of body {body} in step {step} is not the sum of its pairs"
+                )
             );
         }
         assert!(complaint(600, |run| run.log[0].x = f64::NAN).contains("step 1"));

@@ -3,7 +3,7 @@
 use copycost_common::{Estimate, InPlace, Variant};
 
 use crate::{
-    kernels::tuned::Groups,
+    kernels::tuned::Tiling,
     real::{Quad, Real, TILE},
     system::System,
 };
@@ -28,7 +28,7 @@ pub fn on_device<R: Real>(system: &System<R>, variant: Variant, estimate: &mut E
         .output(log)
         .kernel("step", steps);
     if variant == Variant::Textbook {
-        // A block meets every body, so takes as long however few blocks there are.
+        // A block reads every body, so takes as long however few blocks there are.
         let blocks = (bodies / TILE as f64).ceil();
         estimate
             .launches(1.0 + 2.0 * steps, 1.0)
@@ -40,9 +40,9 @@ pub fn on_device<R: Real>(system: &System<R>, variant: Variant, estimate: &mut E
             .stalls("tile", steps * blocks)
             .overlapped(|link| link.reads(InPlace::streaming(steps * (blocks + 3.0) * array)));
     } else {
-        let groups = Groups::new::<R>(system.count(), multiprocessors as u64);
-        let waves = (groups.meetings() as f64 / multiprocessors).ceil();
-        let unit = if groups.size > TILE {
+        let tiling = Tiling::new::<R>(system.count(), multiprocessors as u64);
+        let waves = (tiling.pairs() as f64 / multiprocessors).ceil();
+        let unit = if tiling.size > TILE {
             "pair of large groups"
         } else {
             "pair of small groups"
@@ -52,7 +52,7 @@ pub fn on_device<R: Real>(system: &System<R>, variant: Variant, estimate: &mut E
             .kernel("move", steps * bodies)
             .kernel(
                 unit,
-                steps * waves * multiprocessors * groups.size.pow(2) as f64,
+                steps * waves * multiprocessors * tiling.size.pow(2) as f64,
             );
     }
 }

@@ -1,6 +1,6 @@
 //! The integrator: drift half a step, kick a whole one, drift half.
 //!
-//! One step's last drift and the next one's first are taken as one, and each step sums the pulls once.
+//! One step's last drift and the next one's first are taken as one, and each step sums the accelerations once.
 
 use anyhow::{Result, ensure};
 
@@ -64,7 +64,7 @@ impl Settings {
 pub struct Leapfrog<R> {
     pub steps: usize,
     pub softening_squared: R,
-    /// What a pull adds to a velocity: G × dt.
+    /// What an acceleration adds to a velocity: G × dt.
     pub kick: R,
     pub half_drift: R,
 }

@@ -1,9 +1,10 @@
 //! Softened gravity between all pairs of bodies, by leapfrog, over every memory backend.
 //!
 //! `textbook` and `tuned` are the GPU algorithms, each written once; `cpu` has their plain Rust
-//! counterparts; `certificate` checks any of them from a log of some bodies' pulls.
+//! counterparts; `certificate` checks any of them from a log of sampled bodies' accelerations.
 //!
-//! A body's *pull* is its acceleration with G = 1. It is the *target*, and all bodies are its *sources*.
+//! Accelerations are computed with G = 1, and the kick scales them. The body that is accelerated is the
+//! *target*, and all bodies are its *sources*.
 
 mod args;
 mod body;
@@ -17,11 +18,11 @@ mod leapfrog;
 mod plummer;
 mod real;
 mod report;
+mod sampled;
 mod shard;
 mod system;
 mod textbook;
 mod tuned;
-mod witnesses;
 mod workload;
 
 pub use args::Args;

@@ -5,7 +5,7 @@ use std::fmt;
 use copycost_common::Pod;
 use nalgebra::{RealField, Vector3};
 
-/// Pulls are summed by the tile, and then the tiles, which keeps rounding errors from piling up.
+/// Accelerations are summed by the tile, and then the tiles, which keeps rounding errors from piling up.
 pub const TILE: usize = 256;
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug, Default, PartialEq)]
@@ -82,7 +82,7 @@ macro_rules! real {
 real!(f32, F32, 3, 0x5f37_5a86_u32);
 real!(f64, F64, 4, 0x5fe6_eb50_c7b5_37a9_u64);
 
-/// A position and its mass, or a velocity or a pull and a zero.
+/// A position and its mass, or a velocity or an acceleration and a zero.
 pub type Quad<R> = [R; 4];
 
 pub fn narrow<R: Real>(vector: Vector3<f64>, mass: f64) -> Quad<R> {

@@ -4,12 +4,12 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use crate::{conserved::energy_drift, leapfrog::Settings, witnesses::Witnesses};
+use crate::{conserved::energy_drift, leapfrog::Settings, sampled::SampledBodies};
 
 pub struct Report {
     pub bodies: usize,
     pub settings: Settings,
-    pub witnesses: Witnesses,
+    pub sampled: SampledBodies,
     /// Before the first step and after the last.
     pub energies: Option<(f64, f64)>,
     pub momentum_drift: f64,
@@ -30,7 +30,7 @@ impl Report {
             "final_energy": energies.map(|(_, after)| after),
             "energy_drift": energies.map(|(before, after)| energy_drift(before, after)),
             "momentum_drift": self.momentum_drift,
-            "bodies_checked": self.witnesses.count,
+            "bodies_checked": self.sampled.count,
         })
     }
 
@@ -54,13 +54,13 @@ impl fmt::Display for Report {
             writeln!(f, "energy   {before:.6e} to {after:.6e}; drift {drift:.1e}")?;
         }
         writeln!(f, "momentum drift {:.1e}", self.momentum_drift)?;
-        if self.witnesses.are_all_bodies() {
+        if self.sampled.are_all_bodies() {
             write!(f, "checked  every body, at every step")
         } else {
-            let sample = self.witnesses.count;
+            let sample = self.sampled.count;
             write!(
                 f,
-                "checked  a sample of {sample}: their paths, and their pulls at the first and last steps"
+                "checked  a sample of {sample}: their paths, and their accelerations at the first and last steps"
             )
         }
     }

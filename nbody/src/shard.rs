@@ -1,4 +1,4 @@
-//! What both GPU variants have: the input, each device's share of it, and the arrays of the result.
+//! What both GPU variants share: the input, each device's share of it, and the arrays of the result.
 
 use std::ops::Range;
 
@@ -15,8 +15,8 @@ use crate::{
 pub struct Shard<R> {
     pub gpu: Gpu,
     pub bodies: Range<usize>,
-    /// Rows with a partial pull for each of its bodies.
-    pub pulls: Scratch<Quad<R>>,
+    /// Rows of partial sums, which add up to the acceleration of each of its bodies.
+    pub accelerations: Scratch<Quad<R>>,
     leapfrog: Leapfrog<R>,
     logging: Logging,
     /// Its part of the whole log, which may be empty.
@@ -27,17 +27,17 @@ impl<R: Real> Shard<R> {
     /// One for each device that has a share.
     pub fn all(system: &System<R>, memory: &Memory, rows: usize) -> Result<Vec<Self>> {
         kernels::load::<R>(memory)?;
-        let (leapfrog, witnesses) = (system.leapfrog, system.witnesses);
+        let (leapfrog, sampled) = (system.leapfrog, system.sampled);
         let shard = |(gpu, bodies): (&Gpu, Range<usize>)| {
-            let own = witnesses.among(&bodies);
+            let own = sampled.among(&bodies);
             let log_entries = own.start * leapfrog.steps..own.end * leapfrog.steps;
             Ok(Self {
                 gpu: gpu.clone(),
-                pulls: memory.scratch("pulls", gpu, rows * bodies.len())?,
+                accelerations: memory.scratch("pulls", gpu, rows * bodies.len())?,
                 leapfrog,
                 logging: Logging {
-                    first_witness: witnesses.body(own.start) - bodies.start,
-                    stride: witnesses.stride,
+                    first_sample: sampled.body(own.start) - bodies.start,
+                    stride: sampled.stride,
                 },
                 log_entries,
                 bodies,
@@ -53,7 +53,7 @@ impl<R: Real> Shard<R> {
     }
 
     /// Fills `motion` from the input, drifted to the first kick.
-    pub fn start(&self, given: &mut Given<R>, motion: Motion<R>) -> Result<()> {
+    pub fn start(&self, given: &mut Inputs<R>, motion: Motion<R>) -> Result<()> {
         kernels::start(
             &self.gpu,
             given.positions.read(&self.gpu, self.bodies.clone())?,
@@ -63,13 +63,14 @@ impl<R: Real> Shard<R> {
         )
     }
 
-    /// Kicks its bodies by their pulls, and drifts them.
+    /// Kicks its bodies by their accelerations, and drifts them.
     pub fn advance(&self, motion: Motion<R>, log: ViewMut<Quad<R>>, step: usize) -> Result<()> {
-        let (pulls, log) = (self.pulls.read(), (log, self.logging));
-        kernels::advance(&self.gpu, pulls, motion, log, &self.leapfrog, step)
+        let (accelerations, log) = (self.accelerations.read(), (log, self.logging));
+        kernels::advance(&self.gpu, accelerations, motion, log, &self.leapfrog, step)
     }
 
-    pub fn hand_in_log(&self, log: &Scratch<Quad<R>>, results: &mut Results<R>) -> Result<()> {
+    /// Copies its part of the log from scratch to the results.
+    pub fn publish_log(&self, log: &Scratch<Quad<R>>, results: &mut Results<R>) -> Result<()> {
         if self.log_entries.is_empty() {
             return Ok(());
         }
@@ -79,12 +80,12 @@ impl<R: Real> Shard<R> {
 }
 
 /// The input. A device reads only its own bodies from it.
-pub struct Given<R> {
+pub struct Inputs<R> {
     positions: Input<Quad<R>>,
     velocities: Input<Quad<R>>,
 }
 
-impl<R: Real> Given<R> {
+impl<R: Real> Inputs<R> {
     pub fn new(system: &System<R>, memory: &Memory) -> Result<Self> {
         let shares = memory.shares(system.count());
         Ok(Self {

@@ -8,7 +8,7 @@ use crate::{
     body::Body,
     leapfrog::{Leapfrog, Settings},
     real::{Precision, Quad, Real, mass_of, narrow, widen},
-    witnesses::Witnesses,
+    sampled::SampledBodies,
 };
 
 /// The bodies before the first step, in the precision of the run.
@@ -16,7 +16,7 @@ pub struct System<R> {
     pub positions: HostBuffer<Quad<R>>,
     pub velocities: HostBuffer<Quad<R>>,
     pub leapfrog: Leapfrog<R>,
-    pub witnesses: Witnesses,
+    pub sampled: SampledBodies,
 }
 
 impl<R: Real> System<R> {
@@ -34,7 +34,7 @@ impl<R: Real> System<R> {
             positions: buffer("given positions", |body| narrow(body.position, body.mass))?,
             velocities: buffer("given velocities", |body| narrow(body.velocity, 0.0))?,
             leapfrog,
-            witnesses: Witnesses::new(bodies.len(), leapfrog.steps),
+            sampled: SampledBodies::new(bodies.len(), leapfrog.steps),
         })
     }
 
@@ -43,7 +43,7 @@ impl<R: Real> System<R> {
     }
 
     pub fn log_length(&self) -> usize {
-        self.witnesses.count * self.leapfrog.steps
+        self.sampled.count * self.leapfrog.steps
     }
 
     pub fn bodies(&self) -> Vec<Body> {
@@ -90,7 +90,7 @@ pub fn range_and_remedy<R: Real>() -> &'static str {
 #[derive(Clone, PartialEq)]
 pub struct Outcome {
     pub(crate) bodies: Vec<Body>,
-    /// For each witness in turn, its pull at each step.
+    /// For each sampled body in turn, its acceleration at each step.
     pub(crate) log: Vec<Vector3<f64>>,
 }
 

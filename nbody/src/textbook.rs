@@ -10,13 +10,13 @@ use copycost_common::{Memory, Result, WorkCounters};
 use crate::{
     kernels::{leapfrog::Motion, textbook as kernels},
     real::{Quad, Real, TILE},
-    shard::{Given, Results, Shard},
+    shard::{Inputs, Results, Shard},
     system::System,
 };
 
 pub struct Textbook<'a, R> {
     system: &'a System<R>,
-    given: Given<R>,
+    given: Inputs<R>,
     shards: Vec<Shard<R>>,
     pub results: Results<R>,
 }
@@ -26,7 +26,7 @@ impl<'a, R: Real> Textbook<'a, R> {
         kernels::load::<R>(memory)?;
         Ok(Self {
             system,
-            given: Given::new(system, memory)?,
+            given: Inputs::new(system, memory)?,
             shards: Shard::all(system, memory, 1)?,
             results: Results::new(system, memory)?,
         })
@@ -49,9 +49,15 @@ impl<'a, R: Real> Textbook<'a, R> {
                 results.positions.read(&shard.gpu, ..)?;
             }
             for shard in &mut self.shards {
-                let (gpu, pulls) = (&shard.gpu, shard.pulls.write());
+                let (gpu, accelerations) = (&shard.gpu, shard.accelerations.write());
                 let (positions, first) = (results.positions.read(gpu, ..)?, shard.bodies.start);
-                kernels::pull(gpu, positions, first, pulls, leapfrog.softening_squared)?;
+                kernels::accelerate(
+                    gpu,
+                    positions,
+                    first,
+                    accelerations,
+                    leapfrog.softening_squared,
+                )?;
             }
             for shard in &self.shards {
                 let (gpu, own) = (&shard.gpu, &shard.bodies);
@@ -66,18 +72,18 @@ impl<'a, R: Real> Textbook<'a, R> {
             }
         }
         results.bring_to_host()?;
-        Ok(self.effort())
+        Ok(self.work_counters())
     }
 
-    fn effort(&self) -> WorkCounters {
+    fn work_counters(&self) -> WorkCounters {
         let (bodies, steps) = (self.system.count(), self.system.leapfrog.steps);
         let blocks = |shard: &Shard<R>| shard.bodies.len().div_ceil(TILE);
         let blocks: usize = self.shards.iter().map(blocks).sum();
-        // A move reads and writes a position and a velocity. A pull reads its target and all sources.
-        let (moving, pulling) = (4 * bodies, bodies + blocks * bodies);
+        // Integrating reads and writes a position and a velocity. A block reads its targets and all sources.
+        let (integrating, summing) = (4 * bodies, bodies + blocks * bodies);
         // An entry of the log travels alone, so takes a whole sector.
         let logging = self.system.log_length() * (32 / size_of::<Quad<R>>());
-        let quads = moving + steps * (pulling + moving) + logging;
+        let quads = integrating + steps * (summing + integrating) + logging;
         let bytes = (quads as u64).saturating_mul(size_of::<Quad<R>>() as u64);
         WorkCounters::new(steps as u64, bytes)
     }

@@ -1,49 +1,50 @@
-//! Each pair is worked out once, for both its ends (Newton's third law), in thousands of short blocks.
+//! Each pair is worked out once, for both its bodies (Newton's third law), in thousands of short blocks.
 //!
 //! A device takes a share of the pairs and moves a share of the bodies. It works on a copy of all
 //! positions in its own memory, whatever the backend, so only the exchange crosses a link: in each
-//! step, it sends its part of each pull to the body's owner, and its new positions to all.
+//! step, it sends its partial sum of each acceleration to the body's owner, and its new positions to all.
 
 use copycost_common::{Array, Memory, Result, Scratch, TRANSFER, ViewMut, WorkCounters, poison};
 
 use crate::{
     kernels::{
         leapfrog::Motion,
-        tuned::{Groups, Meetings},
+        tuned::{TilePairs, Tiling},
     },
     real::{Quad, Real},
-    shard::{Given, Results, Shard},
+    shard::{Inputs, Results, Shard},
     system::{Outcome, System},
 };
 
 pub struct Tuned<'a, R> {
     system: &'a System<R>,
-    given: Given<R>,
+    given: Inputs<R>,
     shards: Vec<(Shard<R>, Working<R>)>,
-    /// Each device's part of the pull on every body, if there are several devices.
-    parts: Vec<Parts<R>>,
+    /// Each device's partial sum for every body, if there are several devices.
+    parts: Vec<PartialSums<R>>,
     results: Results<R>,
 }
 
 /// What a device keeps from step to step.
 struct Working<R> {
-    meetings: Meetings<R>,
-    /// Of all bodies.
+    tile_pairs: TilePairs<R>,
+    /// The positions of all bodies.
     positions: Scratch<Quad<R>>,
-    /// Of its own.
+    /// The velocities of its own bodies, which start at `first`.
     velocities: Scratch<Quad<R>>,
     first: usize,
     log: Scratch<Quad<R>>,
 }
 
-struct Parts<R> {
+struct PartialSums<R> {
     working: Scratch<Quad<R>>,
     published: Array<Quad<R>>,
 }
 
 impl<R: Real> Working<R> {
-    fn pull(&mut self, totals: &mut Scratch<Quad<R>>, softening_squared: R) -> Result<()> {
-        (self.meetings).hold(&self.positions, totals, softening_squared)
+    fn accelerate(&mut self, totals: &mut Scratch<Quad<R>>, softening_squared: R) -> Result<()> {
+        self.tile_pairs
+            .accumulate(&self.positions, totals, softening_squared)
     }
 
     fn motion_and_log(&mut self) -> (Motion<'_, R>, ViewMut<'_, Quad<R>>) {
@@ -60,11 +61,11 @@ impl<'a, R: Real> Tuned<'a, R> {
     pub fn new(system: &'a System<R>, memory: &Memory) -> Result<Self> {
         let bodies = system.count();
         memory.load(&TRANSFER)?;
-        let groups = Groups::load::<R>(bodies, memory)?;
+        let tiling = Tiling::load::<R>(bodies, memory)?;
         let devices = memory.busy_shares(bodies).count();
         let shards = Shard::all(system, memory, devices)?;
         let parts = |shard: &Shard<R>| {
-            Ok(Parts {
+            Ok(PartialSums {
                 working: memory.scratch("working parts of pulls", &shard.gpu, bodies)?,
                 published: memory.array("parts of pulls", bodies)?,
             })
@@ -72,7 +73,7 @@ impl<'a, R: Real> Tuned<'a, R> {
         let with_working = |shard: Shard<R>| {
             let (gpu, own) = (&shard.gpu, &shard.bodies);
             let working = Working {
-                meetings: Meetings::new(gpu, groups, own, memory)?,
+                tile_pairs: TilePairs::new(gpu, tiling, own, memory)?,
                 positions: memory.scratch("working positions", gpu, bodies)?,
                 velocities: memory.scratch("working velocities", gpu, own.len())?,
                 first: own.start,
@@ -88,7 +89,7 @@ impl<'a, R: Real> Tuned<'a, R> {
                 .into_iter()
                 .map(with_working)
                 .collect::<Result<_>>()?,
-            given: Given::new(system, memory)?,
+            given: Inputs::new(system, memory)?,
             results: Results::new(system, memory)?,
         })
     }
@@ -100,7 +101,7 @@ impl<'a, R: Real> Tuned<'a, R> {
         }
         for step in 0..leapfrog.steps {
             if let [(shard, working)] = &mut self.shards[..] {
-                working.pull(&mut shard.pulls, leapfrog.softening_squared)?;
+                working.accelerate(&mut shard.accelerations, leapfrog.softening_squared)?;
             } else {
                 self.publish_positions()?;
                 self.collect_positions()?;
@@ -117,10 +118,10 @@ impl<'a, R: Real> Tuned<'a, R> {
             let (gpu, own) = (&shard.gpu, shard.bodies.clone());
             let velocities = self.results.velocities.overwrite(gpu, own)?;
             gpu.transfer(working.velocities.read(), velocities)?;
-            shard.hand_in_log(&working.log, &mut self.results)?;
+            shard.publish_log(&working.log, &mut self.results)?;
         }
         self.results.bring_to_host()?;
-        Ok(self.effort())
+        Ok(self.work_counters())
     }
 
     /// Also poisons the exchanged sums, which are right again in a repeated run of one step.
@@ -153,7 +154,7 @@ impl<'a, R: Real> Tuned<'a, R> {
 
     fn publish_parts(&mut self) -> Result<()> {
         for ((shard, working), parts) in self.shards.iter_mut().zip(&mut self.parts) {
-            working.pull(&mut parts.working, self.system.leapfrog.softening_squared)?;
+            working.accelerate(&mut parts.working, self.system.leapfrog.softening_squared)?;
             for bodies in shard.others(self.system.count()) {
                 let published = parts.published.overwrite(&shard.gpu, bodies.clone())?;
                 shard
@@ -164,7 +165,7 @@ impl<'a, R: Real> Tuned<'a, R> {
         Ok(())
     }
 
-    /// Gives each shard a row of pulls from each device.
+    /// Gives each shard a row of partial sums from each device.
     fn collect_parts(&mut self) -> Result<()> {
         for (owner, (shard, _)) in self.shards.iter_mut().enumerate() {
             let (gpu, own) = (&shard.gpu, &shard.bodies);
@@ -175,7 +176,7 @@ impl<'a, R: Real> Tuned<'a, R> {
                     parts.published.read(gpu, own.clone())?
                 };
                 let to = shard
-                    .pulls
+                    .accelerations
                     .write_part(row * own.len()..(row + 1) * own.len());
                 gpu.transfer(from, to)?;
             }
@@ -183,9 +184,9 @@ impl<'a, R: Real> Tuned<'a, R> {
         Ok(())
     }
 
-    fn effort(&self) -> WorkCounters {
+    fn work_counters(&self) -> WorkCounters {
         let (bodies, steps) = (self.system.count(), self.system.leapfrog.steps);
-        // Each device writes or reads each position. All but a body's owner write a pull, which it reads.
+        // Each device writes or reads each position. All but a body's owner write a partial sum, which it reads.
         let exchange = match self.shards.len() {
             1 => 0,
             devices => (devices + 2 * (devices - 1)) * bodies,

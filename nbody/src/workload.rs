@@ -11,10 +11,10 @@ use crate::{
     leapfrog::Settings,
     real::{Precision, Real},
     report::Report,
+    sampled::SampledBodies,
     system::{Outcome, System},
     textbook::Textbook,
     tuned::Tuned,
-    witnesses::Witnesses,
 };
 
 /// Bodies, and the steps to take with them.
@@ -67,7 +67,7 @@ impl NBody {
         Report {
             bodies: after.len(),
             settings: self.settings,
-            witnesses: self.system.witnesses(),
+            sampled: self.system.sampled(),
             energies,
             momentum_drift: conserved::momentum_drift(&before, after),
         }
@@ -121,7 +121,7 @@ impl Workload for NBody {
 /// A system of either precision.
 trait Movable {
     fn bodies(&self) -> Vec<Body>;
-    fn witnesses(&self) -> Witnesses;
+    fn sampled(&self) -> SampledBodies;
     fn on_cpu(&self, variant: Variant) -> Solver<'_, Outcome>;
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Outcome>>;
     fn estimate_on_cpu(&self, estimate: &mut Estimate);
@@ -142,8 +142,8 @@ impl<R: Real> Movable for System<R> {
         crate::estimate::on_device(self, variant, estimate);
     }
 
-    fn witnesses(&self) -> Witnesses {
-        self.witnesses
+    fn sampled(&self) -> SampledBodies {
+        self.sampled
     }
 
     fn on_cpu(&self, variant: Variant) -> Solver<'_, Outcome> {

@@ -61,7 +61,7 @@ impl Launch {
     }
 
     pub(crate) fn check(&self, program: &Program, multiprocessors: u32) -> Result<()> {
-        check_sides("grid", self.blocks, MAX_GRID)?;
+        check_dimensions("grid", self.blocks, MAX_GRID)?;
         self.check_block(program)?;
         let blocks = self.block_count();
         let resident = self.resident_blocks(program, multiprocessors);
@@ -78,7 +78,7 @@ impl Launch {
     }
 
     fn check_block(&self, program: &Program) -> Result<()> {
-        check_sides("block", self.threads, MAX_BLOCK)?;
+        check_dimensions("block", self.threads, MAX_BLOCK)?;
         let threads = self.threads_per_block();
         let limit = program.max_threads.min(MAX_THREADS_PER_BLOCK);
         if threads > limit {
@@ -98,15 +98,15 @@ impl Launch {
     }
 }
 
-fn volume(sides: [u32; 3]) -> u64 {
-    sides.into_iter().map(u64::from).product()
+fn volume(dimensions: [u32; 3]) -> u64 {
+    dimensions.into_iter().map(u64::from).product()
 }
 
-fn check_sides(what: &str, sides: [u32; 3], limits: [u32; 3]) -> Result<()> {
-    if (0..3).any(|axis| !(1..=limits[axis]).contains(&sides[axis])) {
+fn check_dimensions(what: &str, dimensions: [u32; 3], limits: [u32; 3]) -> Result<()> {
+    if (0..3).any(|axis| !(1..=limits[axis]).contains(&dimensions[axis])) {
         bail!(
             INVALID_VALUE,
-            "a {what} of {sides:?}, but its sides must be from 1 to {limits:?}"
+            "a {what} of {dimensions:?}, but its dimensions must be from 1 to {limits:?}"
         );
     }
     Ok(())

@@ -8,9 +8,9 @@ use copycost_common::WorkloadArgs;
 
 use crate::{
     Class, Sort,
+    collectives::launcher,
     file::{self, Format},
     keys::Keys,
-    link::launcher,
     workload::MOST_RANKS,
 };
 

@@ -42,17 +42,17 @@ impl Buckets {
 }
 
 /// Gives each rank the next buckets, until the keys so far reach the end of its share.
-pub fn deal(totals: &[u32], shares: &[Range<usize>]) -> Vec<Range<usize>> {
-    let (mut next, mut dealt) = (0, 0);
-    let hand = |(rank, share): (usize, &Range<usize>)| {
+pub fn assign(totals: &[u32], shares: &[Range<usize>]) -> Vec<Range<usize>> {
+    let (mut next, mut assigned) = (0, 0);
+    let owned = |(rank, share): (usize, &Range<usize>)| {
         let (first, is_last) = (next, rank + 1 == shares.len());
-        while next < totals.len() && (dealt < share.end || is_last) {
-            dealt += totals[next] as usize;
+        while next < totals.len() && (assigned < share.end || is_last) {
+            assigned += totals[next] as usize;
             next += 1;
         }
         first..next
     };
-    shares.iter().enumerate().map(hand).collect()
+    shares.iter().enumerate().map(owned).collect()
 }
 
 /// The keys in some buckets.
@@ -84,8 +84,8 @@ mod tests {
     #[test]
     fn a_full_bucket_can_leave_a_rank_with_none() {
         let shares = [0..3, 3..6, 6..9];
-        assert_eq!(deal(&[2, 2, 2, 3, 0], &shares), [0..2, 2..3, 3..5]);
-        assert_eq!(deal(&[0, 8, 1], &shares), [0..2, 2..2, 2..3]);
+        assert_eq!(assign(&[2, 2, 2, 3, 0], &shares), [0..2, 2..3, 3..5]);
+        assert_eq!(assign(&[0, 8, 1], &shares), [0..2, 2..2, 2..3]);
     }
 
     #[test]

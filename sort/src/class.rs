@@ -24,7 +24,7 @@ pub enum Class {
     D,
 }
 
-/// A key whose rank is known. In pass `p` that is `rank + step × (p − lag)`.
+/// A test key of NPB's partial verification, whose rank is known. In pass `p` that is `rank + step × (p − lag)`.
 pub(crate) struct Probe {
     pub index: usize,
     rank: i64,

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::{Args, link::launcher};
+use crate::{Args, collectives::launcher};
 
 /// `copycost sort`, with the flags that all workloads share.
 #[derive(clap::Args, Debug)]

@@ -14,7 +14,7 @@ const DRAWS_PER_KEY: u32 = 4;
 /// Enough that skipping ahead to them costs nothing.
 pub const KEYS_PER_TASK: usize = 1 << 14;
 
-/// Writes the keys from index `first` on. Each is the mean of four draws, so they form a bell.
+/// Writes the keys from index `first` on. Each is the mean of four draws, so their density is bell-shaped.
 pub fn generate(class: Class, first: usize, keys: &mut [u32]) {
     let shift = DRAW_BITS + DRAWS_PER_KEY.ilog2() - class.key_bits();
     let fill = |(task, keys): (usize, &mut [u32])| {

@@ -11,10 +11,10 @@ use rayon::prelude::*;
 
 use crate::{
     Class,
-    buckets::{Buckets, deal, sum},
+    buckets::{Buckets, assign, sum},
     class::{PASSES, PROBES},
+    collectives::job::Job,
     generator::{Edits, KEYS_PER_TASK, generate},
-    link::job::Job,
 };
 
 /// Counts of keys, and a tile more, fit in 32 bits.
@@ -68,13 +68,13 @@ impl Keys {
         self.class.map_or(1, |_| PASSES)
     }
 
-    /// The most keys that each rank can be dealt, by which its arrays are sized.
-    pub fn rooms(&self, buckets: Buckets, shares: &[Range<usize>]) -> Vec<usize> {
+    /// The most keys that each rank can come to own, by which its arrays are sized.
+    pub fn capacities(&self, buckets: Buckets, shares: &[Range<usize>]) -> Vec<usize> {
         if shares.len() == 1 {
             return vec![self.total];
         }
         if self.class.is_some() {
-            // A rank passes its share by less than a bucket, and the bell peaks at 8/3 of its mean.
+            // A rank passes its share by less than a bucket, and the keys' density peaks at 8/3 of its mean.
             let fullest = 3 * self.total / buckets.count();
             return shares.iter().map(|share| share.len() + fullest).collect();
         }
@@ -86,8 +86,8 @@ impl Keys {
         };
         let add = |a: Vec<u32>, b: Vec<u32>| a.iter().zip(b).map(|(a, b)| a + b).collect();
         let totals = (self.held.par_chunks(KEYS_PER_TASK).map(count)).reduce(none, add);
-        let hands = deal(&totals, shares).into_iter();
-        hands.map(|hand| sum(&totals[hand])).collect()
+        let owned_by = assign(&totals, shares).into_iter();
+        owned_by.map(|owned| sum(&totals[owned])).collect()
     }
 }
 
@@ -98,7 +98,7 @@ pub fn even_shares(total: usize, ranks: usize) -> Vec<Range<usize>> {
         .collect()
 }
 
-/// One rank's place in the work.
+/// One rank, and its share of the keys.
 #[derive(Clone)]
 pub struct Part<'a> {
     pub keys: &'a Keys,

@@ -4,7 +4,7 @@
 //! (stage 1), agrees with the others on who owns which buckets (stage 2), sends each owner its keys,
 //! and ranks or sorts those that it is sent (stage 3).
 //!
-//! `textbook` and `tuned` each give a rank its `Engine`. `rank` drives one, over a `Link` that is
+//! `textbook` and `tuned` each give a rank its `Engine`. `rank` drives one, with `Collectives` over
 //! either threads or MPI.
 
 mod answer;
@@ -12,12 +12,12 @@ mod args;
 mod buckets;
 mod class;
 mod clock;
+mod collectives;
 mod command;
 mod estimate;
 mod file;
 mod generator;
 mod keys;
-mod link;
 mod rank;
 mod report;
 mod textbook;

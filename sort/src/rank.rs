@@ -1,4 +1,4 @@
-//! A run: what each rank does in it, whatever its engine and its link.
+//! A run: what each rank does in it, whatever its engine, and on threads or under MPI.
 
 use std::ops::Range;
 
@@ -10,10 +10,10 @@ use crate::{
     answer::Answer,
     class::{PASSES, PROBES},
     clock::{Clock, Laps, slowest},
-    link::{Link, job::Job, threads},
+    collectives::{Collectives, job::Job, threads},
 };
 
-/// One rank's way of taking passes.
+/// One rank's implementation of a pass: a variant, on a device or on the CPU.
 pub trait Engine: Send {
     /// What precedes the benchmark's clock.
     fn begin(&mut self) -> Result<()> {
@@ -24,7 +24,7 @@ pub trait Engine: Send {
     fn pass(
         &mut self,
         pass: usize,
-        link: &dyn Link,
+        comm: &dyn Collectives,
         clock: &mut Clock,
         report: &mut Report,
     ) -> Result<()>;
@@ -82,14 +82,14 @@ pub fn solver<'a, E: Engine + 'a>(
     let run = move |(engines, reports): &mut (Vec<E>, Vec<Report>)| {
         *reports = match job {
             Some(job) => run(&mut engines[0], passes, job)?,
-            None => threads::run(engines, |engine, link| run(engine, passes, link))?,
+            None => threads::run(engines, |engine, comm| run(engine, passes, comm))?,
         };
         let sum = |of: fn(&Report) -> u64| reports.iter().map(of).sum();
-        let mut effort = WorkCounters::new(passes as u64, sum(|report| report.bytes_touched))
+        let mut counters = WorkCounters::new(passes as u64, sum(|report| report.bytes_touched))
             .exchanging(sum(|report| report.bytes_exchanged));
         let laps: Vec<_> = reports.iter().map(|report| report.laps).collect();
-        effort.timers = Some(slowest(&laps));
-        Ok(effort)
+        counters.timers = Some(slowest(&laps));
+        Ok(counters)
     };
     let take = |(engines, reports): &mut (Vec<E>, Vec<Report>)| {
         let mut words = Vec::new();
@@ -114,17 +114,17 @@ pub fn solver<'a, E: Engine + 'a>(
 }
 
 /// Returns every rank's report.
-fn run(engine: &mut impl Engine, passes: usize, link: &dyn Link) -> Result<Vec<Report>> {
+fn run(engine: &mut impl Engine, passes: usize, comm: &dyn Collectives) -> Result<Vec<Report>> {
     let mut report = Report::zeroed();
     engine.begin()?;
-    link.barrier()?;
+    comm.barrier()?;
     let mut clock = Clock::start();
     for pass in 1..=passes {
-        engine.pass(pass, link, &mut clock, &mut report)?;
+        engine.pass(pass, comm, &mut clock, &mut report)?;
     }
     report.laps = clock.laps;
     engine.end(&mut report)?;
-    let words = link.all_gather(bytemuck::cast_slice(&[report]))?;
+    let words = comm.all_gather(bytemuck::cast_slice(&[report]))?;
     let reports = bytemuck::cast_slice::<_, u8>(&words).chunks(size_of::<Report>());
     Ok(reports.map(bytemuck::pod_read_unaligned).collect())
 }

@@ -1,4 +1,4 @@
-//! The checks. A process checks its own part against all the keys, and takes no other's word.
+//! The checks. A process checks its own part against all the keys, and trusts no other process.
 
 use std::{
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},

@@ -8,9 +8,9 @@ use copycost_common::{Estimate, Memory, Problem, Solver, Timers, Variant, Worklo
 use crate::{
     Class,
     answer::Answer,
+    collectives::job::Job,
     file::{self, Format},
     keys::{Keys, Part, even_shares},
-    link::job::Job,
     rank::{self, Engine},
     report, textbook, tuned,
     verify::verify,
@@ -174,6 +174,6 @@ impl Workload for Sort {
             .iter()
             .fold(total, |end, &first| end.min(first));
         let first_value = answer.values(Some(job.index())).start;
-        job.funnel(&answer.sorted(&self.keys, first_value, end), write)
+        job.gather_to_root(&answer.sorted(&self.keys, first_value, end), write)
     }
 }

@@ -21,7 +21,7 @@ pub fn solver<'a>(
     let candidates = memory.array::<Candidate>("candidates", reports)?;
 
     let bytes = search.blocks * size_of_val(&numbers[..]) + reports * size_of::<Candidate>();
-    let effort = WorkCounters::new(1 << numbers.len(), bytes as u64);
+    let counters = WorkCounters::new(1 << numbers.len(), bytes as u64);
 
     // One run. Nothing waits until the host asks for the candidates, so the devices work together.
     let run = move |(candidates, best_case): &mut (Array<Candidate>, u64)| {
@@ -31,7 +31,7 @@ pub fn solver<'a>(
         }
         let best = candidates.host(..)?.iter().min().expect("there is a block");
         *best_case = best_near(numbers, best.case);
-        Ok(effort)
+        Ok(counters)
     };
     // Off the clock. `take` poisons the candidates, so that the next run cannot pass on them.
     Ok(Solver::in_place(

@@ -77,8 +77,8 @@ impl Workload for Subsets {
             Variant::Textbook => cpu::textbook,
             _ => cpu::tuned,
         };
-        let effort = WorkCounters::new(self.problem.size, self.problem.bytes);
-        Ok(Solver::new(move || Ok((search(&self.numbers), effort))))
+        let counters = WorkCounters::new(self.problem.size, self.problem.bytes);
+        Ok(Solver::new(move || Ok((search(&self.numbers), counters))))
     }
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, u64>> {

@@ -179,7 +179,7 @@ fn what_may_have_been_meant_as_data_gets_a_note() {
 }
 
 #[test]
-fn a_pull_too_faint_for_f32_asks_for_f64() {
+fn an_acceleration_too_small_for_f32_asks_for_f64() {
     let (folder, bodies) = (Folder::new(), "m,x,y,z\n1,0,0,0\n1e-12,1e10,0,0");
     assert_mentions!(
         refusal_of(&mut folder.reading(bodies, "")),

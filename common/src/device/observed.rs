@@ -54,7 +54,7 @@ pub enum Event {
         kernel: String,
         blocks: [u32; 3],
     },
-    /// It has joined.
+    /// That kernel has joined the queue.
     Launched,
 }
 

@@ -14,7 +14,7 @@ pub(super) struct Access {
     pub place: Place,
     pub range: Range<usize>,
     pub writes: bool,
-    /// Such an access is not ordered even against its own device's queue.
+    /// An access on the copy stream is not ordered even against its own device's queue.
     pub on_copy_stream: bool,
 }
 

@@ -17,7 +17,7 @@ use crate::{
 /// A range of a [`HostBuffer`](crate::HostBuffer) that stays in one device's memory.
 pub struct Resident<T> {
     input: Input<T>,
-    /// Where the backend gives the input no room on the device.
+    /// The copy on the device, under a backend that makes none itself.
     kept: Option<Scratch<T>>,
     gpu: Gpu,
     range: Range<usize>,

@@ -31,7 +31,7 @@ impl SharedWords {
         })
     }
 
-    /// The host's side. Using it makes no call to the device.
+    /// The host's view of the words. Using it makes no call to the device.
     pub fn words(&self) -> &[AtomicU64] {
         let pages = &self.pin.pages;
         // SAFETY: pages are aligned, these are its own, and atomics may change behind a reference.

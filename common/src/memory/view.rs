@@ -87,7 +87,7 @@ pub struct ArgumentList<'a> {
 impl sealed::Arguments for ArgumentList<'_> {
     fn lend_to<R>(self, gpu: &Gpu, launch: impl FnOnce(&[&[u8]]) -> R) -> R {
         for view in &self.views {
-            // This checks its device.
+            // This checks that the view is of this launch's device.
             view.bytes_for(gpu);
         }
         let outcome = launch(&self.values.iter().map(Vec::as_slice).collect::<Vec<_>>());

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 
-/// A run takes the time of `serial`, and the longer of `kernels` and `beside`.
+/// A run takes the time of `serial`, and the longer of `kernels` and the overlapped traffic, `beside`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 #[non_exhaustive]

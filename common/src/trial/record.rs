@@ -45,6 +45,7 @@ pub struct Record {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timers: Option<Timers>,
     pub traffic: Traffic,
+    /// The work counters, under their released name.
     pub effort: WorkCounters,
     pub placement: Vec<Placement>,
     pub result: serde_json::Value,

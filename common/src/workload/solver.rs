@@ -36,9 +36,9 @@ impl<'a, Answer: 'a> Solver<'a, Answer> {
     /// For a run that returns its answer.
     pub fn new(mut run: impl FnMut() -> Result<(Answer, WorkCounters)> + 'a) -> Self {
         let keep = move |last: &mut Option<Answer>| {
-            let (answer, effort) = run()?;
+            let (answer, counters) = run()?;
             *last = Some(answer);
-            Ok(effort)
+            Ok(counters)
         };
         Self::in_place(None, keep, |last| {
             Ok(last.take().expect("a run came first"))

@@ -170,7 +170,7 @@ pub fn winners(trials: &Trials) -> Result<Vec<Figure>> {
     Ok(figures)
 }
 
-/// At the largest of their sizes, with its lead.
+/// The quicker backend at the largest size, and how many times as fast it is.
 fn winner(trials: Trials) -> Option<(Backend, f64)> {
     let (_, largest) = group(trials, |trial| (trial.size, &trial.input)).next_back()?;
     let mut times: Vec<_> = group(largest, |trial| trial.backend)

@@ -25,7 +25,7 @@ struct Pick {
     case: String,
     backend: Option<Backend>,
     variant: Option<Variant>,
-    /// The first device's.
+    /// The first device's share of the work.
     share: Option<f64>,
     /// A JSON pointer into it.
     key: Option<String>,
@@ -39,7 +39,7 @@ impl Figure {
             .map(|pick| &*pick.case)
     }
 
-    /// Or why there is none.
+    /// The figure's value, or why there is none.
     pub fn number<'a>(&self, result_of: impl Fn(&str) -> Option<&'a Value>) -> Result<f64, String> {
         let number = |pick: &Pick| {
             let picked = result_of(&pick.case)

@@ -147,7 +147,7 @@ impl fmt::Display for Outcome {
     }
 }
 
-/// Each with its reason.
+/// The backends that a case skipped, each with its reason.
 fn skipped_backends(result: &Value) -> impl Iterator<Item = (&str, &str)> {
     items(&result["comparisons"])
         .iter()
@@ -155,7 +155,7 @@ fn skipped_backends(result: &Value) -> impl Iterator<Item = (&str, &str)> {
         .map(|skipped| (text(&skipped["backend"]), text(&skipped["reason"])))
 }
 
-/// Those of a case's comparisons, or that of its trace.
+/// The verdicts of a case's comparisons, or that of its trace.
 fn write_verdicts(f: &mut fmt::Formatter, run: &str, result: &Value) -> fmt::Result {
     for comparison in items(&result["comparisons"]) {
         let [input, verdict] = ["input", "verdict"].map(|key| text(&comparison[key]));

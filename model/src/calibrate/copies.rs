@@ -35,7 +35,7 @@ struct Transfer<'a> {
 
 pub fn measure(bench: &mut Bench, backend: Backend, names: [&str; 3]) -> Result<()> {
     let memory = Memory::new(backend, bench.devices)?;
-    let (near, far) = (
+    let (card, other_end) = (
         memory.gpus().first(),
         memory.gpus().get(1).filter(|_| backend == Backend::Peer),
     );
@@ -50,7 +50,7 @@ pub fn measure(bench: &mut Bench, backend: Backend, names: [&str; 3]) -> Result<
         })
     };
     // A download that is to overlap an upload must be queued first.
-    let mut transfers = [transfer(near, far)?, transfer(far, near)?];
+    let mut transfers = [transfer(card, other_end)?, transfer(other_end, card)?];
     for power in (0..=(bench.most_bytes / 4).ilog2()).step_by(2) {
         for (name, chosen) in names.into_iter().zip([1..2, 0..1, 0..2]) {
             let mut transfers = &mut transfers[chosen];

@@ -119,14 +119,14 @@ mod tests {
         let enlarged = |one: &Measurement| {
             Measurement::new(&one.what, one.size << 16, one.count, 1 << 30, one.seconds)
         };
-        let far = |one: &Measurement| {
+        let scattered = |one: &Measurement| {
             Measurement::new(&one.what, one.size, one.count, 1 << 30, one.seconds)
         };
         measurements.extend(
             measurements
                 .clone()
                 .iter()
-                .flat_map(|one| [enlarged(one), far(one)]),
+                .flat_map(|one| [enlarged(one), scattered(one)]),
         );
         let costs = calibrated_costs(&Machine::with(devices.gpus()[0].card()), &measurements);
         let mut shared = [&term::EVENTS[..], &term::BYTES].concat();

@@ -19,7 +19,7 @@ pub struct Knot {
 }
 
 impl Curve {
-    /// It keeps only the inputs that every rival with their size ran too, so that like meets like.
+    /// It keeps only the inputs that every rival with their size ran too, so that like is compared with like.
     pub fn of(model: &Model, rivals: &[Model]) -> Self {
         let is_shared = |ours: &&FittedPoint| {
             rivals.iter().all(|rival| {

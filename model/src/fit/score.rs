@@ -39,7 +39,7 @@ pub struct Choices {
     pub misses: Vec<Miss>,
 }
 
-/// A choice that was not.
+/// A choice that was more than 5% slower than the fastest.
 #[derive(Serialize)]
 #[non_exhaustive]
 pub struct Miss {

@@ -64,7 +64,7 @@ pub struct LeftOut {
 pub struct BreakEven {
     /// Below this share, zero-copy beats a plain copy, or a chunked one if the data does not fit.
     pub touched: Option<f64>,
-    /// And below so many passes.
+    /// Below so many passes, it does the same.
     pub passes: Option<f64>,
     /// From so many runs, the winner has repaid its set-up against `pageable`.
     pub runs: Option<f64>,

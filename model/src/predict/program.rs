@@ -29,7 +29,7 @@ pub struct Program {
     pub launches: f64,
     pub waits: f64,
     pub written_bytes: f64,
-    /// How often kernels write each of those.
+    /// How often kernels write each of the written bytes.
     pub rewrites: f64,
     pub kernel_seconds: f64,
     pub devices: usize,

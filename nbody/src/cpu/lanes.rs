@@ -31,16 +31,16 @@ fn separation<R: Real>(
     ([x, y, z], squared.inverse_root())
 }
 
-/// The pulls on up to [`LANES`] targets.
+/// The accelerations of up to [`LANES`] targets.
 #[multiversion(targets = "simd")]
-pub fn pulls<R: Real>(
+pub fn accelerations<R: Real>(
     targets: &[Quad<R>],
     sources: &[Quad<R>],
     softening_squared: R,
-    pulls: &mut [Quad<R>],
+    accelerations: &mut [Quad<R>],
 ) {
     let own = by_lane(targets);
-    pulls.fill([R::zero(); 4]);
+    accelerations.fill([R::zero(); 4]);
     for tile in sources.chunks(TILE) {
         let mut sums: Axes<R> = [[R::zero(); LANES]; 3];
         for source @ &[.., mass] in tile {
@@ -52,8 +52,8 @@ pub fn pulls<R: Real>(
                 }
             }
         }
-        for (lane, pull) in pulls.iter_mut().enumerate() {
-            for (total, sums) in pull.iter_mut().zip(&sums) {
+        for (lane, acceleration) in accelerations.iter_mut().enumerate() {
+            for (total, sums) in acceleration.iter_mut().zip(&sums) {
                 *total += sums[lane];
             }
         }

@@ -1,7 +1,7 @@
 //! The same steps in plain Rust, with the targets shared among the cores.
 
 mod lanes;
-mod plain;
+mod scalar;
 
 use copycost_common::Variant;
 use rayon::prelude::*;
@@ -28,10 +28,10 @@ impl<R: Real> State<R> {
 }
 
 pub fn simulate<R: Real>(system: &System<R>, variant: Variant) -> State<R> {
-    let (leapfrog, witnesses) = (system.leapfrog, system.witnesses);
-    let sum_pulls = match variant {
-        Variant::Textbook => plain::pulls,
-        _ => lanes::pulls,
+    let (leapfrog, sampled) = (system.leapfrog, system.sampled);
+    let accelerate = match variant {
+        Variant::Textbook => scalar::accelerations,
+        _ => lanes::accelerations,
     };
     let mut velocities = system.velocities.to_vec();
     let start = |(&position, &velocity)| plus(position, leapfrog.half_drift, velocity);
@@ -41,21 +41,32 @@ pub fn simulate<R: Real>(system: &System<R>, variant: Variant) -> State<R> {
         .zip(&velocities)
         .map(start)
         .collect();
-    let mut pulls = vec![[R::zero(); 4]; system.count()];
+    let mut accelerations = vec![[R::zero(); 4]; system.count()];
     let mut log = vec![[R::zero(); 4]; system.log_length()];
 
     for step in 0..leapfrog.steps {
-        let groups = positions.par_chunks(LANES).zip(pulls.par_chunks_mut(LANES));
+        let groups = positions
+            .par_chunks(LANES)
+            .zip(accelerations.par_chunks_mut(LANES));
         groups
             .with_min_len(PAIRS_PER_TASK / (LANES * system.count()))
-            .for_each(|(targets, pulls)| {
-                sum_pulls(targets, &positions, leapfrog.softening_squared, pulls)
+            .for_each(|(targets, accelerations)| {
+                accelerate(
+                    targets,
+                    &positions,
+                    leapfrog.softening_squared,
+                    accelerations,
+                )
             });
-        for (witness, row) in log.chunks_mut(leapfrog.steps).enumerate() {
-            row[step] = pulls[witnesses.body(witness)];
+        for (sample, row) in log.chunks_mut(leapfrog.steps).enumerate() {
+            row[step] = accelerations[sampled.body(sample)];
         }
-        for ((position, velocity), &pull) in positions.iter_mut().zip(&mut velocities).zip(&pulls) {
-            *velocity = plus(*velocity, leapfrog.kick, pull);
+        for ((position, velocity), &acceleration) in positions
+            .iter_mut()
+            .zip(&mut velocities)
+            .zip(&accelerations)
+        {
+            *velocity = plus(*velocity, leapfrog.kick, acceleration);
             *position = plus(*position, leapfrog.drift_after(step), *velocity);
         }
     }
@@ -71,7 +82,7 @@ pub fn binding<R: Real>(positions: &[Quad<R>], softening_squared: R) -> f64 {
     let with_earlier_bodies = |(group, targets): (usize, &[Quad<R>])| {
         let before = &positions[..group * LANES];
         lanes::binding(targets, before, softening_squared)
-            + plain::binding(targets, softening_squared)
+            + scalar::binding(targets, softening_squared)
     };
     // Collected first, so that the order of the sum does not depend on the threads. The last groups
     // have the most pairs, so no thread may be left with a long run of them.

@@ -1,9 +1,9 @@
 // What both variants do to a device's own bodies, a thread to each. In `positions` these start at `first`.
 #include "quad.cuh"
 
-// Which of a device's bodies have their pulls logged, and where. The log has a row of `steps` for each.
+// Which of a device's bodies have their accelerations logged, and where. The log has a row of `steps` for each.
 struct Logging {
-    u32 first_witness, stride, step, steps;
+    u32 first_sample, stride, step, steps;
 };
 
 // Takes bodies from the input, and drifts them to the first kick.
@@ -18,19 +18,19 @@ __device__ void start(const Quad<Real>* given_positions, const Quad<Real>* given
     velocities[body] = velocity;
 }
 
-// Adds up the rows of `pulls` in their order, kicks and drifts.
+// Adds up the rows of `parts` in their order to give each body's acceleration, kicks and drifts.
 template <class Real>
-__device__ void advance(const Quad<Real>* pulls, Quad<Real>* positions, Quad<Real>* velocities, Quad<Real>* log,
+__device__ void advance(const Quad<Real>* parts, Quad<Real>* positions, Quad<Real>* velocities, Quad<Real>* log,
                         u32 rows, u32 first, u32 count, Logging logging, Real kick, Real drift) {
     u32 body = thread_in_grid();
     if (body >= count) return;
 
-    Quad<Real> position = positions[first + body], velocity = velocities[body], pull = {};
-    for (u32 row = 0; row < rows; row++) pull += pulls[row * count + body];
-    velocity = velocity.plus(kick, pull);
+    Quad<Real> position = positions[first + body], velocity = velocities[body], sum = {};
+    for (u32 row = 0; row < rows; row++) sum += parts[row * count + body];
+    velocity = velocity.plus(kick, sum);
     velocities[body] = velocity;
     positions[first + body] = position.plus(drift, velocity);
-    if (body % logging.stride == logging.first_witness) log[body / logging.stride * logging.steps + logging.step] = pull;
+    if (body % logging.stride == logging.first_sample) log[body / logging.stride * logging.steps + logging.step] = sum;
 }
 
 #define ENTRIES(NAME, REAL)                                                                                       \
@@ -39,9 +39,9 @@ __device__ void advance(const Quad<Real>* pulls, Quad<Real>* positions, Quad<Rea
                                             REAL drift) {                                                         \
         start(given_positions, given_velocities, positions, velocities, first, count, drift);                     \
     }                                                                                                             \
-    extern "C" __global__ void advance_##NAME(const Quad<REAL>* pulls, Quad<REAL>* positions,                     \
+    extern "C" __global__ void advance_##NAME(const Quad<REAL>* parts, Quad<REAL>* positions,                     \
                                               Quad<REAL>* velocities, Quad<REAL>* log, u32 rows, u32 first,       \
                                               u32 count, Logging logging, REAL kick, REAL drift) {                \
-        advance(pulls, positions, velocities, log, rows, first, count, logging, kick, drift);                     \
+        advance(parts, positions, velocities, log, rows, first, count, logging, kick, drift);                     \
     }
 FOR_EACH_REAL(ENTRIES)

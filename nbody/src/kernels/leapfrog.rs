@@ -28,11 +28,11 @@ impl<R> Motion<'_, R> {
     }
 }
 
-/// Which of a device's own bodies are witnesses.
+/// Which of a device's own bodies are sampled.
 #[derive(Clone, Copy)]
 pub struct Logging {
     /// Less than the stride.
-    pub first_witness: usize,
+    pub first_sample: usize,
     pub stride: usize,
 }
 
@@ -63,22 +63,22 @@ pub fn start<R: Real>(
     unsafe { gpu.launch(START.of::<R>(), Grid::covering(count, THREADS), arguments) }
 }
 
-/// Adds up the rows of `pulls`, logs the witnesses' sums, kicks and drifts.
+/// Adds up the rows of `accelerations`, logs the sampled bodies' sums, kicks and drifts.
 pub fn advance<R: Real>(
     gpu: &Gpu,
-    pulls: View<Quad<R>>,
+    accelerations: View<Quad<R>>,
     motion: Motion<R>,
     (log, logging): (ViewMut<Quad<R>>, Logging),
     leapfrog: &Leapfrog<R>,
     step: usize,
 ) -> Result<()> {
     let (first, count) = motion.first_and_count();
-    let witnesses = (logging.first_witness..count as usize).step_by(logging.stride);
-    assert!(step < leapfrog.steps && witnesses.len() * leapfrog.steps <= log.len());
-    let rows = pulls.len() as u32 / count;
-    let logging = [logging.first_witness, logging.stride, step, leapfrog.steps].map(|n| n as u32);
+    let sampled = (logging.first_sample..count as usize).step_by(logging.stride);
+    assert!(step < leapfrog.steps && sampled.len() * leapfrog.steps <= log.len());
+    let rows = accelerations.len() as u32 / count;
+    let logging = [logging.first_sample, logging.stride, step, leapfrog.steps].map(|n| n as u32);
     let arguments = (
-        pulls,
+        accelerations,
         motion.positions,
         motion.velocities,
         log,
@@ -89,6 +89,6 @@ pub fn advance<R: Real>(
         leapfrog.kick,
         leapfrog.drift_after(step),
     );
-    // SAFETY: the arguments match leapfrog.cu, with an item for each body and a row for each witness.
+    // SAFETY: the arguments match leapfrog.cu, with an item for each body and a row for each sampled body.
     unsafe { gpu.launch(ADVANCE.of::<R>(), Grid::covering(count, THREADS), arguments) }
 }

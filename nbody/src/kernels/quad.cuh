@@ -3,7 +3,7 @@
 
 #include "../../../common/include/prelude.cuh"
 
-// A position and its mass, or a velocity or a pull and a zero: one wide load.
+// A position and its mass, or a velocity or an acceleration and a zero: one wide load.
 template <class Real>
 struct alignas(16) Quad {
     Real x, y, z, mass;

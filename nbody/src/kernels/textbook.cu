@@ -1,11 +1,12 @@
 // A thread to each body, and the sources a tile at a time through shared memory.
 #include "quad.cuh"
 
-// Pulls are summed by the tile, and then the tiles, which keeps rounding errors from piling up. Mirrors real.rs.
+// Accelerations are summed by the tile, and then the tiles, which keeps rounding errors from piling up. Mirrors real.rs.
 constexpr u32 TILE = 256;
 
+// Writes the acceleration of each target to `sums`.
 template <class Real>
-__device__ void pull(const Quad<Real>* positions, Quad<Real>* pulls, u32 bodies, u32 first, u32 targets,
+__device__ void pull(const Quad<Real>* positions, Quad<Real>* sums, u32 bodies, u32 first, u32 targets,
                      Real softening_squared) {
     __shared__ Quad<Real> tile[TILE];
 
@@ -30,13 +31,13 @@ __device__ void pull(const Quad<Real>* positions, Quad<Real>* pulls, u32 bodies,
         total += sum;
         __syncthreads();
     }
-    if (target < targets) pulls[target] = total;
+    if (target < targets) sums[target] = total;
 }
 
 #define PULL(NAME, REAL)                                                                                \
     extern "C" __global__ void __launch_bounds__(TILE)                                                  \
-        pull_##NAME(const Quad<REAL>* positions, Quad<REAL>* pulls, u32 bodies, u32 first, u32 targets, \
+        pull_##NAME(const Quad<REAL>* positions, Quad<REAL>* sums, u32 bodies, u32 first, u32 targets,  \
                     REAL softening_squared) {                                                           \
-        pull(positions, pulls, bodies, first, targets, softening_squared);                              \
+        pull(positions, sums, bodies, first, targets, softening_squared);                               \
     }
 FOR_EACH_REAL(PULL)

@@ -108,12 +108,12 @@ impl<'a> Compiler<'a> {
         let (targets, sources) = operands.split_first().ok_or_else(malformed)?;
         let (target, opposite) = self.target_pair(targets)?;
         let sources = self.sources(sources, 2 + usize::from(combine.is_some()))?;
-        let sides = self.flushed(flushes, ty, sources[..2].to_vec());
+        let compared = self.flushed(flushes, ty, sources[..2].to_vec());
         if combine.is_none() && opposite == Register::SINK {
-            self.builder.assign(target, comparison, &sides);
+            self.builder.assign(target, comparison, &compared);
         } else {
             // The third source may be one of the targets, so both outcomes are found first.
-            let holds = self.builder.compute(comparison, &sides);
+            let holds = self.builder.compute(comparison, &compared);
             let inputs = [holds, sources.get(2).copied().unwrap_or(holds)];
             let combine = combine.unwrap_or(|outcome, _| outcome);
             let second = self.builder.compute(

@@ -37,7 +37,7 @@ struct Path {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
     Ready,
-    /// Stands aside until the next turn, since the awaited store may come from this very warp.
+    /// Yields until the next turn, since the awaited store may come from this very warp.
     Spinning,
     Waiting,
 }

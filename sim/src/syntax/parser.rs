@@ -47,8 +47,8 @@ impl<'a> Parser<'a> {
         let mut max_threads = u64::MAX;
         loop {
             if self.accept(".maxntid") || self.accept(".reqntid") {
-                let sides = self.separated(Self::literal)?;
-                max_threads = sides.into_iter().fold(1, u64::saturating_mul);
+                let dimensions = self.separated(Self::literal)?;
+                max_threads = dimensions.into_iter().fold(1, u64::saturating_mul);
             } else if self.accept(".minnctapersm") || self.accept(".maxnreg") {
                 self.literal()?;
             } else if !self.accept(".noreturn") {

@@ -22,7 +22,7 @@ pub struct OnDevice {
     /// The keys in each bucket: first the rank's, and then everyone's.
     counts: Array<u32>,
     share_ends: Input<u32>,
-    hand_ends: Array<u32>,
+    owned_ends: Array<u32>,
 }
 
 impl OnDevice {
@@ -44,7 +44,7 @@ impl OnDevice {
             held,
             counts: memory.array_on("counts", gpu, buckets.count())?,
             share_ends: memory.input_on(&share_ends, gpu, 0..ranks)?,
-            hand_ends: memory.array_on("ends of the hands", gpu, ranks)?,
+            owned_ends: memory.array_on("ends of the hands", gpu, ranks)?,
         })
     }
 }
@@ -69,22 +69,22 @@ impl Grouper for OnDevice {
             self.grouped.overwrite(gpu, ..)?,
         )?;
         clock.lap_after(gpu, Phase::Kernel)?;
-        // The report's Allreduce fetches these itself, so they count as communication.
+        // In Clay's version the Allreduce fetches these itself, so they count as communication.
         Ok(self.counts.host(..)?.to_vec())
     }
 
-    fn deal(&mut self, totals: &[u32], clock: &mut Clock) -> Result<Vec<Range<usize>>> {
+    fn assign(&mut self, totals: &[u32], clock: &mut Clock) -> Result<Vec<Range<usize>>> {
         let gpu = &self.gpu;
         self.counts.host_overwrite(..)?.copy_from_slice(totals);
         let (totals, share_ends) = (self.counts.read(gpu, ..)?, self.share_ends.read(gpu, ..)?);
         clock.lap_after(gpu, Phase::Communication)?;
 
         self.counters
-            .deal(totals, share_ends, self.hand_ends.overwrite(gpu, ..)?)?;
+            .assign(totals, share_ends, self.owned_ends.overwrite(gpu, ..)?)?;
         clock.lap_after(gpu, Phase::Kernel)?;
         let mut first = 0;
-        let hand = |&end: &u32| std::mem::replace(&mut first, end as usize)..end as usize;
-        Ok(self.hand_ends.host(..)?.iter().map(hand).collect())
+        let owned = |&end: &u32| std::mem::replace(&mut first, end as usize)..end as usize;
+        Ok(self.owned_ends.host(..)?.iter().map(owned).collect())
     }
 
     fn grouped(&mut self, clock: &mut Clock) -> Result<&[u32]> {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Grouper;
 use crate::{
-    buckets::{Buckets, count_to_rank, deal},
+    buckets::{Buckets, assign, count_to_rank},
     clock::{Clock, Phase},
     generator::Edits,
     keys::Part,
@@ -41,10 +41,10 @@ impl Grouper for OnHost<'_> {
         Ok(counts)
     }
 
-    fn deal(&mut self, totals: &[u32], clock: &mut Clock) -> Result<Vec<Range<usize>>> {
-        let hands = deal(totals, &self.part.shares);
+    fn assign(&mut self, totals: &[u32], clock: &mut Clock) -> Result<Vec<Range<usize>>> {
+        let owned_by = assign(totals, &self.part.shares);
         clock.lap(Phase::Host);
-        Ok(hands)
+        Ok(owned_by)
     }
 
     fn grouped(&mut self, _: &mut Clock) -> Result<&[u32]> {

@@ -17,9 +17,9 @@ use crate::{
     Class,
     buckets::{Buckets, count_to_rank, end_to_end, sum},
     clock::{Clock, Phase},
+    collectives::{Collectives, all_to_all_v},
     generator::Edits,
     keys::Part,
-    link::{Link, all_to_all_v},
     rank::{Engine, Report},
 };
 use device::OnDevice;
@@ -35,7 +35,7 @@ pub trait Grouper: Send {
     fn group(&mut self, edits: Edits, clock: &mut Clock) -> Result<Vec<u32>>;
 
     /// Each rank's buckets, given the keys in each over all ranks.
-    fn deal(&mut self, totals: &[u32], clock: &mut Clock) -> Result<Vec<Range<usize>>>;
+    fn assign(&mut self, totals: &[u32], clock: &mut Clock) -> Result<Vec<Range<usize>>>;
 
     fn grouped(&mut self, clock: &mut Clock) -> Result<&[u32]>;
 
@@ -92,33 +92,33 @@ impl<G: Grouper> Engine for Textbook<'_, G> {
     fn pass(
         &mut self,
         pass: usize,
-        link: &dyn Link,
+        comm: &dyn Collectives,
         clock: &mut Clock,
         report: &mut Report,
     ) -> Result<()> {
         let rank = self.part.rank;
         let counts = self.grouper.group(self.part.edits(pass), clock)?;
-        let sums = link.all_reduce(&[&counts[..], &self.part.probes()].concat())?;
+        let sums = comm.all_reduce(&[&counts[..], &self.part.probes()].concat())?;
         let (totals, &probes) = sums.split_last_chunk().expect("the probes travel too");
         clock.lap(Phase::Communication);
 
-        let hands = self.grouper.deal(totals, clock)?;
+        let owned_by = self.grouper.assign(totals, clock)?;
         let grouped = self.grouper.grouped(clock)?;
-        let sends = end_to_end(hands.iter().map(|hand| sum(&counts[hand.clone()])));
+        let sends = end_to_end(owned_by.iter().map(|owned| sum(&counts[owned.clone()])));
         let lengths: Vec<_> = sends.iter().map(|part| part.len() as u32).collect();
-        let lengths = link.all_to_all(&lengths)?;
+        let lengths = comm.all_to_all(&lengths)?;
         let receives = end_to_end(lengths.iter().map(|&length| length as usize));
         self.received.resize(sum(&lengths), 0);
-        all_to_all_v(link, grouped, &sends, &mut self.received, &receives)?;
+        all_to_all_v(comm, grouped, &sends, &mut self.received, &receives)?;
         clock.lap(Phase::Communication);
 
         // Stage 1 reads each key twice, and writes it once.
         report.bytes_touched += 3 * size_of_val(grouped) as u64;
         report.exchange::<u32>(grouped.len() + self.received.len() - 2 * sends[rank].len());
-        let values = self.buckets.values(&hands[rank]);
+        let values = self.buckets.values(&owned_by[rank]);
         report.own(&values);
         if self.part.keys.class.is_some() {
-            self.rank(values, sum(&totals[..hands[rank].start]));
+            self.rank(values, sum(&totals[..owned_by[rank].start]));
             report.probe(pass, probes, &self.ranks);
         } else {
             self.received.par_sort_unstable();

@@ -8,8 +8,8 @@ use crate::{
     Class,
     buckets::{Buckets, count_to_rank, end_to_end, sum},
     clock::{Clock, Phase},
+    collectives::{Collectives, all_to_all_v},
     keys::Part,
-    link::{Link, all_to_all_v},
     rank::{Engine, Report},
     textbook::group,
 };
@@ -39,7 +39,7 @@ impl Engine for OnCpu<'_> {
     fn pass(
         &mut self,
         pass: usize,
-        link: &dyn Link,
+        comm: &dyn Collectives,
         clock: &mut Clock,
         report: &mut Report,
     ) -> Result<()> {
@@ -56,32 +56,32 @@ impl Engine for OnCpu<'_> {
         });
         clock.lap(Phase::Host);
 
-        let plan = Plan::agree(part, &counts, 1, link)?;
-        let (hand, route) = (plan.hand(), plan.route());
+        let plan = Plan::agree(part, &counts, 1, comm)?;
+        let (owned, route) = (plan.owned(), plan.route());
         inbox.resize(route.received(), 0);
-        all_to_all_v(link, grouped, &route.sends, inbox, &route.receives)?;
+        all_to_all_v(comm, grouped, &route.sends, inbox, &route.receives)?;
         clock.lap(Phase::Communication);
 
         let (own, runs) = (
             end_to_end(counts.iter().map(|&count| count as usize)),
             plan.runs(),
         );
-        ranks.resize(hand.len() * width as usize, 0);
+        ranks.resize(owned.len() * width as usize, 0);
         // A bucket at a time, so that its counters stay in the cache.
-        for (index, (bucket, counters)) in hand
+        for (index, (bucket, counters)) in owned
             .clone()
             .zip(ranks.chunks_mut(width as usize))
             .enumerate()
         {
             counters.fill(0);
-            let sent = runs.iter().skip(index).step_by(hand.len());
+            let sent = runs.iter().skip(index).step_by(owned.len());
             let sent = sent.map(|run| &inbox[run.first_item as usize..][..run.keys as usize]);
             for keys in sent.chain([&grouped[own[bucket].clone()]]) {
                 keys.iter().for_each(|&key| counters[usize::from(key)] += 1);
             }
             count_to_rank(counters, sum(&plan.totals[..bucket]) as u32);
         }
-        report.own(&buckets.values(&hand));
+        report.own(&buckets.values(&owned));
         report.probe(pass, plan.probes, ranks);
         report.bytes_touched += 2 * size_of_val(part.own()) as u64;
         report.exchange::<u16>(route.sent_and_received());

@@ -9,9 +9,9 @@
 //! so they are radix sorted.
 
 mod cpu;
+mod exchange;
 mod kernels;
 mod plan;
-mod post;
 mod ranker;
 mod sorter;
 

@@ -7,24 +7,24 @@ use bytemuck::{Pod, Zeroable};
 use cust_core::DeviceCopy;
 
 use crate::{
-    buckets::{deal, end_to_end, sum},
+    buckets::{assign, end_to_end, sum},
     class::PROBES,
+    collectives::{Collectives, column_sums},
     keys::Part,
-    link::{Link, column_sums},
 };
 
 pub struct Plan {
     rank: usize,
     /// For each rank, its count in every bucket and then its probes.
     messages: Vec<u32>,
-    hands: Vec<Range<usize>>,
+    owned_by: Vec<Range<usize>>,
     pub totals: Vec<u32>,
     pub probes: [u32; PROBES],
-    /// Keys travel in items of so many, and each bucket's start a new one.
+    /// Keys travel in items of so many, and each bucket's keys start a new item.
     keys_per_item: u32,
 }
 
-/// One rank's side of the exchange, in items. It sends nothing to itself.
+/// One rank's part in the exchange, in items. It sends nothing to itself.
 pub struct Route {
     /// Within its own items, which lie bucket by bucket.
     pub sends: Vec<Range<usize>>,
@@ -57,14 +57,19 @@ pub struct Run {
 }
 
 impl Plan {
-    pub fn agree(part: &Part, counts: &[u32], keys_per_item: u32, link: &dyn Link) -> Result<Self> {
-        let messages = link.all_gather(&[counts, &part.probes()].concat())?;
+    pub fn agree(
+        part: &Part,
+        counts: &[u32],
+        keys_per_item: u32,
+        comm: &dyn Collectives,
+    ) -> Result<Self> {
+        let messages = comm.all_gather(&[counts, &part.probes()].concat())?;
         let sums = column_sums(&messages, counts.len() + PROBES);
         let (totals, &probes) = sums.split_last_chunk().expect("the probes travel too");
         Ok(Self {
             rank: part.rank,
             messages,
-            hands: deal(totals, &part.shares),
+            owned_by: assign(totals, &part.shares),
             totals: totals.into(),
             probes,
             keys_per_item,
@@ -72,12 +77,12 @@ impl Plan {
     }
 
     /// This rank's buckets.
-    pub fn hand(&self) -> Range<usize> {
-        self.hands[self.rank].clone()
+    pub fn owned(&self) -> Range<usize> {
+        self.owned_by[self.rank].clone()
     }
 
     pub fn route(&self) -> Route {
-        let ranks = || 0..self.hands.len();
+        let ranks = || 0..self.owned_by.len();
         let travelling = |from, to| if from == to { 0 } else { self.items(from, to) };
         let mut sends = end_to_end(ranks().map(|to| self.items(self.rank, to)));
         let slot = |to| (0..self.rank).map(|from| travelling(from, to)).sum();
@@ -92,10 +97,10 @@ impl Plan {
     /// For each other rank, a run for each of this one's buckets.
     pub fn runs(&self) -> Vec<Run> {
         let (mut runs, mut first_item) = (Vec::new(), 0);
-        for from in (0..self.hands.len()).filter(|&from| from != self.rank) {
+        for from in (0..self.owned_by.len()).filter(|&from| from != self.rank) {
             let counts = self.counts(from);
-            let mut below = sum(&counts[..self.hand().start]) as u32;
-            for &keys in &counts[self.hand()] {
+            let mut below = sum(&counts[..self.owned().start]) as u32;
+            for &keys in &counts[self.owned()] {
                 runs.push(Run {
                     first_item,
                     keys,
@@ -113,7 +118,7 @@ impl Plan {
     }
 
     fn items(&self, from: usize, to: usize) -> usize {
-        let counts = self.counts(from)[self.hands[to].clone()].iter();
+        let counts = self.counts(from)[self.owned_by[to].clone()].iter();
         counts
             .map(|keys| keys.div_ceil(self.keys_per_item) as usize)
             .sum()

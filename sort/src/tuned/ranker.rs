@@ -7,17 +7,17 @@ use copycost_common::{Array, Gpu, Memory, Resident, Scratch};
 
 use super::{
     buckets_of,
+    exchange::Exchange,
     kernels::tiles::{KEYS_PER_PACK, Pack, Tiles},
     plan::{Plan, Run},
-    post::Post,
 };
 use crate::{
     Class,
     buckets::Buckets,
     class::{PASSES, PROBES},
     clock::{Clock, Phase},
+    collectives::{Collectives, job::Job},
     keys::Part,
-    link::{Link, job::Job},
     rank::{Engine, Report},
 };
 
@@ -30,11 +30,11 @@ pub struct Ranker<'a> {
     counts: Array<u32>,
     /// The keys that other ranks own, bucket by bucket.
     packed: Scratch<Pack>,
-    post: Post<Pack>,
+    exchange: Exchange<Pack>,
     runs: Array<Run>,
     probes: Array<[u32; PROBES]>,
     ranks: Array<u32>,
-    owned: Range<usize>,
+    values: Range<usize>,
 }
 
 pub fn rankers<'a>(
@@ -45,7 +45,7 @@ pub fn rankers<'a>(
 ) -> Result<Vec<Ranker<'a>>> {
     let Part { keys, shares, .. } = parts[0].clone();
     let (buckets, others) = (buckets_of(class, keys), shares.len() - 1);
-    let rooms = keys.rooms(buckets, &shares);
+    let capacities = keys.capacities(buckets, &shares);
     // Each rank's keys in each bucket may end in a pack that is not full.
     let packs =
         |keys: usize, senders: usize| keys / KEYS_PER_PACK as usize + senders * buckets.count();
@@ -56,10 +56,16 @@ pub fn rankers<'a>(
             packs(shares[rank].len(), 1)
         }
     };
-    let posts = Post::open(&parts, own, |rank| packs(rooms[rank], others), memory, job)?;
+    let exchanges = Exchange::open(
+        &parts,
+        own,
+        |rank| packs(capacities[rank], others),
+        memory,
+        job,
+    )?;
     Tiles::load(buckets, memory)?;
 
-    let ranker = |((part, post), gpu): ((Part<'a>, _), &Gpu)| {
+    let ranker = |((part, exchange), gpu): ((Part<'a>, _), &Gpu)| {
         Ok(Ranker {
             gpu: gpu.clone(),
             buckets,
@@ -67,17 +73,17 @@ pub fn rankers<'a>(
             keys: memory.resident(&keys.held, gpu, part.held())?,
             counts: memory.array_on("counts", gpu, buckets.count())?,
             packed: memory.scratch("packed keys", gpu, own(part.rank))?,
-            post,
+            exchange,
             runs: memory.array_on("runs", gpu, others * buckets.count())?,
             probes: memory.array_on("probes", gpu, PASSES)?,
             ranks: memory.array_on("ranks", gpu, 1 << class.key_bits())?,
-            owned: 0..0,
+            values: 0..0,
             part,
         })
     };
     parts
         .into_iter()
-        .zip(posts)
+        .zip(exchanges)
         .zip(memory.gpus())
         .map(ranker)
         .collect()
@@ -92,7 +98,7 @@ impl Engine for Ranker<'_> {
     fn pass(
         &mut self,
         pass: usize,
-        link: &dyn Link,
+        comm: &dyn Collectives,
         clock: &mut Clock,
         report: &mut Report,
     ) -> Result<()> {
@@ -102,23 +108,23 @@ impl Engine for Ranker<'_> {
         let counts = self.counts.host(..)?;
         clock.lap(Phase::Kernel);
 
-        let plan = Plan::agree(&self.part, counts, KEYS_PER_PACK, link)?;
+        let plan = Plan::agree(&self.part, counts, KEYS_PER_PACK, comm)?;
         clock.lap(Phase::Communication);
-        let (hand, route, runs) = (plan.hand(), plan.route(), plan.runs());
+        let (owned, route, runs) = (plan.owned(), plan.route(), plan.runs());
         self.runs
             .host_overwrite(..runs.len())?
             .copy_from_slice(&runs);
         clock.lap(Phase::Host);
 
-        tiles.pack_all_but(&hand, &mut self.packed)?;
+        tiles.pack_all_but(&owned, &mut self.packed)?;
         let runs = self.runs.read(gpu, ..runs.len())?;
-        self.post
-            .exchange(&self.packed, &route, link, clock, |inbox| {
-                tiles.rank(&hand, runs, inbox)
+        self.exchange
+            .run(&self.packed, &route, comm, clock, |inbox| {
+                tiles.rank(&owned, runs, inbox)
             })?;
         tiles.look_up(
             plan.probes,
-            &hand,
+            &owned,
             self.probes.overwrite(gpu, pass - 1..pass)?,
         )?;
         // Otherwise the next pass follows with no gap, and waits for both.
@@ -126,8 +132,8 @@ impl Engine for Ranker<'_> {
             clock.lap_after(gpu, Phase::Kernel)?;
         }
 
-        let values = self.buckets.values(&hand);
-        self.owned = values.start as usize..values.end as usize;
+        let values = self.buckets.values(&owned);
+        self.values = values.start as usize..values.end as usize;
         report.own(&values);
         report.bytes_touched += report.exchange::<Pack>(route.sent_and_received());
         Ok(())
@@ -135,24 +141,24 @@ impl Engine for Ranker<'_> {
 
     fn end(&mut self, report: &mut Report) -> Result<()> {
         let Self {
-            gpu, owned, ranks, ..
+            gpu, values, ranks, ..
         } = self;
         gpu.transfer(
-            self.tiles.ranks(owned.clone()),
-            ranks.overwrite(gpu, owned.clone())?,
+            self.tiles.ranks(values.clone()),
+            ranks.overwrite(gpu, values.clone())?,
         )?;
         report.bytes_touched +=
-            (size_of_val(self.part.own()) + size_of_val(ranks.host(owned.clone())?)) as u64;
+            (size_of_val(self.part.own()) + size_of_val(ranks.host(values.clone())?)) as u64;
         report.probes.copy_from_slice(self.probes.host(..)?);
         Ok(())
     }
 
     fn words(&mut self) -> Result<&mut [u32]> {
-        Ok(self.ranks.host_mut(self.owned.clone())?)
+        Ok(self.ranks.host_mut(self.values.clone())?)
     }
 
     fn poison_buffers(&mut self) -> Result<()> {
         self.probes.take(|_| ())?;
-        self.post.poison()
+        self.exchange.poison()
     }
 }

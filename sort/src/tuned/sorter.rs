@@ -6,15 +6,15 @@ use anyhow::Result;
 use copycost_common::{Array, Gpu, Memory, Resident, Scratch, View};
 
 use super::{
+    exchange::Exchange,
     kernels::radix::{DIGIT_BITS, Digit, Radix},
     plan::Plan,
-    post::Post,
 };
 use crate::{
     buckets::Buckets,
     clock::{Clock, Phase},
+    collectives::{Collectives, job::Job},
     keys::Part,
-    link::{Link, job::Job},
     rank::{Engine, Report},
 };
 
@@ -25,12 +25,12 @@ pub struct Sorter<'a> {
     keys: Resident<u32>,
     radix: Radix,
     counts: Array<u32>,
-    post: Post<u32>,
+    exchange: Exchange<u32>,
     /// The keys go from one to the other with each digit.
     buffers: [Scratch<u32>; 2],
-    /// Has room for exactly the keys that the rank is dealt.
+    /// Has room for exactly the keys that the rank comes to own.
     sorted: Array<u32>,
-    dealt: usize,
+    assigned: usize,
 }
 
 pub fn sorters<'a>(
@@ -40,19 +40,19 @@ pub fn sorters<'a>(
 ) -> Result<Vec<Sorter<'a>>> {
     let Part { keys, shares, .. } = parts[0].clone();
     let buckets = Buckets::over(&keys.values, DIGIT_BITS);
-    let rooms = keys.rooms(buckets, &shares);
-    let posts = Post::open(
+    let capacities = keys.capacities(buckets, &shares);
+    let exchanges = Exchange::open(
         &parts,
         |rank| shares[rank].len(),
-        |rank| rooms[rank],
+        |rank| capacities[rank],
         memory,
         job,
     )?;
     Radix::load(memory)?;
 
-    let sorter = |((part, post), gpu): ((Part<'a>, _), &Gpu)| {
-        let dealt = rooms[part.rank];
-        let buffer = || memory.scratch("keys between digits", gpu, dealt.max(part.held().len()));
+    let sorter = |((part, exchange), gpu): ((Part<'a>, _), &Gpu)| {
+        let assigned = capacities[part.rank];
+        let buffer = || memory.scratch("keys between digits", gpu, assigned.max(part.held().len()));
         Ok(Sorter {
             gpu: gpu.clone(),
             buckets,
@@ -60,15 +60,15 @@ pub fn sorters<'a>(
             keys: memory.resident(&keys.held, gpu, part.held())?,
             radix: Radix::new(gpu, memory)?,
             counts: memory.array_on("counts", gpu, buckets.count())?,
-            post,
-            sorted: memory.array_on("sorted keys", gpu, dealt)?,
-            dealt,
+            exchange,
+            sorted: memory.array_on("sorted keys", gpu, assigned)?,
+            assigned,
             part,
         })
     };
     parts
         .into_iter()
-        .zip(posts)
+        .zip(exchanges)
         .zip(memory.gpus())
         .map(sorter)
         .collect()
@@ -83,20 +83,20 @@ impl Engine for Sorter<'_> {
     fn pass(
         &mut self,
         _: usize,
-        link: &dyn Link,
+        comm: &dyn Collectives,
         clock: &mut Clock,
         report: &mut Report,
     ) -> Result<()> {
-        let hand = if link.ranks() == 1 {
+        let owned = if comm.ranks() == 1 {
             self.gpu
                 .transfer(self.keys.read()?, self.buffers[0].write())?;
             0..self.buckets.count()
         } else {
-            self.exchange(link, clock, report)?
+            self.exchange(comm, clock, report)?
         };
-        let values = self.buckets.values(&hand);
+        let values = self.buckets.values(&owned);
         report.own(&values);
-        if self.dealt > 0 {
+        if self.assigned > 0 {
             self.sort(&values)?;
         }
         Ok(clock.lap_after(&self.gpu, Phase::Kernel)?)
@@ -113,7 +113,7 @@ impl Engine for Sorter<'_> {
     }
 
     fn poison_buffers(&mut self) -> Result<()> {
-        self.post.poison()
+        self.exchange.poison()
     }
 }
 
@@ -121,14 +121,14 @@ impl Sorter<'_> {
     /// Leaves the keys of this rank's buckets in the first buffer, and returns those buckets.
     fn exchange(
         &mut self,
-        link: &dyn Link,
+        comm: &dyn Collectives,
         clock: &mut Clock,
         report: &mut Report,
     ) -> Result<Range<usize>> {
         let Self {
             gpu,
             radix,
-            buffers: [dealt, grouped],
+            buffers: [own, grouped],
             ..
         } = self;
         let digit = Digit::new(self.buckets.least, self.buckets.shift);
@@ -142,18 +142,18 @@ impl Sorter<'_> {
         let counts = self.counts.host(..)?;
         clock.lap(Phase::Kernel);
 
-        let plan = Plan::agree(&self.part, counts, 1, link)?;
+        let plan = Plan::agree(&self.part, counts, 1, comm)?;
         let route = plan.route();
         clock.lap(Phase::Communication);
         let received = route.received();
         gpu.transfer(
             grouped.read_part(route.kept.clone()),
-            dealt.write_part(received..self.dealt),
+            own.write_part(received..self.assigned),
         )?;
-        let collect = |inbox: View<u32>| gpu.transfer(inbox, dealt.write_part(..received));
-        self.post.exchange(grouped, &route, link, clock, collect)?;
+        let collect = |inbox: View<u32>| gpu.transfer(inbox, own.write_part(..received));
+        self.exchange.run(grouped, &route, comm, clock, collect)?;
         report.bytes_touched += report.exchange::<u32>(route.sent_and_received());
-        Ok(plan.hand())
+        Ok(plan.owned())
     }
 
     /// Sorts by only those digits in which the values differ.
@@ -166,12 +166,12 @@ impl Sorter<'_> {
             let ([from, spare], digit) =
                 (&mut self.buffers, Digit::new(values.start as u32, shift));
             let to = match shift + DIGIT_BITS < bits {
-                true => spare.write_part(..self.dealt),
+                true => spare.write_part(..self.assigned),
                 false => self.sorted.overwrite(&self.gpu, ..)?,
             };
-            self.radix.count(from.read_part(..self.dealt), digit)?;
+            self.radix.count(from.read_part(..self.assigned), digit)?;
             self.radix
-                .scatter(from.read_part(..self.dealt), digit, to)?;
+                .scatter(from.read_part(..self.assigned), digit, to)?;
             self.buffers.swap(0, 1);
         }
         Ok(())

@@ -109,7 +109,7 @@ fn every_setup_follows_the_reference() {
 }
 
 #[test]
-fn the_body_after_the_last_whole_block_pulls_and_is_pulled() {
+fn the_body_after_the_last_whole_block_is_a_source_and_a_target() {
     let mut bodies = vec![[1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]; 1025];
     bodies[1024][1] = 1.0;
     for precision in ["f32", "f64"] {
@@ -180,14 +180,14 @@ fn half_the_step_gives_a_quarter_of_the_error() {
 }
 
 #[test]
-fn tuned_moves_positions_and_pulls_only_between_devices() {
+fn tuned_moves_positions_and_partial_sums_only_between_devices() {
     let workload = load("--bodies 100 --steps 3");
     let (array, log) = (100 * 16, 3 * 100 * 16);
     for setup in gpu_setups() {
         let traffic = setup.run(&workload, Variant::Tuned, 0).0.traffic;
         let busy = setup.split.split(',').filter(|&share| share != "0").count() as u64;
-        let (positions, pulls) = (3 * array * u64::from(busy > 1), 3 * array * (busy - 1));
-        let (sent, received) = (positions + pulls, positions * (busy - 1) + pulls);
+        let (positions, sums) = (3 * array * u64::from(busy > 1), 3 * array * (busy - 1));
+        let (sent, received) = (positions + sums, positions * (busy - 1) + sums);
         let expected = match setup.backend {
             Backend::ZeroCopy => [0; 3],
             Backend::Peer => [2 * array, 2 * array + log, received],
@@ -199,7 +199,7 @@ fn tuned_moves_positions_and_pulls_only_between_devices() {
 }
 
 #[test]
-fn the_effort_is_what_zero_copy_moves() {
+fn the_work_counters_are_what_zero_copy_moves() {
     // Shares of whole warps, so that the simulator counts no half-used sector.
     let workload = load("--bodies 320 --steps 2");
     for variant in VARIANTS {
@@ -231,13 +231,13 @@ fn assert_any_split_agrees_with_the_cpu(bodies: usize, precision: &str, toleranc
 }
 
 #[test]
-fn large_groups_meet_once_each() {
-    // Just enough for one simulated card to take them: nine groups in f64, the last of one body.
+fn large_tiles_are_paired_once_each() {
+    // Just enough for one simulated card to take them: nine tiles in f64, the last of one body.
     assert_any_split_agrees_with_the_cpu(4097, "f64", 1e-12);
 }
 
 #[test]
-fn large_groups_in_f32_pass_the_check() {
+fn large_tiles_in_f32_pass_the_check() {
     // Enough for a card of one multiprocessor to take them.
     let workload = load("--bodies 5121 --steps 1 --no-energy");
     let devices = Devices::simulated(1, "multiprocessors=1").unwrap();
@@ -245,7 +245,7 @@ fn large_groups_in_f32_pass_the_check() {
     let mut runner = set_up.unwrap();
     runner.run().unwrap();
     let placement = runner.record().unwrap().placement;
-    // Six groups of 1,024 meet 21 times.
+    // Six tiles of 1,024 make 21 pairs.
     assert!(
         placement
             .iter()
@@ -254,7 +254,7 @@ fn large_groups_in_f32_pass_the_check() {
 }
 
 #[test]
-fn a_small_card_takes_the_meetings_in_batches() {
+fn a_small_card_takes_the_tile_pairs_in_batches() {
     let workload = load("--bodies 800 --steps 1");
     let run = |settings| {
         let devices = Devices::simulated(1, settings).unwrap();
@@ -263,13 +263,13 @@ fn a_small_card_takes_the_meetings_in_batches() {
         runner.run().unwrap();
         runner.record().unwrap().traffic.launches
     };
-    // Ten meetings, three at a time, and each run is verified.
+    // Ten tile pairs, three at a time, and each run is verified.
     assert_eq!(run("device-bytes=400000"), run("seed=0") + 2 * 3);
 }
 
 #[test]
 #[ignore = "too many pairs for the simulator, so for a real card"]
-fn large_groups_in_batches_agree_with_the_cpu() {
+fn large_tiles_in_batches_agree_with_the_cpu() {
     for (precision, tolerance) in PRECISIONS {
         assert_any_split_agrees_with_the_cpu(210_001, precision, tolerance);
     }

@@ -42,15 +42,15 @@ impl Mapping {
 }
 
 /// Halves the box around a place, axis by axis, and adds up the lower halves that it passes over.
-fn z_rank(place: [u32; 3], mut sides: [u32; 3]) -> u32 {
+fn z_rank(place: [u32; 3], mut dimensions: [u32; 3]) -> u32 {
     let mut rank = 0;
-    for bit in (0..=(sides[0] | sides[1] | sides[2]).ilog2()).rev() {
+    for bit in (0..=(dimensions[0] | dimensions[1] | dimensions[2]).ilog2()).rev() {
         for axis in [2, 1, 0] {
-            let (is_upper, whole) = (place[axis] >> bit & 1, sides[axis]);
-            sides[axis] = whole.min(1 << bit);
-            rank += is_upper * sides[0] * sides[1] * sides[2];
+            let (is_upper, whole) = (place[axis] >> bit & 1, dimensions[axis]);
+            dimensions[axis] = whole.min(1 << bit);
+            rank += is_upper * dimensions[0] * dimensions[1] * dimensions[2];
             if is_upper == 1 {
-                sides[axis] = whole - sides[axis];
+                dimensions[axis] = whole - dimensions[axis];
             }
         }
     }

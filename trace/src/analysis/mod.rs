@@ -3,13 +3,13 @@
 mod buffers;
 mod cells;
 mod history;
-mod ledger;
 mod mapping;
 mod pass;
 mod runs;
 #[cfg(test)]
 mod tests;
 mod text;
+mod tracker;
 
 use std::{fs::File, io::Read, path::Path};
 

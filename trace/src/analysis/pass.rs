@@ -1,4 +1,4 @@
-//! One pass over a trace, which keeps every mapping's ledger and the totals.
+//! One pass over a trace, which keeps every mapping's tracker and the totals.
 
 use std::{io::Read, sync::Arc};
 
@@ -11,9 +11,9 @@ use super::{
     Analysis, KernelTotals, Mapping, Measures, Step,
     buffers::Buffers,
     cells::Cells,
-    ledger::{Account, Ledger},
     share,
     text::verdict,
+    tracker::{BufferBytes, Tracker},
 };
 use crate::{
     access::{Access, Kind, Tally},
@@ -41,7 +41,7 @@ pub fn analyse(trace: impl Read, partitions: usize, shown: Option<Mapping>) -> R
 struct Pass {
     cells: Arc<Cells>,
     /// One for all mappings, until a grid has a second dimension.
-    ledgers: Vec<Ledger>,
+    trackers: Vec<Tracker>,
     buffers: Buffers,
     kernels: Vec<KernelTotals>,
     records: u64,
@@ -58,7 +58,7 @@ impl Pass {
     fn new(partitions: usize) -> Self {
         let cells = Arc::new(Cells::new(partitions));
         Self {
-            ledgers: vec![Ledger::new(Mapping::Lexicographic, cells.clone())],
+            trackers: vec![Tracker::new(Mapping::Lexicographic, cells.clone())],
             cells,
             buffers: Buffers::default(),
             kernels: Vec::new(),
@@ -69,7 +69,7 @@ impl Pass {
 
     /// `None` here and below means that the frame makes no sense.
     fn event(&mut self, event: Event) -> Option<()> {
-        let (buffers, ledgers) = (&mut self.buffers, self.ledgers.iter_mut());
+        let (buffers, trackers) = (&mut self.buffers, self.trackers.iter_mut());
         match event {
             Event::Allocate {
                 array,
@@ -78,7 +78,7 @@ impl Pass {
             } => buffers.allocate(array, address, bytes)?,
             Event::Free { address } => {
                 let bytes = buffers.free(address)?;
-                ledgers.for_each(|ledger| ledger.free(bytes.clone()));
+                trackers.for_each(|tracker| tracker.free(bytes.clone()));
             }
             Event::Upload { bytes: 0, .. }
             | Event::Download { bytes: 0, .. }
@@ -86,7 +86,7 @@ impl Pass {
             Event::Upload { to, bytes } => {
                 let (to, totals) = buffers.locate(to, bytes)?;
                 totals.bytes_uploaded += to.end - to.start;
-                ledgers.for_each(|ledger| ledger.upload(to.clone()));
+                trackers.for_each(|tracker| tracker.upload(to.clone()));
             }
             Event::Download { from, bytes } => {
                 let (from, totals) = buffers.locate(from, bytes)?;
@@ -95,7 +95,7 @@ impl Pass {
             Event::Copy { from, to, bytes } => {
                 let to = buffers.locate(to, bytes)?.0;
                 let from = buffers.locate(from, to.end - to.start)?.0;
-                ledgers.for_each(|ledger| ledger.copy(from.clone(), to.clone()));
+                trackers.for_each(|tracker| tracker.copy(from.clone(), to.clone()));
             }
             Event::Launch { kernel, blocks } => self.begin_launch(kernel, blocks)?,
             _ => return None,
@@ -105,7 +105,7 @@ impl Pass {
 
     fn begin_launch(&mut self, name: String, grid: [u32; 3]) -> Option<()> {
         if !grid.contains(&count_of(grid)?) {
-            self.part_ledgers();
+            self.track_every_mapping();
         }
         let known = self.kernels.iter().position(|kernel| kernel.name == name);
         let kernel = known.unwrap_or(self.kernels.len());
@@ -119,11 +119,11 @@ impl Pass {
         Some(())
     }
 
-    fn part_ledgers(&mut self) {
-        for &mapping in &Mapping::value_variants()[self.ledgers.len()..] {
-            let mut ledger = self.ledgers[0].clone();
-            ledger.mapping = mapping;
-            self.ledgers.push(ledger);
+    fn track_every_mapping(&mut self) {
+        for &mapping in &Mapping::value_variants()[self.trackers.len()..] {
+            let mut tracker = self.trackers[0].clone();
+            tracker.mapping = mapping;
+            self.trackers.push(tracker);
         }
     }
 
@@ -143,9 +143,9 @@ impl Pass {
         }
         self.records += accesses.len() as u64;
         let touches = self.buffers.touches(accesses);
-        self.ledgers
+        self.trackers
             .par_iter_mut()
-            .for_each(|ledger| ledger.enter(&touches, grid));
+            .for_each(|tracker| tracker.enter(&touches, grid));
         Some(())
     }
 
@@ -158,9 +158,9 @@ impl Pass {
         totals.divergent_branches = totals
             .divergent_branches
             .checked_add(tally.divergent_branches)?;
-        self.ledgers
+        self.trackers
             .par_iter_mut()
-            .for_each(|ledger| ledger.end_launch(kernel));
+            .for_each(|tracker| tracker.end_launch(kernel));
         self.running = None;
         Some(())
     }
@@ -176,14 +176,14 @@ impl Pass {
             .expect("there are mappings")
             .mapping;
         let shown_mapping = shown.unwrap_or(best_mapping);
-        let ledger = &self.ledgers[shown_mapping as usize % self.ledgers.len()];
-        for (&buffer, account) in &ledger.by_buffer {
+        let tracker = &self.trackers[shown_mapping as usize % self.trackers.len()];
+        for (&buffer, counts) in &tracker.by_buffer {
             let totals = &mut self.buffers.totals[buffer];
-            (totals.touched_bytes, totals.from_gpu_bytes) = (account.touched, account.from_gpu);
-            totals.communication_bytes = account.communicated;
+            (totals.touched_bytes, totals.from_gpu_bytes) = (counts.touched, counts.from_gpu);
+            totals.communication_bytes = counts.communicated;
         }
         for (index, kernel) in self.kernels.iter_mut().enumerate() {
-            kernel.communication_bytes = ledger.by_kernel.get(&index).copied().unwrap_or(0);
+            kernel.communication_bytes = tracker.by_kernel.get(&index).copied().unwrap_or(0);
             [
                 kernel.control_flow_irregularity,
                 kernel.memory_access_irregularity,
@@ -191,8 +191,8 @@ impl Pass {
         }
         let [control_flow_irregularity, memory_access_irregularity] = irregularity(&self.kernels);
         let (partitions, working_set_bytes) = (
-            ledger.matrix.len(),
-            total(ledger, |account| account.touched),
+            tracker.matrix.len(),
+            total(tracker, |counts| counts.touched),
         );
         Analysis {
             version: 1,
@@ -212,7 +212,7 @@ impl Pass {
             accesses_elsewhere: self.buffers.accesses_elsewhere,
             records: self.records,
             working_set_bytes,
-            data_origin: share(total(ledger, |account| account.from_gpu), working_set_bytes),
+            data_origin: share(total(tracker, |counts| counts.from_gpu), working_set_bytes),
             control_flow_irregularity,
             memory_access_irregularity,
             verdict: verdict(&mappings, best_mapping),
@@ -225,14 +225,14 @@ impl Pass {
     }
 
     fn measures(&self, mapping: Mapping) -> Measures {
-        let ledger = &self.ledgers[mapping as usize % self.ledgers.len()];
-        let working_set = total(ledger, |account| account.touched);
-        let levels = self.cells.levels.iter().zip(&ledger.scaling);
+        let tracker = &self.trackers[mapping as usize % self.trackers.len()];
+        let working_set = total(tracker, |counts| counts.touched);
+        let levels = self.cells.levels.iter().zip(&tracker.scaling);
         Measures {
             mapping,
-            remote_loads: share(total(ledger, |account| account.remote), working_set),
-            communication_bytes: ledger.scaling[self.cells.chosen],
-            within_launch_bytes: ledger.within_launches,
+            remote_loads: share(total(tracker, |counts| counts.remote), working_set),
+            communication_bytes: tracker.scaling[self.cells.chosen],
+            within_launch_bytes: tracker.within_launches,
             scaling: levels
                 .map(|(level, &bytes)| Step {
                     partitions: level.partitions,
@@ -240,13 +240,13 @@ impl Pass {
                     share: share(bytes, working_set),
                 })
                 .collect(),
-            matrix: ledger.matrix.clone(),
+            matrix: tracker.matrix.clone(),
         }
     }
 }
 
-fn total(ledger: &Ledger, of: fn(&Account) -> u64) -> u64 {
-    ledger.by_buffer.values().map(of).sum()
+fn total(tracker: &Tracker, of: fn(&BufferBytes) -> u64) -> u64 {
+    tracker.by_buffer.values().map(of).sum()
 }
 
 /// Of control flow and of memory access, after Burtscher, Nasre and Pingali (2012). A replay is issued too.

@@ -105,7 +105,7 @@ fn expected(acts: &[Act], mapping: Mapping, partitions: usize) -> Expected {
         matrix: vec![vec![0; partitions]; partitions],
         ..Expected::default()
     };
-    let (mut writers, mut holders) = (Partitions::new(), Partitions::new());
+    let (mut writers, mut valid_copies) = (Partitions::new(), Partitions::new());
     for act in acts {
         let (mut reads, mut writes) = (Partitions::new(), Partitions::new());
         let of = |sets: &Partitions, byte: u64| sets.get(&byte).cloned().unwrap_or_default();
@@ -152,7 +152,7 @@ fn expected(acts: &[Act], mapping: Mapping, partitions: usize) -> Expected {
                 .from_gpu
                 .extend(of(&writers, byte).first().map(|_| byte));
             found.within_launches += others(&writes).count() as u64;
-            if holders.entry(byte).or_default().insert(reader) {
+            if valid_copies.entry(byte).or_default().insert(reader) {
                 for writer in others(&writers) {
                     found.matrix[writer][reader] += 1;
                     found.remote.insert(byte);
@@ -161,7 +161,7 @@ fn expected(acts: &[Act], mapping: Mapping, partitions: usize) -> Expected {
         }
         for (byte, set) in writes {
             found.touched.extend(set.first().map(|_| byte));
-            holders.remove(&byte);
+            valid_copies.remove(&byte);
             writers.insert(byte, set);
         }
     }

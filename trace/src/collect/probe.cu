@@ -9,7 +9,7 @@
 // These mirror queue.rs.
 constexpr u32 PAGES = 4, DRAINED = 0, READY = 16, RECORDS = 32, END_OF_LAUNCH = 3;
 
-// In place of a shape, from a lane that makes no access to global memory. Mirrors ../ptx/rewrite.rs.
+// In place of a shape, from a lane that makes no access to global memory. Mirrors ptx/src/rewrite.rs.
 constexpr u32 ABSENT = ~0u;
 
 constexpr u32 LINE_BYTES = 128;
@@ -76,7 +76,7 @@ __device__ __forceinline__ u32 own_lane() {
     return lane;
 }
 
-// `shape` comes with the kind and the size. ../access.rs has the rest of its bits.
+// `shape` comes with the kind and the size. ptx/src/access.rs has the rest of its bits.
 __device__ __forceinline__ void report(const Queue queue, u32 active, u64 address, u32 shape) {
     const u32 bytes = 1 << (shape >> 2), lane = own_lane();
     const u32 lower = (1u << lane) - 1, before = active & lower, leader = __ffs(active) - 1;

@@ -82,7 +82,7 @@ pub(crate) fn can_reach(card: &Card, peer: &Card) -> DriverResult<bool> {
 pub(crate) fn slice(card: &Card, sizes: &[u32]) -> DriverResult<Vec<Slice>> {
     let device = handle(card)?;
     let (mut rest, mut slices) = (Slice::of_all(device)?, Vec::new());
-    // The driver cuts off only multiples of its granule, so a size that is none must be what is left.
+    // The driver cuts off only multiples of its granularity, so any other size must be the remainder.
     let mut order: Vec<_> = (0..sizes.len()).collect();
     order.sort_by_key(|&index| Reverse(sizes[index].trailing_zeros()));
     for (turn, &index) in order.iter().enumerate() {
@@ -100,7 +100,7 @@ pub(crate) fn slice(card: &Card, sizes: &[u32]) -> DriverResult<Vec<Slice>> {
 
 #[derive(Default)]
 struct Code {
-    /// By the address of their text.
+    /// Loaded modules, by the address of their PTX.
     modules: HashMap<usize, Handle<CUmodule>>,
     functions: Vec<Handle<CUfunction>>,
 }

@@ -9,7 +9,7 @@ static CLEAR: Kernel = Kernel::new("clear", PTX);
 static COUNT_KEYS: Kernel = Kernel::new("count_keys", PTX);
 static FIND_STARTS: Kernel = Kernel::new("find_starts", PTX);
 static PLACE_KEYS: Kernel = Kernel::new("place_keys", PTX);
-static DEAL: Kernel = Kernel::new("deal", PTX);
+static ASSIGN: Kernel = Kernel::new("deal", PTX);
 
 const THREADS: u32 = 512;
 const MOST_BLOCKS: u32 = 2048;
@@ -33,7 +33,7 @@ impl Counters {
     }
 
     pub fn load(memory: &Memory) -> Result<()> {
-        memory.load_all(&[CLEAR, COUNT_KEYS, FIND_STARTS, PLACE_KEYS, DEAL])
+        memory.load_all(&[CLEAR, COUNT_KEYS, FIND_STARTS, PLACE_KEYS, ASSIGN])
     }
 
     /// Counts the keys, which all lie in some bucket, and readies the counters to place them.
@@ -77,20 +77,20 @@ impl Counters {
         unsafe { self.gpu.launch(&PLACE_KEYS, over(count), arguments) }
     }
 
-    pub fn deal(
+    pub fn assign(
         &self,
         totals: View<u32>,
         share_ends: View<u32>,
-        hand_ends: ViewMut<u32>,
+        owned_ends: ViewMut<u32>,
     ) -> Result<()> {
         assert_eq!(
             (totals.len(), share_ends.len()),
-            (self.buckets.count(), hand_ends.len())
+            (self.buckets.count(), owned_ends.len())
         );
-        let ranks = hand_ends.len() as u32;
-        let arguments = (totals, self.buckets, share_ends, ranks, hand_ends);
+        let ranks = owned_ends.len() as u32;
+        let arguments = (totals, self.buckets, share_ends, ranks, owned_ends);
         // SAFETY: the arguments match stages.cu, with a total for each bucket and two ends for each rank.
-        unsafe { self.gpu.launch(&DEAL, Grid::ONE_THREAD, arguments) }
+        unsafe { self.gpu.launch(&ASSIGN, Grid::ONE_THREAD, arguments) }
     }
 }
 

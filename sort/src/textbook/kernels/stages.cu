@@ -1,4 +1,4 @@
-// The report's kernels: two that add to global counters atomically, and two serial loops.
+// The kernels of Clay's report: two that add to global counters atomically, and two serial loops.
 #include "../../keys.cuh"
 
 extern "C" __global__ void clear(u32* counters, Buckets buckets) {
@@ -36,13 +36,13 @@ extern "C" __global__ void place_keys(const u32* keys, u32 count, Edits edits, B
     }
 }
 
-// As `deal` in buckets.rs, on one thread.
+// Assigns the buckets to ranks, as `assign` in buckets.rs does, on one thread.
 extern "C" __global__ void deal(const u32* totals, Buckets buckets, const u32* share_ends, u32 ranks,
-                                u32* hand_ends) {
-    u32 next = 0, dealt = 0;
+                                u32* owned_ends) {
+    u32 next = 0, assigned = 0;
     for (u32 rank = 0; rank + 1 < ranks; rank++) {
-        for (u32 end = share_ends[rank]; next < buckets.count && dealt < end;) dealt += totals[next++];
-        hand_ends[rank] = next;
+        for (u32 end = share_ends[rank]; next < buckets.count && assigned < end;) assigned += totals[next++];
+        owned_ends[rank] = next;
     }
-    hand_ends[ranks - 1] = buckets.count;
+    owned_ends[ranks - 1] = buckets.count;
 }

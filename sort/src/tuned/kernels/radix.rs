@@ -12,7 +12,7 @@ pub const DIGIT_BITS: u32 = 8;
 const THREADS: u32 = 256;
 const TILE_KEYS: u32 = 8192;
 
-/// Eight bits of a key's lead over the least.
+/// Eight bits of a key's offset from the least key.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable, cust_core::DeviceCopy)]
 #[repr(C)]
 pub struct Digit {

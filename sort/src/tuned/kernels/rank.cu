@@ -5,7 +5,7 @@ constexpr u32 THREADS = 1024, PROBES = 5;
 // The values that a block counts. A count has 16 bits, since no value has over 200 of the benchmark's keys.
 constexpr u32 WINDOW = 16384;
 // Lanes that share a span, and the packs that each asks for at once. Spans are about 60 keys long.
-constexpr u32 TEAM = 2, DEPTH = 2;
+constexpr u32 SPAN_LANES = 2, DEPTH = 2;
 
 // Mirrors ../plan.rs.
 struct Run {
@@ -29,11 +29,11 @@ __device__ u32 sum_of_block(u32 own) {
     return sum;
 }
 
-// A block to each bucket outside `hand` lays its keys end to end, from the start of a pack.
+// A block to each bucket outside `owned` lays its keys end to end, from the start of a pack.
 extern "C" __global__ void __launch_bounds__(THREADS)
-    pack(const u16* grouped, const Span* spans, const u32* counts, Shape shape, Range hand, u16* packed) {
+    pack(const u16* grouped, const Span* spans, const u32* counts, Shape shape, Range owned, u16* packed) {
     const u32 bucket = blockIdx.x, lane = lane_index(), count = counts[bucket];
-    if (hand.has(bucket) || count == 0) return;
+    if (owned.has(bucket) || count == 0) return;
     __shared__ u32 filled;
     if (threadIdx.x == 0) filled = 0;
     u32 packs_before = 0;
@@ -93,25 +93,25 @@ private:
 };
 
 template <bool IS_WIDE>
-__device__ void rank(const Pack* grouped, const Span* spans, const u32* counts, const Shape& shape, Range hand,
+__device__ void rank(const Pack* grouped, const Span* spans, const u32* counts, const Shape& shape, Range owned,
                      const Run* runs, u32 run_count, const Pack* inbox, u32* ranks) {
     __shared__ alignas(8) u32 pairs[WINDOW / 2];
     __shared__ BlockScan<THREADS>::TempStorage scan;
     const u32 shift = shape.buckets.shift, mask = (1 << shift) - 1, width = min(mask + 1, WINDOW);
-    const u32 first_value = (hand.first << shift) + blockIdx.x * width, bucket = first_value >> shift;
+    const u32 first_value = (owned.first << shift) + blockIdx.x * width, bucket = first_value >> shift;
     Counter<IS_WIDE> counter = {pairs, mask, first_value & mask};
     for (u32 pair = threadIdx.x; pair < width / 2; pair += THREADS) pairs[pair] = 0;
     for (u32 lower = threadIdx.x; lower < bucket; lower += THREADS) counter.below += counts[lower];
     __syncthreads();
 
     auto span_in = [&](u32 tile) { return tile < shape.tiles ? spans[tile * shape.buckets.count + bucket] : Span{}; };
-    Span next = span_in(threadIdx.x / TEAM);
-    for (u32 tile = threadIdx.x / TEAM; tile < shape.tiles; tile += THREADS / TEAM) {
+    Span next = span_in(threadIdx.x / SPAN_LANES);
+    for (u32 tile = threadIdx.x / SPAN_LANES; tile < shape.tiles; tile += THREADS / SPAN_LANES) {
         Span span = next;
-        next = span_in(tile + THREADS / TEAM);
-        counter.count(grouped + tile * (TILE_KEYS / KEYS_PER_PACK), {span.first, span.end}, threadIdx.x % TEAM, TEAM);
+        next = span_in(tile + THREADS / SPAN_LANES);
+        counter.count(grouped + tile * (TILE_KEYS / KEYS_PER_PACK), {span.first, span.end}, threadIdx.x % SPAN_LANES, SPAN_LANES);
     }
-    for (u32 index = bucket - hand.first; index < run_count; index += hand.end - hand.first) {
+    for (u32 index = bucket - owned.first; index < run_count; index += owned.end - owned.first) {
         Run run = runs[index];
         counter.count(inbox + run.first_pack, {0, run.keys}, threadIdx.x, THREADS);
         if (threadIdx.x == 0) counter.below += run.below;
@@ -134,9 +134,9 @@ __device__ void rank(const Pack* grouped, const Span* spans, const u32* counts, 
 
 #define RANK(NAME, IS_WIDE)                                                                                \
     extern "C" __global__ void __launch_bounds__(THREADS, 2)                                               \
-        rank_##NAME(const Pack* grouped, const Span* spans, const u32* counts, Shape shape, Range hand,    \
+        rank_##NAME(const Pack* grouped, const Span* spans, const u32* counts, Shape shape, Range owned,   \
                     const Run* runs, u32 run_count, const Pack* inbox, u32* ranks) {                       \
-        rank<IS_WIDE>(grouped, spans, counts, shape, hand, runs, run_count, inbox, ranks);                 \
+        rank<IS_WIDE>(grouped, spans, counts, shape, owned, runs, run_count, inbox, ranks);                \
     }
 RANK(narrow, false)
 RANK(wide, true)

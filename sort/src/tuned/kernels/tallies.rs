@@ -6,7 +6,7 @@ pub static ADD_UP: Kernel = Kernel::new("add_up", include_str!("tallies.ptx"));
 
 const THREADS: u32 = 64;
 
-/// Each block's own count of every bucket, which spares the blocks any atomics among themselves.
+/// A histogram of the buckets for each block, which spares the blocks any atomics among themselves.
 pub struct Tallies {
     pub of_blocks: Scratch<u32>,
     pub counts: Scratch<u32>,

@@ -101,9 +101,9 @@ impl Tiles {
     }
 
     /// Lays out the other buckets' keys as if all buckets were there, each from the start of a pack.
-    pub fn pack_all_but(&self, hand: &Range<usize>, packed: &mut Scratch<Pack>) -> Result<()> {
+    pub fn pack_all_but(&self, owned: &Range<usize>, packed: &mut Scratch<Pack>) -> Result<()> {
         let buckets = self.shape.buckets.count();
-        if hand.len() == buckets {
+        if owned.len() == buckets {
             return Ok(());
         }
         assert!(packed.read().len() >= (self.shape.keys / KEYS_PER_PACK) as usize + buckets);
@@ -112,7 +112,7 @@ impl Tiles {
             self.spans.read(),
             self.counts(),
             self.shape,
-            ends(hand),
+            ends(owned),
             packed.write(),
         );
         // SAFETY: the arguments match rank.cu, and there is room for every bucket's last pack.
@@ -120,7 +120,7 @@ impl Tiles {
     }
 
     /// Stage 3, for the rank's own keys and the `runs` of the inbox, which lie within it.
-    pub fn rank(&mut self, hand: &Range<usize>, runs: View<Run>, inbox: View<Pack>) -> Result<()> {
+    pub fn rank(&mut self, owned: &Range<usize>, runs: View<Run>, inbox: View<Pack>) -> Result<()> {
         let Self {
             gpu,
             shape,
@@ -129,18 +129,18 @@ impl Tiles {
             tallies,
             ranks,
         } = self;
-        assert!(hand.end <= shape.buckets.count());
-        if hand.is_empty() {
+        assert!(owned.end <= shape.buckets.count());
+        if owned.is_empty() {
             return Ok(());
         }
-        let grid = blocks(hand.len() << shape.buckets.shift.saturating_sub(WINDOW_BITS));
+        let grid = blocks(owned.len() << shape.buckets.shift.saturating_sub(WINDOW_BITS));
         let (counts, run_count) = (tallies.counts.read(), runs.len() as u32);
         let arguments = (
             grouped.read(),
             spans.read(),
             counts,
             *shape,
-            ends(hand),
+            ends(owned),
             runs,
             run_count,
             inbox,
@@ -153,11 +153,11 @@ impl Tiles {
     pub fn look_up(
         &self,
         keys: [u32; PROBES],
-        hand: &Range<usize>,
+        owned: &Range<usize>,
         found: ViewMut<[u32; PROBES]>,
     ) -> Result<()> {
-        assert!(hand.end <= self.shape.buckets.count() && found.len() == 1);
-        let values = ends(hand).map(|bucket| bucket << self.shape.buckets.shift);
+        assert!(owned.end <= self.shape.buckets.count() && found.len() == 1);
+        let values = ends(owned).map(|bucket| bucket << self.shape.buckets.shift);
         let arguments = (self.ranks.read(), values, keys, found);
         // SAFETY: the arguments match rank.cu, which looks up only these values.
         unsafe { self.gpu.launch(&LOOK_UP, Grid::ONE_THREAD, arguments) }

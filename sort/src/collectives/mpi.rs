@@ -13,7 +13,7 @@ use mpi::{
     traits::{AsRaw, Communicator as _, CommunicatorCollectives, Equivalence},
 };
 
-use super::{Link, Parts, job::Job};
+use super::{Collectives, Parts, job::Job};
 use crate::buckets::end_to_end;
 
 /// Lowers the limit on MPI's counts, so that a small test can pass it.
@@ -154,7 +154,7 @@ impl World {
     }
 }
 
-impl Link for World {
+impl Collectives for World {
     fn ranks(&self) -> usize {
         everyone().size() as usize
     }

@@ -4,13 +4,13 @@ use nalgebra::Vector3;
 
 use crate::real::{Quad, Real, TILE, mass_of, widen};
 
-pub fn pulls<R: Real>(
+pub fn accelerations<R: Real>(
     targets: &[Quad<R>],
     sources: &[Quad<R>],
     softening_squared: R,
-    pulls: &mut [Quad<R>],
+    accelerations: &mut [Quad<R>],
 ) {
-    for (&[x, y, z, _], pull) in targets.iter().zip(pulls) {
+    for (&[x, y, z, _], acceleration) in targets.iter().zip(accelerations) {
         let own = Vector3::new(x, y, z);
         let pair = |&[x, y, z, mass]: &Quad<R>| {
             let gap = Vector3::new(x, y, z) - own;
@@ -19,7 +19,7 @@ pub fn pulls<R: Real>(
         };
         let tile = |tile: &[Quad<R>]| tile.iter().map(pair).sum::<Vector3<R>>();
         let total: Vector3<R> = sources.chunks(TILE).map(tile).sum();
-        *pull = total.push(R::zero()).into();
+        *acceleration = total.push(R::zero()).into();
     }
 }
 

@@ -9,19 +9,21 @@ use std::{
 
 use anyhow::{Context, Result};
 
-use super::{Link, Parts};
+use super::{Collectives, Parts};
 
 /// Runs `work` on each rank at once, and returns the first one's result. If any fails, all stop,
 /// and the error is that rank's.
 pub fn run<R: Send, T: Send>(
     ranks: &mut [R],
-    work: impl Fn(&mut R, &dyn Link) -> Result<T> + Sync,
+    work: impl Fn(&mut R, &dyn Collectives) -> Result<T> + Sync,
 ) -> Result<T> {
-    let board = &Board::new(ranks.len());
+    let shared = &Shared::new(ranks.len());
     let work = &|state: &mut R, rank| {
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(state, &Seat { board, rank })));
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+            work(state, &ThreadRank { shared, rank })
+        }));
         if !matches!(outcome, Ok(Ok(_))) {
-            board.abandon();
+            shared.abandon();
         }
         let outcome = outcome.unwrap_or_else(|panic| panic::resume_unwind(panic));
         outcome.with_context(|| format!("rank {rank}"))
@@ -32,7 +34,7 @@ pub fn run<R: Send, T: Send>(
             |(state, rank)| thread::Builder::new().spawn_scoped(scope, move || work(state, rank));
         let others: Result<Vec<_>, _> = others.iter_mut().zip(1..).map(spawn).collect();
         let others =
-            (others.inspect_err(|_| board.abandon())).context("a rank's thread did not start")?;
+            (others.inspect_err(|_| shared.abandon())).context("a rank's thread did not start")?;
         let first = work(first, 0);
         let others = others
             .into_iter()
@@ -52,55 +54,55 @@ pub fn run<R: Send, T: Send>(
 struct Abandoned;
 
 /// What the ranks share.
-struct Board {
-    offers: Vec<RwLock<Option<Offer>>>,
-    meeting: Mutex<Meeting>,
+struct Shared {
+    buffers: Vec<RwLock<Option<SendBuffer>>>,
+    state: Mutex<BarrierState>,
     changed: Condvar,
 }
 
 #[derive(Default)]
-struct Meeting {
+struct BarrierState {
     arrivals: usize,
     is_abandoned: bool,
 }
 
-/// A rank's bytes and each rank's part of them, lent for as long as they are on the board.
-struct Offer(*const [u8], *const Parts);
+/// A rank's bytes and each rank's part of them, lent for as long as they are published.
+struct SendBuffer(*const [u8], *const Parts);
 
 // SAFETY: it stands for two shared slices of plain data.
-unsafe impl Send for Offer {}
+unsafe impl Send for SendBuffer {}
 // SAFETY: as for `Send`.
-unsafe impl Sync for Offer {}
+unsafe impl Sync for SendBuffer {}
 
-/// Takes an offer back, which waits for those who are reading it.
-struct Withdrawal<'a>(&'a RwLock<Option<Offer>>);
+/// Unpublishes a send buffer, which waits for the ranks that are reading it.
+struct SendGuard<'a>(&'a RwLock<Option<SendBuffer>>);
 
-impl Drop for Withdrawal<'_> {
+impl Drop for SendGuard<'_> {
     fn drop(&mut self) {
         *self.0.write().unwrap() = None;
     }
 }
 
-impl Board {
+impl Shared {
     fn new(ranks: usize) -> Self {
         Self {
-            offers: (0..ranks).map(|_| RwLock::default()).collect(),
-            meeting: Mutex::default(),
+            buffers: (0..ranks).map(|_| RwLock::default()).collect(),
+            state: Mutex::default(),
             changed: Condvar::new(),
         }
     }
 
     /// A barrier that a failure breaks.
-    fn meet(&self) -> Result<(), Abandoned> {
-        let mut meeting = self.meeting.lock().unwrap();
-        meeting.arrivals += 1;
-        let needed = meeting.arrivals.next_multiple_of(self.offers.len());
-        if meeting.arrivals == needed {
+    fn barrier(&self) -> Result<(), Abandoned> {
+        let mut state = self.state.lock().unwrap();
+        state.arrivals += 1;
+        let needed = state.arrivals.next_multiple_of(self.buffers.len());
+        if state.arrivals == needed {
             self.changed.notify_all();
         }
-        let goes_on = |meeting: &mut Meeting| meeting.arrivals < needed && !meeting.is_abandoned;
-        let meeting = self.changed.wait_while(meeting, goes_on).unwrap();
-        if meeting.is_abandoned {
+        let goes_on = |state: &mut BarrierState| state.arrivals < needed && !state.is_abandoned;
+        let state = self.changed.wait_while(state, goes_on).unwrap();
+        if state.is_abandoned {
             Err(Abandoned)
         } else {
             Ok(())
@@ -108,29 +110,29 @@ impl Board {
     }
 
     fn abandon(&self) {
-        self.meeting.lock().unwrap().is_abandoned = true;
+        self.state.lock().unwrap().is_abandoned = true;
         self.changed.notify_all();
     }
 }
 
-struct Seat<'a> {
-    board: &'a Board,
+struct ThreadRank<'a> {
+    shared: &'a Shared,
     rank: usize,
 }
 
-impl Link for Seat<'_> {
+impl Collectives for ThreadRank<'_> {
     fn ranks(&self) -> usize {
-        self.board.offers.len()
+        self.shared.buffers.len()
     }
 
     fn exchange(&self, from: &[u8], sends: &Parts, to: &mut [u8], receives: &Parts) -> Result<()> {
-        let own = Withdrawal(&self.board.offers[self.rank]);
-        *own.0.write().unwrap() = Some(Offer(ptr::from_ref(from), ptr::from_ref(sends)));
-        self.board.meet()?;
-        for (offer, place) in self.board.offers.iter().zip(receives) {
-            let offer = offer.read().unwrap();
-            let &Offer(bytes, parts) = offer.as_ref().ok_or(Abandoned)?;
-            // SAFETY: its owner's borrows last until it has withdrawn the offer, which this lock holds off.
+        let own = SendGuard(&self.shared.buffers[self.rank]);
+        *own.0.write().unwrap() = Some(SendBuffer(ptr::from_ref(from), ptr::from_ref(sends)));
+        self.shared.barrier()?;
+        for (buffer, place) in self.shared.buffers.iter().zip(receives) {
+            let buffer = buffer.read().unwrap();
+            let &SendBuffer(bytes, parts) = buffer.as_ref().ok_or(Abandoned)?;
+            // SAFETY: its owner's borrows last until it has unpublished the buffer, which this lock holds off.
             let (bytes, parts) = unsafe { (&*bytes, &*parts) };
             to[place.clone()].copy_from_slice(&bytes[parts[self.rank].clone()]);
         }
@@ -138,7 +140,7 @@ impl Link for Seat<'_> {
     }
 
     fn barrier(&self) -> Result<()> {
-        Ok(self.board.meet()?)
+        Ok(self.shared.barrier()?)
     }
 }
 
@@ -148,21 +150,21 @@ mod tests {
 
     #[test]
     fn collectives_reach_every_rank() {
-        let first = run(&mut [0, 1, 2], |&mut rank, link| {
-            assert_eq!(link.all_reduce(&[rank, 5])?, [3, 15]);
-            let greetings = link.all_to_all(&[0, 1, 2].map(|to| 10 * rank + to))?;
+        let first = run(&mut [0, 1, 2], |&mut rank, comm| {
+            assert_eq!(comm.all_reduce(&[rank, 5])?, [3, 15]);
+            let greetings = comm.all_to_all(&[0, 1, 2].map(|to| 10 * rank + to))?;
             assert_eq!(greetings, [0, 10, 20].map(|from| from + rank));
-            link.all_gather(&[rank + 7])
+            comm.all_gather(&[rank + 7])
         });
         assert_eq!(first.unwrap(), [7, 8, 9]);
     }
 
     #[test]
     fn one_rank_that_fails_stops_the_rest_with_its_message() {
-        let outcome = run(&mut [0, 1, 2, 3], |&mut rank, link| {
-            link.barrier()?;
+        let outcome = run(&mut [0, 1, 2, 3], |&mut rank, comm| {
+            comm.barrier()?;
             anyhow::ensure!(rank != 2, "out of luck");
-            link.all_gather(&[rank])
+            comm.all_gather(&[rank])
         });
         assert_eq!(format!("{:#}", outcome.unwrap_err()), "rank 2: out of luck");
     }

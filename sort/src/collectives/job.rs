@@ -5,11 +5,11 @@ use std::ops::Range;
 use anyhow::Result;
 use copycost_common::Communicator;
 
-use super::{Link, Parts, all_to_all_v};
+use super::{Collectives, Parts, all_to_all_v};
 
-/// This process's end of a job.
-pub trait Job: Link + Communicator + Send + Sync {
-    /// As [`Link::exchange`], between two ranges of a device's addresses.
+/// This process's rank in an MPI job.
+pub trait Job: Collectives + Communicator + Send + Sync {
+    /// As [`Collectives::exchange`], between two ranges of a device's addresses.
     ///
     /// # Safety
     /// The job passes device memory. Both are allocations on this process's device, which is idle.
@@ -23,8 +23,12 @@ pub trait Job: Link + Communicator + Send + Sync {
 }
 
 impl dyn Job {
-    /// Hands the first rank's `take` the words of every rank in turn.
-    pub fn funnel(&self, own: &[u32], mut take: impl FnMut(&[u32]) -> Result<()>) -> Result<()> {
+    /// Gathers to rank 0, whose `take` gets the words of one rank at a time.
+    pub fn gather_to_root(
+        &self,
+        own: &[u32],
+        mut take: impl FnMut(&[u32]) -> Result<()>,
+    ) -> Result<()> {
         for (source, length) in self
             .all_gather(&[own.len() as u32])?
             .into_iter()

@@ -16,8 +16,8 @@ use crate::buckets::end_to_end;
 /// For each rank, what goes to it or where what comes from it belongs.
 pub type Parts = [Range<usize>];
 
-/// One rank's end. The other calls follow from `exchange`, for a link that has none of its own.
-pub trait Link {
+/// One rank's collective calls. By default, all are built on `exchange`.
+pub trait Collectives {
     fn ranks(&self) -> usize;
 
     /// Alltoallv, in bytes.
@@ -49,16 +49,16 @@ pub trait Link {
     }
 }
 
-/// [`Link::exchange`], in items.
+/// [`Collectives::exchange`], in items.
 pub fn all_to_all_v<T: Pod>(
-    link: &(impl Link + ?Sized),
+    comm: &(impl Collectives + ?Sized),
     from: &[T],
     sends: &Parts,
     to: &mut [T],
     receives: &Parts,
 ) -> Result<()> {
     let (from, to) = (bytemuck::cast_slice(from), bytemuck::cast_slice_mut(to));
-    link.exchange(from, &in_bytes::<T>(sends), to, &in_bytes::<T>(receives))
+    comm.exchange(from, &in_bytes::<T>(sends), to, &in_bytes::<T>(receives))
 }
 
 pub fn in_bytes<T>(parts: &Parts) -> Vec<Range<usize>> {

@@ -14,7 +14,7 @@ use super::{
 use crate::access::Kind;
 
 #[derive(Clone)]
-pub struct Ledger {
+pub struct Tracker {
     pub mapping: Mapping,
     cells: Arc<Cells>,
     histories: Histories,
@@ -27,19 +27,19 @@ pub struct Ledger {
     pub matrix: Vec<Vec<u64>>,
     pub within_launches: u64,
     pub by_kernel: HashMap<usize, u64>,
-    pub by_buffer: HashMap<usize, Account>,
+    pub by_buffer: HashMap<usize, BufferBytes>,
 }
 
 /// One buffer's bytes. Only the last counts any of them more than once.
 #[derive(Clone, Copy, Default)]
-pub struct Account {
+pub struct BufferBytes {
     pub touched: u64,
     pub from_gpu: u64,
     pub remote: u64,
     pub communicated: u64,
 }
 
-impl Ledger {
+impl Tracker {
     pub fn new(mapping: Mapping, cells: Arc<Cells>) -> Self {
         let partitions = cells.levels[cells.chosen].partitions;
         Self {
@@ -121,14 +121,14 @@ impl Ledger {
     }
 
     fn write(&mut self, bytes: Range<u64>, writers: &CellSet) {
-        let account = self.by_buffer.entry(buffer_of(bytes.start)).or_default();
-        account.touched += self
+        let counts = self.by_buffer.entry(buffer_of(bytes.start)).or_default();
+        counts.touched += self
             .histories
             .update(bytes, |_, history| history.rewritten_by(writers));
     }
 
     fn read(&mut self, cell: Cell, bytes: Range<u64>, kernel: usize) {
-        let account = self.by_buffer.entry(buffer_of(bytes.start)).or_default();
+        let counts = self.by_buffer.entry(buffer_of(bytes.start)).or_default();
         let of_kernel = self.by_kernel.entry(kernel).or_default();
         let new = self.histories.update(bytes, |piece, history| {
             let (length, mut is_remote) = (piece.end - piece.start, false);
@@ -136,19 +136,19 @@ impl Ledger {
                 self.scaling[level] += length;
                 if level == self.cells.chosen {
                     self.matrix[sender][receiver] += length;
-                    account.communicated += length;
+                    counts.communicated += length;
                     *of_kernel += length;
                     is_remote = true;
                 }
             });
             if !history.writers.is_empty() && !mem::replace(&mut history.was_read_from_gpu, true) {
-                account.from_gpu += length;
+                counts.from_gpu += length;
             }
             if is_remote && !mem::replace(&mut history.was_read_remotely, true) {
-                account.remote += length;
+                counts.remote += length;
             }
         });
-        account.touched += new;
+        counts.touched += new;
     }
 }
 
