@@ -162,21 +162,12 @@ fn adjust(mut p_values: Vec<&mut f64>) {
 impl fmt::Display for Diff {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let row = |row: &Row| {
-            let Key {
-                workload,
-                input,
-                variant,
-                split,
-                backend,
-                ..
-            } = &row.key;
-            let split = split
-                .as_ref()
-                .map(|split| format!(", split {split}"))
-                .unwrap_or_default();
+            let key = &row.key;
+            let mut name = format!("{} {}, {}", key.workload, key.input, key.variant);
+            name.extend(key.split.iter().map(|split| format!(", split {split}")));
             [
-                format!("{workload} {input}, {variant}{split}"),
-                backend.to_string(),
+                name,
+                key.backend.to_string(),
                 Seconds(row.before_seconds).to_string(),
                 Seconds(row.after_seconds).to_string(),
                 format!(

@@ -45,16 +45,8 @@ pub struct Buffer {
 
 impl Buffer {
     pub fn new(name: &'static str, description: Description, folder: &Path) -> Result<Self> {
-        let Description {
-            r#type: element,
-            count,
-            fill,
-            below,
-            file,
-            output,
-            tolerance,
-            place,
-        } = description;
+        let (element, below) = (description.r#type, description.below);
+        let (fill, tolerance, place) = (description.fill, description.tolerance, description.place);
         ensure!(
             (0.0..1.0).contains(&tolerance),
             "its tolerance is relative, so from 0 to less than 1"
@@ -71,8 +63,10 @@ impl Buffer {
             below.is_none() || is_random,
             "`below` goes with fill = \"random\""
         );
-        let bytes = count.map(|count| count.saturating_mul(element.bytes()));
-        let file = file.map(|file| folder.join(file));
+        let bytes = description
+            .count
+            .map(|count| count.saturating_mul(element.bytes()));
+        let file = description.file.map(|file| folder.join(file));
         let contents = match (&file, fill, bytes) {
             (Some(_), Some(_), _) => bail!("it has both a file and a fill"),
             (Some(file), None, _) => Some(read(name, file, element, bytes)?),
@@ -90,7 +84,7 @@ impl Buffer {
             element,
             bytes,
             contents,
-            is_output: output,
+            is_output: description.output,
             tolerance,
             place,
             file,

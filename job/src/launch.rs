@@ -45,15 +45,8 @@ impl Launch {
         kernels: &[(&'static str, Vec<Parameter>)],
         buffers: &[Buffer],
     ) -> Result<Self> {
-        let Description {
-            kernel,
-            grid,
-            block,
-            shared_bytes,
-            cooperative,
-            arguments,
-        } = description;
-        let (name, parameters) = find_kernel(&kernel, kernels)?;
+        let (kernel, arguments) = (&description.kernel, &description.arguments);
+        let (name, parameters) = find_kernel(kernel, kernels)?;
         ensure!(
             arguments.len() == parameters.len(),
             "{kernel} takes {} argument(s), not {}",
@@ -64,10 +57,8 @@ impl Launch {
             Argument::new(value, parameter, buffers)
                 .with_context(|| format!("argument {number} of {kernel}"))
         };
-        let (blocks, threads) = (
-            dimensions(&grid).context("its grid")?,
-            dimensions(&block).context("its block")?,
-        );
+        let blocks = dimensions(&description.grid).context("its grid")?;
+        let threads = dimensions(&description.block).context("its block")?;
         let thread_count = threads.into_iter().fold(1, u32::saturating_mul);
         ensure!(
             thread_count <= 1024,
@@ -76,8 +67,8 @@ impl Launch {
         Ok(Self {
             kernel: Kernel::new(name, ptx),
             grid: Grid::new(blocks, threads)
-                .with_shared_memory(shared_bytes)
-                .cooperating(cooperative),
+                .with_shared_memory(description.shared_bytes)
+                .cooperating(description.cooperative),
             arguments: (1..)
                 .zip(arguments.iter().zip(parameters))
                 .map(argument)
@@ -175,10 +166,9 @@ impl Argument {
         match (field, typed) {
             (Value::String(name), _) => {
                 let buffer = buffers.iter().position(|buffer| buffer.name == name);
-                inner.pointers.push((
-                    0,
-                    buffer.with_context(|| format!("there is no buffer named {name:?}"))?,
-                ));
+                let buffer =
+                    buffer.with_context(|| format!("there is no buffer named {name:?}"))?;
+                inner.pointers.push((0, buffer));
                 (inner.bytes, alignment) = (vec![0; POINTER_BYTES], POINTER_BYTES);
             }
             (Value::Array(fields), _) => {
@@ -205,12 +195,9 @@ impl Argument {
         inner.align(alignment);
         self.align(alignment);
         let start = self.bytes.len();
-        self.pointers.extend(
-            inner
-                .pointers
-                .iter()
-                .map(|&(offset, buffer)| (start + offset, buffer)),
-        );
+        for (offset, buffer) in inner.pointers {
+            self.pointers.push((start + offset, buffer));
+        }
         self.bytes.extend(inner.bytes);
         Ok(alignment)
     }

@@ -7,52 +7,51 @@ use super::{Job, buffer::Buffer};
 
 struct Placed<'a> {
     buffer: &'a Buffer,
-    /// One of the two.
-    array: Option<Array<u8>>,
-    scratch: Option<Scratch<u8>>,
+    storage: Storage,
+}
+
+enum Storage {
+    Array(Array<u8>),
+    Scratch(Scratch<u8>),
 }
 
 impl<'a> Placed<'a> {
     fn new(buffer: &'a Buffer, memory: &Memory) -> Result<Self> {
-        let Buffer {
-            name, bytes, place, ..
-        } = *buffer;
-        let mut placed = Self {
-            buffer,
-            array: None,
-            scratch: None,
-        };
-        match place {
+        let (name, bytes) = (buffer.name, buffer.bytes);
+        let storage = match buffer.place {
             _ if buffer.is_scratch() => {
-                placed.scratch = Some(memory.scratch(name, &memory.gpus()[0], bytes)?)
+                Storage::Scratch(memory.scratch(name, &memory.gpus()[0], bytes)?)
             }
-            Some(backend) => placed.array = Some(memory.array_under(backend, name, bytes)?),
-            None => placed.array = Some(memory.array(name, bytes)?),
-        }
+            Some(backend) => Storage::Array(memory.array_under(backend, name, bytes)?),
+            None => Storage::Array(memory.array(name, bytes)?),
+        };
+        let mut placed = Self { buffer, storage };
         placed.refill()?;
         Ok(placed)
     }
 
     /// Kernels may have changed it in place.
     fn refill(&mut self) -> Result<()> {
-        if let (Some(array), Some(contents)) = (&mut self.array, &self.buffer.contents) {
+        if let (Storage::Array(array), Some(contents)) = (&mut self.storage, &self.buffer.contents)
+        {
             array.host_overwrite(..)?.copy_from_slice(contents);
         }
         Ok(())
     }
 
     fn view(&mut self, gpu: &Gpu) -> Result<ViewMut<'_, u8>> {
-        Ok(match (&mut self.array, &mut self.scratch) {
-            (Some(array), _) => match self.buffer.contents {
-                Some(_) => array.write(gpu, ..)?,
-                None => array.overwrite(gpu, ..)?,
-            },
-            (None, scratch) => scratch.as_mut().expect("it is one of the two").write(),
+        Ok(match (&mut self.storage, &self.buffer.contents) {
+            (Storage::Array(array), Some(_)) => array.write(gpu, ..)?,
+            (Storage::Array(array), None) => array.overwrite(gpu, ..)?,
+            (Storage::Scratch(scratch), _) => scratch.write(),
         })
     }
 
     fn output(&mut self) -> Option<&mut Array<u8>> {
-        self.array.as_mut().filter(|_| self.buffer.is_output)
+        match &mut self.storage {
+            Storage::Array(array) if self.buffer.is_output => Some(array),
+            _ => None,
+        }
     }
 }
 
@@ -66,11 +65,8 @@ pub fn solver<'a>(job: &'a Job, memory: &Memory) -> Result<Solver<'a, Vec<Vec<u8
     let run = move |buffers: &mut Vec<Placed>| {
         for launch in (0..job.repeat).flat_map(|_| &job.launches) {
             let (mut addresses, mut views) = (vec![0; buffers.len()], Vec::new());
-            for (index, buffer) in buffers
-                .iter_mut()
-                .enumerate()
-                .filter(|&(index, _)| launch.uses(index))
-            {
+            let numbered = buffers.iter_mut().enumerate();
+            for (index, buffer) in numbered.filter(|&(index, _)| launch.uses(index)) {
                 let view = buffer.view(&gpu)?;
                 addresses[index] = view.address();
                 views.push(view);

@@ -30,13 +30,11 @@ pub fn on_device<R: Real>(system: &System<R>, variant: Variant, estimate: &mut E
     if variant == Variant::Textbook {
         // A block reads every body, so takes as long however few blocks there are.
         let blocks = (bodies / TILE as f64).ceil();
+        let waves = (blocks / multiprocessors).ceil();
         estimate
             .launches(1.0 + 2.0 * steps, 1.0)
             .kernel("source", steps * bodies)
-            .kernel(
-                "source of a wave",
-                steps * bodies * (blocks / multiprocessors).ceil(),
-            )
+            .kernel("source of a wave", steps * bodies * waves)
             .stalls("tile", steps * blocks)
             .overlapped(|link| link.reads(InPlace::streaming(steps * (blocks + 3.0) * array)));
     } else {
@@ -47,12 +45,10 @@ pub fn on_device<R: Real>(system: &System<R>, variant: Variant, estimate: &mut E
         } else {
             "pair of small groups"
         };
+        let pairs = steps * waves * multiprocessors * tiling.size.pow(2) as f64;
         estimate
             .launches(4.0, 1.0)
             .kernel("move", steps * bodies)
-            .kernel(
-                unit,
-                steps * waves * multiprocessors * tiling.size.pow(2) as f64,
-            );
+            .kernel(unit, pairs);
     }
 }

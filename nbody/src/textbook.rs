@@ -32,7 +32,7 @@ impl<'a, R: Real> Textbook<'a, R> {
         })
     }
 
-    pub fn run(&mut self) -> Result<WorkCounters> {
+    pub fn run(&mut self) -> anyhow::Result<WorkCounters> {
         let (leapfrog, results) = (self.system.leapfrog, &mut self.results);
         for shard in &self.shards {
             let (gpu, own) = (&shard.gpu, &shard.bodies);

@@ -85,16 +85,13 @@ impl<'a, R: Real> Tuned<'a, R> {
         Ok(Self {
             system,
             parts: sharing.map(parts).collect::<Result<_>>()?,
-            shards: shards
-                .into_iter()
-                .map(with_working)
-                .collect::<Result<_>>()?,
+            shards: Result::from_iter(shards.into_iter().map(with_working))?,
             given: Inputs::new(system, memory)?,
             results: Results::new(system, memory)?,
         })
     }
 
-    pub fn run(&mut self) -> Result<WorkCounters> {
+    pub fn run(&mut self) -> anyhow::Result<WorkCounters> {
         let leapfrog = self.system.leapfrog;
         for (shard, working) in &mut self.shards {
             shard.start(&mut self.given, working.motion_and_log().0)?;
@@ -125,11 +122,11 @@ impl<'a, R: Real> Tuned<'a, R> {
     }
 
     /// Also poisons the exchanged sums, which are right again in a repeated run of one step.
-    pub fn take(&mut self) -> Result<Outcome> {
+    pub fn take(&mut self) -> anyhow::Result<Outcome> {
         for parts in &mut self.parts {
             poison(parts.published.host_overwrite(..)?);
         }
-        self.results.take()
+        Ok(self.results.take()?)
     }
 
     fn publish_positions(&mut self) -> Result<()> {
@@ -155,11 +152,10 @@ impl<'a, R: Real> Tuned<'a, R> {
     fn publish_parts(&mut self) -> Result<()> {
         for ((shard, working), parts) in self.shards.iter_mut().zip(&mut self.parts) {
             working.accelerate(&mut parts.working, self.system.leapfrog.softening_squared)?;
+            let gpu = &shard.gpu;
             for bodies in shard.others(self.system.count()) {
-                let published = parts.published.overwrite(&shard.gpu, bodies.clone())?;
-                shard
-                    .gpu
-                    .transfer(parts.working.read_part(bodies), published)?;
+                let published = parts.published.overwrite(gpu, bodies.clone())?;
+                gpu.transfer(parts.working.read_part(bodies), published)?;
             }
         }
         Ok(())
@@ -175,10 +171,8 @@ impl<'a, R: Real> Tuned<'a, R> {
                 } else {
                     parts.published.read(gpu, own.clone())?
                 };
-                let to = shard
-                    .accelerations
-                    .write_part(row * own.len()..(row + 1) * own.len());
-                gpu.transfer(from, to)?;
+                let row = row * own.len()..(row + 1) * own.len();
+                gpu.transfer(from, shard.accelerations.write_part(row))?;
             }
         }
         Ok(())

@@ -7,11 +7,10 @@ use copycost_common::{Estimate, Memory, Problem, Solver, Variant, WorkCounters, 
 
 use crate::{
     body::Body,
-    certificate, conserved, cpu, file,
+    certificate, conserved, cpu, estimate, file,
     leapfrog::Settings,
     real::{Precision, Real},
     report::Report,
-    sampled::SampledBodies,
     system::{Outcome, System},
     textbook::Textbook,
     tuned::Tuned,
@@ -19,11 +18,27 @@ use crate::{
 
 /// Bodies, and the steps to take with them.
 pub struct NBody {
-    system: Box<dyn Movable>,
+    system: AnySystem,
     settings: Settings,
     problem: Problem,
     /// None if no energy is wanted.
     energies: Option<Mutex<Energies>>,
+}
+
+/// A system in the precision of the run.
+enum AnySystem {
+    F32(System<f32>),
+    F64(System<f64>),
+}
+
+/// Evaluates code that is generic over the precision.
+macro_rules! with_system {
+    ($nbody:expr, |$system:ident| $code:expr) => {
+        match &$nbody.system {
+            AnySystem::F32($system) => $code,
+            AnySystem::F64($system) => $code,
+        }
+    };
 }
 
 /// Each costs a pass over all pairs, and one outcome is reported several times.
@@ -42,8 +57,8 @@ impl NBody {
     ) -> Result<Self> {
         Ok(Self {
             system: match settings.precision {
-                Precision::F32 => Box::new(System::<f32>::new(bodies, settings)?),
-                Precision::F64 => Box::new(System::<f64>::new(bodies, settings)?),
+                Precision::F32 => AnySystem::F32(System::new(bodies, settings)?),
+                Precision::F64 => AnySystem::F64(System::new(bodies, settings)?),
             },
             settings,
             problem,
@@ -52,22 +67,19 @@ impl NBody {
     }
 
     fn report(&self, outcome: &Outcome) -> Report {
-        let (before, after) = (self.system.bodies(), &outcome.bodies);
+        let (before, sampled) = with_system!(self, |system| (system.bodies(), system.sampled));
+        let after = &outcome.bodies;
         let energy = |bodies| conserved::energy(bodies, self.settings);
         let energies = self.energies.as_ref().map(|known| {
             let Energies { initial, latest } = &mut *known.lock().unwrap();
             latest.take_if(|(bodies, _)| bodies != after);
-            (
-                *initial.get_or_insert_with(|| energy(&before)),
-                latest
-                    .get_or_insert_with(|| (after.clone(), energy(after)))
-                    .1,
-            )
+            let (_, last) = latest.get_or_insert_with(|| (after.clone(), energy(after)));
+            (*initial.get_or_insert_with(|| energy(&before)), *last)
         });
         Report {
             bodies: after.len(),
             settings: self.settings,
-            sampled: self.system.sampled(),
+            sampled,
             energies,
             momentum_drift: conserved::momentum_drift(&before, after),
         }
@@ -84,25 +96,25 @@ impl Workload for NBody {
     }
 
     fn on_cpu(&self, variant: Variant) -> Result<Solver<'_, Outcome>> {
-        Ok(self.system.on_cpu(variant))
+        Ok(with_system!(self, |system| on_cpu(system, variant)))
     }
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Outcome>> {
-        self.system.on_devices(variant, memory)
+        with_system!(self, |system| on_devices(system, variant, memory))
     }
 
     fn estimate_on_cpu(&self, _: Variant, estimate: &mut Estimate) {
-        self.system
-            .estimate_on_cpu(estimate.form(&self.settings.precision.to_string()));
+        let form = estimate.form(&self.settings.precision.to_string());
+        with_system!(self, |system| estimate::on_cpu(system, form));
     }
 
     fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
-        self.system
-            .estimate_on_device(variant, estimate.form(&self.settings.precision.to_string()));
+        let form = estimate.form(&self.settings.precision.to_string());
+        with_system!(self, |system| estimate::on_device(system, variant, form));
     }
 
     fn verify(&self, outcome: &Outcome) -> Result<()> {
-        self.system.verify(outcome)
+        with_system!(self, |system| certificate::check(system, outcome))
     }
 
     fn result(&self, outcome: &Outcome) -> serde_json::Value {
@@ -118,62 +130,26 @@ impl Workload for NBody {
     }
 }
 
-/// A system of either precision.
-trait Movable {
-    fn bodies(&self) -> Vec<Body>;
-    fn sampled(&self) -> SampledBodies;
-    fn on_cpu(&self, variant: Variant) -> Solver<'_, Outcome>;
-    fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Outcome>>;
-    fn estimate_on_cpu(&self, estimate: &mut Estimate);
-    fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate);
-    fn verify(&self, outcome: &Outcome) -> Result<()>;
+/// Each run allocates its state afresh, so there is nothing to poison.
+fn on_cpu<R: Real>(system: &System<R>, variant: Variant) -> Solver<'_, Outcome> {
+    let run = move |state: &mut Option<_>| {
+        *state = Some(cpu::simulate(system, variant));
+        Ok(WorkCounters::new(system.leapfrog.steps as u64, 0))
+    };
+    Solver::in_place(None, run, |state| {
+        Ok(state.take().expect("a run came first").outcome())
+    })
 }
 
-impl<R: Real> Movable for System<R> {
-    fn bodies(&self) -> Vec<Body> {
-        self.bodies()
-    }
-
-    fn estimate_on_cpu(&self, estimate: &mut Estimate) {
-        crate::estimate::on_cpu(self, estimate);
-    }
-
-    fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
-        crate::estimate::on_device(self, variant, estimate);
-    }
-
-    fn sampled(&self) -> SampledBodies {
-        self.sampled
-    }
-
-    fn on_cpu(&self, variant: Variant) -> Solver<'_, Outcome> {
-        Solver::in_place(
-            None,
-            move |state| {
-                *state = Some(cpu::simulate(self, variant));
-                Ok(WorkCounters::new(self.leapfrog.steps as u64, 0))
-            },
-            |state| Ok(state.take().expect("a run came first").outcome()),
-        )
-    }
-
-    fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Outcome>> {
-        Ok(if variant == Variant::Textbook {
-            Solver::in_place(
-                Textbook::new(self, memory)?,
-                |textbook| Ok(textbook.run()?),
-                |textbook| Ok(textbook.results.take()?),
-            )
-        } else {
-            Solver::in_place(
-                Tuned::new(self, memory)?,
-                |tuned| Ok(tuned.run()?),
-                |tuned| Ok(tuned.take()?),
-            )
-        })
-    }
-
-    fn verify(&self, outcome: &Outcome) -> Result<()> {
-        certificate::check(self, outcome)
-    }
+fn on_devices<'a, R: Real>(
+    system: &'a System<R>,
+    variant: Variant,
+    memory: &Memory,
+) -> Result<Solver<'a, Outcome>> {
+    Ok(if variant == Variant::Textbook {
+        let textbook = Textbook::new(system, memory)?;
+        Solver::in_place(textbook, Textbook::run, |done| Ok(done.results.take()?))
+    } else {
+        Solver::in_place(Tuned::new(system, memory)?, Tuned::run, Tuned::take)
+    })
 }

@@ -21,13 +21,7 @@ pub trait Engine: Send {
     }
 
     /// Passes count from 1. The last one leaves no work queued.
-    fn pass(
-        &mut self,
-        pass: usize,
-        comm: &dyn Collectives,
-        clock: &mut Clock,
-        report: &mut Report,
-    ) -> Result<()>;
+    fn pass(&mut self, pass: usize, run: &mut Context) -> Result<()>;
 
     /// What follows the benchmark's clock: bringing the answer to the host.
     fn end(&mut self, _: &mut Report) -> Result<()> {
@@ -39,6 +33,13 @@ pub trait Engine: Send {
 
     /// Poisons the other host memory that could carry keys or ranks over to the next run.
     fn poison_buffers(&mut self) -> Result<()>;
+}
+
+/// What a rank has for the length of one run.
+pub struct Context<'a> {
+    pub comm: &'a dyn Collectives,
+    pub clock: Clock,
+    pub report: Report,
 }
 
 /// What a rank tells the others when a run is over.
@@ -115,14 +116,19 @@ pub fn solver<'a, E: Engine + 'a>(
 
 /// Returns every rank's report.
 fn run(engine: &mut impl Engine, passes: usize, comm: &dyn Collectives) -> Result<Vec<Report>> {
-    let mut report = Report::zeroed();
     engine.begin()?;
     comm.barrier()?;
-    let mut clock = Clock::start();
+    let (report, clock) = (Report::zeroed(), Clock::start());
+    let mut context = Context {
+        comm,
+        clock,
+        report,
+    };
     for pass in 1..=passes {
-        engine.pass(pass, comm, &mut clock, &mut report)?;
+        engine.pass(pass, &mut context)?;
     }
-    report.laps = clock.laps;
+    let mut report = context.report;
+    report.laps = context.clock.laps;
     engine.end(&mut report)?;
     let words = comm.all_gather(bytemuck::cast_slice(&[report]))?;
     let reports = bytemuck::cast_slice::<_, u8>(&words).chunks(size_of::<Report>());

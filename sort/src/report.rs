@@ -33,30 +33,24 @@ pub fn describe(keys: &Keys, answer: &Answer, timers: Option<&Timers>) -> String
             "{name}: {total} key(s) from {least} to {greatest}, sorted by {ranks} rank(s)"
         );
     };
-    let timed = |figure: &dyn Fn(&Timers) -> String| timers.map_or("not timed".into(), figure);
-    let checks = partial_checks(class, answer).count();
+    let timed = |decimals: usize, figure: &dyn Fn(&Timers) -> f64| {
+        timers.map_or("not timed".into(), |timers| {
+            format!("{:.decimals$}", figure(timers))
+        })
+    };
+    let seconds = timed(6, &|timers| timers.total.as_secs_f64());
+    let rate = |ranks: usize| timed(2, &|timers| mops(keys, timers) / ranks as f64);
+    let (passed, checks) = (passed(class, answer), partial_checks(class, answer).count());
     let lines = [
         ("Class", format!("{class:?}")),
         ("Size", total.to_string()),
         ("Iterations", keys.passes().to_string()),
-        (
-            "Time in seconds",
-            timed(&|timers| format!("{:.6}", timers.total.as_secs_f64())),
-        ),
+        ("Time in seconds", seconds),
         ("Total processes", ranks.to_string()),
-        (
-            "Mop/s total",
-            timed(&|timers| format!("{:.2}", mops(keys, timers))),
-        ),
-        (
-            "Mop/s/process",
-            timed(&|timers| format!("{:.2}", mops(keys, timers) / ranks as f64)),
-        ),
+        ("Mop/s total", rate(1)),
+        ("Mop/s/process", rate(ranks)),
         ("Operation type", "keys ranked".into()),
-        (
-            "Partial checks",
-            format!("{} of {checks}", passed(class, answer)),
-        ),
+        ("Partial checks", format!("{passed} of {checks}")),
         ("Verification", "SUCCESSFUL".into()),
     ];
     let lines = lines.map(|(name, value)| format!("\n {name:15} = {value:>24}"));

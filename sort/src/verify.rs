@@ -2,6 +2,7 @@
 
 use std::{
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    iter::zip,
     ops::Range,
     sync::atomic::{AtomicU32, Ordering::Relaxed},
 };
@@ -13,7 +14,7 @@ use rayon::prelude::*;
 use crate::{
     Class,
     answer::Answer,
-    class::PASSES,
+    class::{PASSES, Probe},
     generator::{Edits, KEYS_PER_TASK, generate},
     keys::Keys,
 };
@@ -43,20 +44,14 @@ pub fn verify(keys: &Keys, answer: &Answer, rank: Option<usize>) -> Result<()> {
 
 /// For each probe in each pass, what is wrong with its rank.
 pub fn partial_checks(class: Class, answer: &Answer) -> impl Iterator<Item = Option<String>> {
-    (1..=PASSES)
-        .zip(answer.probes)
-        .flat_map(move |(pass, found)| {
-            class
-                .probes()
-                .into_iter()
-                .zip(found)
-                .map(move |(probe, found)| {
-                    let (index, expected) = (probe.index, probe.rank_in(pass));
-                    (i64::from(found) != expected).then(|| {
-                        format!("in pass {pass}, key {index} has rank {found}, not {expected}")
-                    })
-                })
-        })
+    let check = |pass, (probe, found): (Probe, u32)| {
+        let (index, expected) = (probe.index, probe.rank_in(pass));
+        (i64::from(found) != expected)
+            .then(|| format!("in pass {pass}, key {index} has rank {found}, not {expected}"))
+    };
+    zip(1.., answer.probes).flat_map(move |(pass, found)| {
+        zip(class.probes(), found).map(move |pair| check(pass, pair))
+    })
 }
 
 /// NPB's full verification: every key is placed by its rank, and they must then be in order.
@@ -91,11 +86,7 @@ fn full(class: Class, values: &Range<u64>, ranks: &[u32]) -> Result<()> {
     // That leaves the ranks of values that no key has.
     let ends = next_places.into_iter().map(AtomicU32::into_inner);
     let expected = [below as u32].into_iter().chain(ends);
-    match ranks
-        .iter()
-        .zip(expected)
-        .position(|(&rank, expected)| rank != expected)
-    {
+    match zip(ranks, expected).position(|(&rank, expected)| rank != expected) {
         Some(wrong) => anyhow::bail!("the rank of {} is wrong", values.start + wrong as u64),
         None => Ok(()),
     }

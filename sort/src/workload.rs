@@ -30,12 +30,8 @@ pub struct Sort {
 impl Sort {
     /// The benchmark.
     pub fn of_class(class: Class) -> Result<Self> {
-        Ok(Self::new(
-            Keys::of_class(class, None)?,
-            Format::Text,
-            None,
-            None,
-        ))
+        let keys = Keys::of_class(class, None)?;
+        Ok(Self::new(keys, Format::Text, None, None))
     }
 
     /// The user's own keys.
@@ -113,10 +109,8 @@ impl Workload for Sort {
 
     fn on_cpu(&self, variant: Variant) -> Result<Solver<'_, Answer>> {
         let cores = rayon::current_num_threads().min(MOST_RANKS);
-        let parts = self.parts(even_shares(
-            self.keys.total,
-            self.cpu_ranks.unwrap_or(cores),
-        ));
+        let ranks = self.cpu_ranks.unwrap_or(cores);
+        let parts = self.parts(even_shares(self.keys.total, ranks));
         Ok(match (variant, self.keys.class) {
             (Variant::Textbook, _) | (_, None) => self.solver(textbook::on_cpu(parts)?),
             (_, Some(class)) => self.solver(tuned::on_cpu(class, parts)?),

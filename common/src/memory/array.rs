@@ -126,20 +126,10 @@ impl<T: Pod> Array<T> {
             return self.read(&gpu, ..);
         }
         let original = lend::<T>(&mut self.0, &gpu, .., Intent::Read)?;
-        let (bytes, to) = (
-            original.bytes,
-            spare.0.window.address_of(&(0..original.bytes)),
-        );
+        let (from, bytes) = (original.address, original.bytes);
+        let to = spare.0.window.address_of(&(0..bytes));
         // SAFETY: both ends hold `bytes`; the loan guards one, and only this queue uses the other.
-        unsafe {
-            gpu.copy(
-                Route::Within {
-                    from: original.address,
-                    to,
-                },
-                bytes,
-            )
-        }?;
+        unsafe { gpu.copy(Route::Within { from, to }, bytes) }?;
         original.queued();
         Ok(View::new(Loan {
             bytes,

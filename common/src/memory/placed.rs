@@ -221,35 +221,21 @@ impl Placed {
         let host = self.pin.pages.pointer().wrapping_add(range.start);
         let on = |device: usize| self.windows[device].address_of(&range);
         let (issuer, route) = match (from, to) {
-            (Place::Host, Place::Device(to)) => (
-                to,
-                Route::Upload {
-                    from: host,
-                    to: on(to),
-                },
-            ),
-            (Place::Device(from), Place::Host) if on_copy_stream => (
-                from,
-                Route::OverlappedDownload {
-                    from: on(from),
-                    to: host,
-                },
-            ),
-            (Place::Device(from), Place::Host) => (
-                from,
-                Route::Download {
-                    from: on(from),
-                    to: host,
-                },
-            ),
-            (Place::Device(from), Place::Device(to)) => (
-                to,
-                Route::FromPeer {
-                    peer: self.gpus[from].device(),
-                    from: on(from),
-                    to: on(to),
-                },
-            ),
+            (Place::Host, Place::Device(device)) => {
+                let (from, to) = (host, on(device));
+                (device, Route::Upload { from, to })
+            }
+            (Place::Device(device), Place::Host) => {
+                let (from, to) = (on(device), host);
+                match on_copy_stream {
+                    true => (device, Route::OverlappedDownload { from, to }),
+                    false => (device, Route::Download { from, to }),
+                }
+            }
+            (Place::Device(source), Place::Device(device)) => {
+                let (peer, from, to) = (self.gpus[source].device(), on(source), on(device));
+                (device, Route::FromPeer { peer, from, to })
+            }
             (Place::Host, Place::Host) => unreachable!("what no device holds, the host does"),
         };
         let issuer = &self.gpus[issuer];

@@ -3,8 +3,7 @@
 use std::fmt;
 
 use copycost_common::{
-    Backend, Bytes, Prediction, Problem, Profile, Record, Seconds, Summary, Timers, Variant,
-    Workload, table,
+    Backend, Bytes, Prediction, Problem, Profile, Record, Seconds, Timers, Variant, Workload, table,
 };
 use serde::Serialize;
 
@@ -133,7 +132,9 @@ impl Comparison {
             .iter()
             .find(|record| record.backend == Backend::Cpu);
         let cpu = cpu.and_then(|cpu| cpu.seconds.as_ref());
-        let row = |(record, seconds): (&Record, &Summary)| {
+        let row = |record: &Record| {
+            let seconds = record.seconds.as_ref()?;
+            let on_gpu = record.backend != Backend::Cpu;
             let mut row = vec![
                 label(record),
                 time(Some(seconds.mean)),
@@ -144,36 +145,15 @@ impl Comparison {
                 cpu.map_or("-".into(), |cpu| {
                     format!("{:.2}×", cpu.median / seconds.median)
                 }),
-                time(
-                    record
-                        .setup_seconds
-                        .filter(|_| record.backend != Backend::Cpu),
-                ),
+                time(record.setup_seconds.filter(|_| on_gpu)),
             ];
             row.extend(copies(record));
             row.push(size(record.bytes_in_place().unwrap_or(0)));
-            row
+            Some(row)
         };
-        let header = [
-            &[
-                "backend",
-                "mean",
-                "median",
-                "95% interval",
-                "vs cpu",
-                "set-up",
-            ][..],
-            &COPIES,
-            &["in place"],
-        ]
-        .concat();
-        table(
-            &header,
-            self.records
-                .iter()
-                .filter_map(|record| Some((record, record.seconds.as_ref()?)))
-                .map(row),
-        )
+        let times = ["mean", "median", "95% interval", "vs cpu", "set-up"];
+        let header = [&["backend"][..], &times, &COPIES, &["in place"]].concat();
+        table(&header, self.records.iter().filter_map(row))
     }
 
     /// The workload's own timers, if it keeps any.
@@ -190,12 +170,8 @@ impl Comparison {
     /// The backend that is quickest for one run with its set-up, if that is clearly not the quickest without.
     fn quickest_once(&self) -> Option<(Backend, f64)> {
         let times = |record: &Record| {
-            let run = record
-                .seconds
-                .as_ref()
-                .filter(|_| !record.same_card)?
-                .median;
-            Some((record.backend, run, run + record.setup_seconds?))
+            let run = record.seconds.as_ref()?.median;
+            (!record.same_card).then_some((record.backend, run, run + record.setup_seconds?))
         };
         let times: Vec<_> = self.records.iter().filter_map(times).collect();
         let (_, _, usual_winner_once) = times.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;

@@ -70,18 +70,13 @@ impl<'a, W: Workload> Sampling<'a, W> {
     /// `runs` of each backend; by default as many as suit their length.
     pub fn run(mut self, backends: &[Backend], runs: Option<usize>) -> Result<Comparison> {
         // The model is of one device.
-        for &backend in backends
-            .iter()
-            .filter(|&&backend| self.device_set.devices_for(backend).gpus().len() == 1)
-        {
-            let estimate = Estimate::of(
-                self.workload,
-                self.variant,
-                backend,
-                &self.device_set.machine.details,
-            );
-            self.estimates
-                .extend(estimate.map(|estimate| (backend, estimate)));
+        let machine = &self.device_set.machine.details;
+        for &backend in backends {
+            if self.device_set.devices_for(backend).gpus().len() == 1 {
+                let estimate = Estimate::of(self.workload, self.variant, backend, machine);
+                self.estimates
+                    .extend(estimate.map(|estimate| (backend, estimate)));
+            }
         }
         let (mut groups, round_seconds) = self.set_up_groups(backends)?;
         if groups.is_empty() {
@@ -90,21 +85,13 @@ impl<'a, W: Workload> Sampling<'a, W> {
                 joined(&self.skipped, "; ")
             )));
         }
-        let keeps_time = groups
-            .iter()
-            .flatten()
-            .all(|runner| runner.setup_seconds().is_some());
-        let runs = runs.unwrap_or(if keeps_time {
-            affordable_runs(round_seconds)
-        } else {
-            1
-        });
-        self.progress
-            .set_length((runs * groups.iter().flatten().count()) as u64);
-        let slow = groups
-            .iter()
-            .flatten()
-            .any(|runner| runner.setup_seconds() > Some(SLOW_SETUP_SECONDS));
+        let setups: Vec<_> = groups.iter().flatten().map(Runner::setup_seconds).collect();
+        let keeps_time = setups.iter().all(Option::is_some);
+        let runs = runs
+            .or(keeps_time.then(|| affordable_runs(round_seconds)))
+            .unwrap_or(1);
+        self.progress.set_length((runs * setups.len()) as u64);
+        let slow = setups.iter().any(|&setup| setup > Some(SLOW_SETUP_SECONDS));
         let batch_length = if slow || groups.len() == 1 {
             runs
         } else {
@@ -190,12 +177,8 @@ impl<'a, W: Workload> Sampling<'a, W> {
                 "no GPU, and over {limit} is simulated only with --devices sim"
             )));
         }
-        Runner::set_up(
-            self.workload,
-            self.variant,
-            backend,
-            Some(self.device_set.devices_for(backend)),
-        )
+        let devices = self.device_set.devices_for(backend);
+        Runner::set_up(self.workload, self.variant, backend, Some(devices))
     }
 
     /// Returns how long a round of the group takes.
@@ -223,22 +206,13 @@ impl<'a, W: Workload> Sampling<'a, W> {
     }
 
     fn trial(&self, runner: &Runner<W>, run: usize, sample: Sample) -> Trial {
-        let (problem, machine, backend) = (
-            self.workload.problem(),
-            &self.device_set.machine,
-            runner.backend(),
-        );
+        let (problem, machine) = (self.workload.problem(), &self.device_set.machine);
+        let backend = runner.backend();
         let (devices, on_gpu) = (
             self.device_set.devices_for(backend),
             backend != Backend::Cpu,
         );
-        let Sample {
-            seconds,
-            kernel_seconds,
-            traffic,
-            effort,
-            ..
-        } = sample;
+        let (seconds, traffic, counters) = (sample.seconds, sample.traffic, sample.effort);
         Trial {
             version: trials::VERSION,
             workload: W::NAME.into(),
@@ -251,10 +225,12 @@ impl<'a, W: Workload> Sampling<'a, W> {
             same_card: on_gpu && devices.share_a_card(),
             run,
             seconds,
-            kernel_seconds: kernel_seconds.or_else(|| runner.warm_up_kernel_seconds()),
+            kernel_seconds: sample
+                .kernel_seconds
+                .or_else(|| runner.warm_up_kernel_seconds()),
             setup_seconds: runner.setup_seconds(),
-            iterations: effort.iterations,
-            bytes_touched: effort.bytes_touched,
+            iterations: counters.iterations,
+            bytes_touched: counters.bytes_touched,
             launches: traffic.launches,
             waits: traffic.waits,
             copies: traffic.copies,
@@ -271,7 +247,7 @@ impl<'a, W: Workload> Sampling<'a, W> {
             host_bytes: machine.host_bytes,
             estimate: self.estimates.get(&backend).cloned(),
             timers: seconds
-                .and(effort.timers)
+                .and(counters.timers)
                 .map(|timers| TimerCells(timers.seconds())),
         }
     }

@@ -55,18 +55,16 @@ pub fn judge(timed: Vec<Timed>) -> Verdict {
         .into_iter()
         .partition(|timed| timed.backend == Backend::Cpu);
     ranked.sort_by(|a, b| a.seconds.median.total_cmp(&b.seconds.median));
+    let none = |reason| Verdict {
+        winner: None,
+        sentence: format!("none, as {reason}."),
+    };
     let [first, second, ..] = &ranked[..] else {
-        return Verdict {
-            winner: None,
-            sentence: "none, as that takes times from two GPU backends.".into(),
-        };
+        return none("that takes times from two GPU backends");
     };
 
     if first.seconds.interval.is_none() {
-        return Verdict {
-            winner: None,
-            sentence: "none, as one run cannot tell.".into(),
-        };
+        return none("one run cannot tell");
     }
 
     let (best, next) = (first.backend, second.backend);

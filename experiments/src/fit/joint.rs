@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use copycost_common::{Seconds, table, term};
+use copycost_common::{Backend, Seconds, table, term};
 use copycost_model::fit::{Choices, Joint, Score};
 
 use crate::Text;
@@ -15,6 +15,7 @@ fn percent(share: f64) -> String {
 
 impl Text<'_, Joint> {
     fn costs_table(&self) -> String {
+        let time = |seconds| Seconds(seconds).to_string();
         let rate = |seconds: f64| {
             if seconds > 0.0 {
                 format!("{:.1} GB/s", 1e-9 / seconds)
@@ -29,11 +30,7 @@ impl Text<'_, Joint> {
                     rate(cost.seconds),
                     cost.interval.map(|[low, high]| [high, low].map(rate)),
                 ),
-                false => (
-                    Seconds(cost.seconds).to_string(),
-                    cost.interval
-                        .map(|ends| ends.map(|end| Seconds(end).to_string())),
-                ),
+                false => (time(cost.seconds), cost.interval.map(|ends| ends.map(time))),
             };
             Some([
                 match name {
@@ -103,16 +100,10 @@ impl Text<'_, Joint> {
     fn errors_table(&self) -> String {
         let scores = self.scores();
         let errors = |score: &Score| {
-            let backends = score
-                .by_backend
-                .iter()
-                .map(|(backend, error)| (backend.to_string(), *error));
-            score
-                .by_workload
-                .iter()
-                .cloned()
-                .chain(backends)
-                .collect::<Vec<_>>()
+            let mut errors = score.by_workload.clone();
+            let named = |(backend, error): &(Backend, f64)| (backend.to_string(), *error);
+            errors.extend(score.by_backend.iter().map(named));
+            errors
         };
         let columns: Vec<_> = scores.iter().map(|(_, score)| errors(score)).collect();
         let row = |(name, _): &(String, f64)| {
@@ -131,15 +122,8 @@ impl Text<'_, Joint> {
             .into_iter()
             .chain(scores.iter().map(|&(name, _)| name))
             .collect();
-        table(
-            &header,
-            columns
-                .iter()
-                .max_by_key(|column| column.len())
-                .into_iter()
-                .flatten()
-                .map(row),
-        )
+        let longest = columns.iter().max_by_key(|column| column.len());
+        table(&header, longest.into_iter().flatten().map(row))
     }
 }
 
@@ -180,6 +164,9 @@ impl fmt::Display for Text<'_, Joint> {
             self.errors_table()
         )?;
         let misses = &first.choices.misses;
+        if misses.is_empty() {
+            return Ok(());
+        }
         let rows = misses.iter().take(MOST_MISSES_SHOWN).map(|miss| {
             let input = format!("{} {}, {}", miss.workload, miss.input, miss.variant);
             [
@@ -189,21 +176,8 @@ impl fmt::Display for Text<'_, Joint> {
                 format!("{:.2}×", miss.slower_by),
             ]
         });
-        match misses.len() {
-            0 => Ok(()),
-            count => writeln!(
-                f,
-                "\n{}",
-                table(
-                    &[
-                        &format!("worst of {count} miss(es) in {name}"),
-                        "chosen",
-                        "fastest",
-                        "slower by"
-                    ],
-                    rows
-                )
-            ),
-        }
+        let title = format!("worst of {} miss(es) in {name}", misses.len());
+        let header = [&title, "chosen", "fastest", "slower by"];
+        writeln!(f, "\n{}", table(&header, rows))
     }
 }

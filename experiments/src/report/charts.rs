@@ -40,6 +40,16 @@ fn write(area: &Area, text: &str, at: (i32, i32), side: HPos) -> Result<()> {
     Ok(area.draw_text(text, &font(15).pos(Pos::new(side, VPos::Center)), at)?)
 }
 
+fn fill(area: &Area, corners: [(i32, i32); 2], colour: &RGBColor) -> Result<()> {
+    Ok(area.draw(&Rectangle::new(corners, colour.filled()))?)
+}
+
+/// The width of the longest of some labels.
+fn widest<'a>(labels: impl IntoIterator<Item = &'a String>) -> i32 {
+    let letters = labels.into_iter().map(|label| label.chars().count());
+    LETTER * letters.max().unwrap_or(0) as i32
+}
+
 /// A chart has its title and legend within it, so that it can stand alone in a paper.
 fn frame(
     title: &[String],
@@ -48,10 +58,7 @@ fn frame(
     draw: impl FnOnce(&Area) -> Result<()>,
 ) -> Result<String> {
     let (mut svg, head) = (String::new(), 10 + 20 * title.len() as u32);
-    let width = title
-        .iter()
-        .map(|line| 24 + line.chars().count() as u32 * LETTER as u32)
-        .fold(width, u32::max);
+    let width = width.max(24 + widest(title) as u32);
     {
         let root = SVGBackend::with_string(&mut svg, (width, head + LEGEND_HEIGHT + height))
             .into_drawing_area();
@@ -66,12 +73,9 @@ fn frame(
         }
         let (mut x, y) = (12, head as i32 + 12);
         for (name, colour) in legend {
-            root.draw(&Rectangle::new(
-                [(x, y - 6), (x + 12, y + 6)],
-                colour.filled(),
-            ))?;
+            fill(&root, [(x, y - 6), (x + 12, y + 6)], colour)?;
             write(&root, name, (x + 17, y), HPos::Left)?;
-            x += 30 + LETTER * name.chars().count() as i32;
+            x += 30 + widest([name]);
         }
         draw(&root.margin(head + LEGEND_HEIGHT, 0, 0, 0))?;
         root.present()?;
@@ -187,15 +191,8 @@ pub type Bar = (String, Vec<f64>, String);
 
 pub fn stacked_bars(title: &[String], legend: &Legend, bars: &[Bar]) -> Result<String> {
     const ROW: i32 = 26;
-    let widest = |text: fn(&Bar) -> &String| {
-        20 + LETTER
-            * bars
-                .iter()
-                .map(|bar| text(bar).chars().count())
-                .max()
-                .unwrap_or(0) as i32
-    };
-    let (left, right) = (widest(|bar| &bar.0), widest(|bar| &bar.2));
+    let left = 20 + widest(bars.iter().map(|bar| &bar.0));
+    let right = 20 + widest(bars.iter().map(|bar| &bar.2));
     let (_, longest) = extent(bars.iter().map(|bar| bar.1.iter().sum()));
     frame(
         title,
@@ -208,10 +205,8 @@ pub fn stacked_bars(title: &[String], legend: &Legend, bars: &[Bar]) -> Result<S
                 write(area, label, (left - 8, middle), HPos::Right)?;
                 for (length, (_, colour)) in parts.iter().zip(legend) {
                     let end = start + scale * length;
-                    area.draw(&Rectangle::new(
-                        [(start as i32, middle - 9), (end as i32, middle + 9)],
-                        colour.filled(),
-                    ))?;
+                    let corners = [(start as i32, middle - 9), (end as i32, middle + 9)];
+                    fill(area, corners, colour)?;
                     start = end;
                 }
                 write(area, note, (start as i32 + 6, middle), HPos::Left)?;
@@ -234,14 +229,7 @@ pub struct Map {
 
 pub fn map(title: &[String], legend: &Legend, map: &Map) -> Result<String> {
     let (width, height) = map.cell_size;
-    let left = 20
-        + LETTER
-            * map
-                .rows
-                .iter()
-                .map(|row| row.chars().count())
-                .max()
-                .unwrap_or(0) as i32;
+    let left = 20 + widest(&map.rows);
     let bottom = height * map.rows.len() as i32;
     let size = (
         WIDTH.max((left + width * map.columns.len() as i32 + 24) as u32),
@@ -251,39 +239,22 @@ pub fn map(title: &[String], legend: &Legend, map: &Map) -> Result<String> {
         for (row, (label, cells)) in (0..).zip(map.rows.iter().zip(&map.cells)) {
             let top = height * row;
             write(area, label, (left - 8, top + height / 2), HPos::Right)?;
-            for (column, (colour, text)) in (0..)
-                .zip(cells)
-                .filter_map(|(column, cell)| Some((column, cell.as_ref()?)))
-            {
+            for (column, cell) in (0..).zip(cells) {
+                let Some((colour, text)) = cell else { continue };
                 let x = left + width * column;
-                area.draw(&Rectangle::new(
-                    [(x, top), (x + width - 1, top + height - 1)],
-                    colour.filled(),
-                ))?;
+                fill(area, [(x, top), (x + width - 1, top + height - 1)], colour)?;
                 if !text.is_empty() {
-                    area.draw_text(
-                        text,
-                        &font(14)
-                            .color(&WHITE)
-                            .pos(Pos::new(HPos::Center, VPos::Center)),
-                        (x + width / 2, top + height / 2),
-                    )?;
+                    let centred = Pos::new(HPos::Center, VPos::Center);
+                    let style = font(14).color(&WHITE).pos(centred);
+                    area.draw_text(text, &style, (x + width / 2, top + height / 2))?;
                 }
             }
         }
         for (column, label) in (0..).zip(&map.columns) {
-            write(
-                area,
-                label,
-                (left + width * column + width / 2, bottom + 14),
-                HPos::Center,
-            )?;
+            let middle = left + width * column + width / 2;
+            write(area, label, (middle, bottom + 14), HPos::Center)?;
         }
-        write(
-            area,
-            &map.caption,
-            (left + width * map.columns.len() as i32 / 2, bottom + 38),
-            HPos::Center,
-        )
+        let middle = left + width * map.columns.len() as i32 / 2;
+        write(area, &map.caption, (middle, bottom + 38), HPos::Center)
     })
 }

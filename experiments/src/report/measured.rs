@@ -62,6 +62,10 @@ fn by_backend(trials: Trials, marks: impl Fn(Trials) -> Vec<Mark>) -> Vec<Series
     group(trials, |trial| trial.backend).map(series).collect()
 }
 
+fn time_against(name: &str, label: fn(f64) -> String) -> [Axis<'_>; 2] {
+    [(name, label), ("time", style::time)].map(|(name, label)| Axis { name, label })
+}
+
 fn title(first: &Trial, input: &str) -> [String; 2] {
     let split = first
         .split
@@ -92,16 +96,7 @@ pub fn growth(trials: &Trials) -> Result<Vec<Figure>> {
                 .map(|(size, repeats)| mark(size as f64, &repeats))
                 .collect()
         });
-        let axes = [
-            Axis {
-                name: "size",
-                label: style::count,
-            },
-            Axis {
-                name: "time",
-                label: style::time,
-            },
-        ];
+        let axes = time_against("size", style::count);
         Figure::new(&title, charts::plot(&title, axes, &series, Style::Growth))
     };
     sweeps.map(figure).collect()
@@ -130,19 +125,9 @@ pub fn winners(trials: &Trials) -> Result<Vec<Figure>> {
         let columns: BTreeSet<_> = cells().map(|&(column, _)| column).collect();
         let paint = |cells: &Vec<(u32, (Backend, f64))>| {
             let cell = |&column: &u32| {
-                cells
-                    .iter()
-                    .find(|cell| cell.0 == column)
-                    .map(|&(_, (backend, lead))| {
-                        (
-                            if lead < LEAST_LEAD {
-                                GREY
-                            } else {
-                                style::colour(backend)
-                            },
-                            style::lead(lead),
-                        )
-                    })
+                let &(_, (backend, lead)) = cells.iter().find(|cell| cell.0 == column)?;
+                let colour = (lead >= LEAST_LEAD).then(|| style::colour(backend));
+                Some((colour.unwrap_or(GREY), style::lead(lead)))
             };
             columns.iter().map(cell).collect()
         };
@@ -181,14 +166,8 @@ fn winner(trials: Trials) -> Option<(Backend, f64)> {
 }
 
 fn first_share(trial: &Trial) -> Option<u64> {
-    let share: f64 = trial
-        .split
-        .as_ref()?
-        .split(',')
-        .next()?
-        .trim()
-        .parse()
-        .ok()?;
+    let first = trial.split.as_ref()?.split(',').next()?;
+    let share: f64 = first.trim().parse().ok()?;
     Some((share.clamp(0.0, 100.0) * 100.0) as u64)
 }
 
@@ -210,16 +189,7 @@ pub fn splits(trials: &Trials) -> Result<Vec<Figure>> {
                 .filter_map(|(share, repeats)| Some(mark(share? as f64 / 100.0, &repeats)))
                 .collect()
         };
-        let axes = [
-            Axis {
-                name: "first device's share",
-                label: |share| format!("{share:.0}%"),
-            },
-            Axis {
-                name: "time",
-                label: style::time,
-            },
-        ];
+        let axes = time_against("first device's share", |share| format!("{share:.0}%"));
         Figure::new(
             &title,
             charts::plot(&title, axes, &by_backend(trials, marks), Style::Sweep),
@@ -255,17 +225,11 @@ pub fn breakdowns(trials: &Trials) -> Result<Vec<Figure>> {
         );
         let bar = |(backend, repeats): (Backend, Trials)| -> Bar {
             let whole = seconds(&repeats);
-            let timer = |index: usize| {
-                median(
-                    repeats
-                        .iter()
-                        .filter_map(|trial| Some(trial.timers?.0[index])),
-                )
-                .unwrap_or(0.0)
+            let part = |of: &dyn Fn(&Trial) -> Option<f64>| {
+                median(repeats.iter().filter_map(|trial| of(trial))).unwrap_or(0.0)
             };
-            let kernels = median(repeats.iter().filter_map(|trial| trial.kernel_seconds))
-                .unwrap_or(0.0)
-                .min(whole);
+            let timer = |index: usize| part(&|trial| Some(trial.timers?.0[index]));
+            let kernels = part(&|trial| trial.kernel_seconds).min(whole);
             // Each timer is its own slowest rank's, so they are scaled to the total.
             let timers = [KERNEL, TRANSFER, COMMUNICATION, HOST].map(timer);
             let (parts, total) = match has_timers {

@@ -77,14 +77,8 @@ pub fn agreement(trials: &[&Trial], profile: &Profile) -> Result<Vec<Figure>> {
     for (_, trials) in group(trials.iter().copied(), Trial::machine) {
         let (gpu, cases) = (&trials[0].gpu, Case::all(trials));
         let predict = |case: &Case| {
-            Some((
-                case.backend,
-                case.seconds,
-                profile
-                    .model
-                    .seconds(&case.quantities)
-                    .filter(|&time| time > 0.0)?,
-            ))
+            let predicted = profile.model.seconds(&case.quantities)?;
+            (predicted > 0.0).then_some((case.backend, case.seconds, predicted))
         };
         let predictions: Vec<_> = cases.iter().filter_map(predict).collect();
         let Some(error) = median(

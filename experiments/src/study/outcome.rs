@@ -113,14 +113,8 @@ impl fmt::Display for Outcome {
                     found.shown.clone(),
                 ]
             };
-            writeln!(
-                f,
-                "{}\n",
-                table(
-                    &["figure", "published", "ours"],
-                    self.figures.iter().map(row)
-                )
-            )?;
+            let header = ["figure", "published", "ours"];
+            writeln!(f, "{}\n", table(&header, self.figures.iter().map(row)))?;
         }
         if self.is_scaled_down {
             writeln!(

@@ -96,16 +96,13 @@ impl Plan {
                 "case {number} has an earlier one's name"
             );
         }
-        self.figures
-            .iter()
-            .flat_map(Figure::cases)
-            .try_for_each(|name| {
-                ensure!(
-                    names.contains(name),
-                    "a figure needs the case {name:?}, and none has that name"
-                );
-                Ok(())
-            })
+        for name in self.figures.iter().flat_map(Figure::cases) {
+            ensure!(
+                names.contains(name),
+                "a figure needs the case {name:?}, and none has that name"
+            );
+        }
+        Ok(())
     }
 }
 
@@ -136,13 +133,10 @@ impl Case {
                 .flat_map(|line| axis.iter().map(move |item| format!("{line} {item}")));
             lines = longer.collect();
         }
-        let plain = Self {
-            axes: Vec::new(),
-            ..self.clone()
-        };
         let with_line = |run| Self {
             run,
-            ..plain.clone()
+            axes: Vec::new(),
+            ..self.clone()
         };
         Ok(lines.into_iter().map(with_line).collect())
     }

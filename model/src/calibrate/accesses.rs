@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use copycost_common::{Array, Backend, Gpu, Memory, Scratch};
 use rayon::prelude::*;
 
-use super::bench::{Bench, fill, median, wrong_bytes};
+use super::bench::{Bench, fill, median, sum, wrong_bytes};
 use super::kernels::{self, Requests, pattern};
 
 const REQUEST_BYTES: [usize; 5] = [4, 32, 64, 128, 512];
@@ -23,11 +23,8 @@ struct Buffers {
 
 /// `place` names where `backend` keeps an array.
 pub fn measure(bench: &mut Bench, backend: Backend, place: &str) -> Result<()> {
-    let (memory, gpu, buffer_words) = (
-        Memory::new(backend, bench.devices)?,
-        bench.gpu(),
-        bench.most_bytes / 4,
-    );
+    let (memory, gpu) = (Memory::new(backend, bench.devices)?, bench.gpu());
+    let buffer_words = bench.most_bytes / 4;
     let threads = kernels::threads(&gpu) as usize;
     let mut buffers = Buffers {
         words: memory.array_on("buffer", &gpu, buffer_words)?,
@@ -38,13 +35,8 @@ pub fn measure(bench: &mut Bench, backend: Backend, place: &str) -> Result<()> {
     };
     fill(buffers.words.host_overwrite(..)?, 0);
     let what = format!("{place} dependent load");
-    bench.keep_within(
-        4 * buffer_words,
-        &what,
-        4,
-        HOPS as usize,
-        buffers.chase(&what)?,
-    );
+    let seconds = buffers.chase(&what)?;
+    bench.keep_within(4 * buffer_words, &what, [4, HOPS as usize], seconds);
     let everywhere = [false, true]
         .into_iter()
         .flat_map(|is_random| REQUEST_BYTES.map(|bytes| (is_random, bytes, 0)));
@@ -63,56 +55,39 @@ pub fn measure(bench: &mut Bench, backend: Backend, place: &str) -> Result<()> {
         };
         let order = if is_random { "random" } else { "streaming" };
         let [write, read] = ["write", "read"].map(|access| format!("{place} {order} {access}"));
-        bench.keep_within(
-            buffer,
-            &write,
-            bytes,
-            count,
-            buffers.write(requests, &write)?,
-        );
-        bench.keep_within(buffer, &read, bytes, count, buffers.read(requests, &read)?);
+        let seconds = buffers.write(requests, &write)?;
+        bench.keep_within(buffer, &write, [bytes, count], seconds);
+        let seconds = buffers.read(requests, &read)?;
+        bench.keep_within(buffer, &read, [bytes, count], seconds);
     }
     Ok(())
 }
 
 impl Buffers {
+    /// The median time to launch a kernel on the words and the sums, and wait for it.
     fn time(
         &mut self,
-        mut launch: impl FnMut(&mut Self) -> copycost_common::Result<()>,
+        mut launch: impl FnMut(&Gpu, &mut Array<u32>, &mut Scratch<u32>) -> copycost_common::Result<()>,
     ) -> Result<f64> {
-        median(
-            self,
-            |_| Ok(()),
-            |buffers| Ok(launch(buffers).and_then(|()| buffers.gpu.wait())?),
-        )
+        median(|| {
+            launch(&self.gpu, &mut self.words, &mut self.sums)?;
+            Ok(self.gpu.wait()?)
+        })
     }
 
     fn fetch_sums(&mut self, count: usize) -> Result<u32> {
         let gpu = &self.gpu;
-        gpu.transfer(
-            self.sums.read_part(..count),
-            self.fetched.overwrite(gpu, ..count)?,
-        )?;
-        Ok(self
-            .fetched
-            .host(..count)?
-            .iter()
-            .copied()
-            .fold(0, u32::wrapping_add))
+        let fetched = self.fetched.overwrite(gpu, ..count)?;
+        gpu.transfer(self.sums.read_part(..count), fetched)?;
+        Ok(sum(self.fetched.host(..count)?.iter().copied()))
     }
 
     /// Each run follows another chain of loads, which no cache has seen.
     fn chase(&mut self, what: &str) -> Result<f64> {
         let mut first = 0;
-        let seconds = self.time(|buffers| {
+        let seconds = self.time(|gpu, words, sums| {
             first += 1 << 16;
-            kernels::chase(
-                &buffers.gpu,
-                buffers.words.read(&buffers.gpu, ..)?,
-                first,
-                HOPS,
-                buffers.sums.write(),
-            )
+            kernels::chase(gpu, words.read(gpu, ..)?, first, HOPS, sums.write())
         })?;
         ensure!(
             self.fetch_sums(1)? == kernels::chased(self.words.host(..)?, first, HOPS),
@@ -123,14 +98,10 @@ impl Buffers {
 
     fn write(&mut self, requests: Requests, what: &str) -> Result<f64> {
         self.seed += 1;
-        let seconds = self.time(|buffers| {
-            requests.write(
-                &buffers.gpu,
-                buffers.words.write(&buffers.gpu, ..)?,
-                buffers.seed,
-            )
-        })?;
-        let (words, seed) = (self.words.host(..)?, self.seed);
+        let seed = self.seed;
+        let seconds =
+            self.time(|gpu, words, _| requests.write(gpu, words.write(gpu, ..)?, seed))?;
+        let words = self.words.host(..)?;
         let is_right = |request| {
             requests
                 .words_of(request)
@@ -145,20 +116,10 @@ impl Buffers {
 
     /// Reads what the same requests have just written.
     fn read(&mut self, requests: Requests, what: &str) -> Result<f64> {
-        let seconds = self.time(|buffers| {
-            requests.read(
-                &buffers.gpu,
-                buffers.words.read(&buffers.gpu, ..)?,
-                buffers.sums.write(),
-            )
-        })?;
+        let seconds =
+            self.time(|gpu, words, sums| requests.read(gpu, words.read(gpu, ..)?, sums.write()))?;
         let seed = self.seed;
-        let sum_of = |request| {
-            requests
-                .words_of(request)
-                .map(|word| pattern(word, seed))
-                .fold(0, u32::wrapping_add)
-        };
+        let sum_of = |request| sum(requests.words_of(request).map(|word| pattern(word, seed)));
         let expected = (0..requests.count)
             .into_par_iter()
             .map(sum_of)

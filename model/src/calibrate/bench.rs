@@ -28,30 +28,25 @@ impl Bench<'_> {
 
     /// Keeps a time, once its bytes have been checked.
     pub fn keep(&mut self, what: &str, size: usize, count: usize, seconds: f64) {
-        self.keep_within(size, what, size, count, seconds);
+        self.keep_within(size, what, [size, count], seconds);
     }
 
-    pub fn keep_within(
-        &mut self,
-        buffer: usize,
-        what: &str,
-        size: usize,
-        count: usize,
-        seconds: f64,
-    ) {
+    /// For accesses of a size and a count within a larger buffer.
+    pub fn keep_within(&mut self, buffer: usize, what: &str, accesses: [usize; 2], seconds: f64) {
         (self.progress)(what);
-        self.measurements.push(Measurement::new(
-            what,
-            size as u64,
-            count as u64,
-            buffer as u64,
-            seconds,
-        ));
+        let [size, count] = accesses.map(|number| number as u64);
+        let measurement = Measurement::new(what, size, count, buffer as u64, seconds);
+        self.measurements.push(measurement);
     }
 }
 
-/// The median time of `work`, after one run to warm it. `prepare` comes before each, off the clock.
-pub fn median<S>(
+/// The median time of `work`, after one run to warm it.
+pub fn median(mut work: impl FnMut() -> Result<()>) -> Result<f64> {
+    median_after(&mut (), |()| Ok(()), |()| work())
+}
+
+/// As [`median`], with `prepare` before each run and off the clock.
+pub fn median_after<S>(
     state: &mut S,
     mut prepare: impl FnMut(&mut S) -> Result<()>,
     mut work: impl FnMut(&mut S) -> Result<()>,
@@ -80,6 +75,11 @@ pub fn check(words: &[u32], seed: u32, what: &str) -> Result<()> {
         wrong_bytes(what)
     );
     Ok(())
+}
+
+/// Wraps round, as the kernels' sums do.
+pub fn sum(words: impl Iterator<Item = u32>) -> u32 {
+    words.fold(0, u32::wrapping_add)
 }
 
 pub fn wrong_bytes(what: &str) -> String {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use copycost_common::{Array, Backend, Gpu, Memory};
 
-use super::bench::{Bench, check, fill, median};
+use super::bench::{Bench, check, fill, median_after};
 
 /// Towards the card, away from it, and both at once.
 pub const NAMES: [(Backend, [&str; 3]); 3] = [
@@ -54,46 +54,37 @@ pub fn measure(bench: &mut Bench, backend: Backend, names: [&str; 3]) -> Result<
     for power in (0..=(bench.most_bytes / 4).ilog2()).step_by(2) {
         for (name, chosen) in names.into_iter().zip([1..2, 0..1, 0..2]) {
             let mut transfers = &mut transfers[chosen];
-            transfers
-                .iter_mut()
-                .try_for_each(|transfer| transfer.load(1 << power))?;
-            let seconds = median(
+            each(transfers, |transfer| transfer.load(1 << power))?;
+            let seconds = median_after(
                 &mut transfers,
-                |transfers| {
-                    transfers
-                        .iter_mut()
-                        .try_for_each(|transfer| transfer.claim(transfer.from))
-                },
+                |transfers| each(transfers, |transfer| transfer.claim(transfer.from)),
                 |transfers| copy_all(transfers),
             )?;
-            transfers
-                .iter_mut()
-                .try_for_each(|transfer| transfer.check(name))?;
+            each(transfers, |transfer| transfer.check(name))?;
             bench.keep(name, 4 << power, transfers.len(), seconds);
         }
     }
     Ok(())
 }
 
+fn each(transfers: &mut [Transfer], step: impl Fn(&mut Transfer) -> Result<()>) -> Result<()> {
+    transfers.iter_mut().try_for_each(step)
+}
+
+/// Starts every copy before it waits for any.
 fn copy_all(transfers: &mut [Transfer]) -> Result<()> {
     let is_alone = transfers.len() == 1;
-    for Transfer {
-        array, to, words, ..
-    } in transfers.iter_mut()
-    {
-        match to {
-            Some(gpu) => _ = array.read(gpu, ..*words)?,
+    for one in transfers.iter_mut() {
+        match one.to {
+            Some(gpu) => _ = one.array.read(gpu, ..one.words)?,
             None if is_alone => {}
-            None => array.send_to_host(..*words)?,
+            None => one.array.send_to_host(..one.words)?,
         }
     }
-    for Transfer {
-        array, to, words, ..
-    } in transfers
-    {
-        match to {
+    for one in transfers {
+        match one.to {
             Some(gpu) => gpu.wait()?,
-            None => _ = array.host(..*words)?,
+            None => _ = one.array.host(..one.words)?,
         }
     }
     Ok(())

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use copycost_common::{Backend, Gpu, HostBuffer, Memory, Summary};
 use rayon::prelude::*;
 
-use super::bench::{Bench, fill, median, wrong_bytes};
+use super::bench::{Bench, fill, median, median_after, sum, wrong_bytes};
 use super::kernels::{self, pattern};
 
 const QUEUED_LAUNCHES: usize = 200;
@@ -27,12 +27,12 @@ pub fn launch_seconds(gpu: &Gpu) -> Result<f64> {
 pub fn launches(bench: &mut Bench) -> Result<()> {
     let gpu = bench.gpu();
     for (what, count) in [("launch and wait", 1), ("queued launch", QUEUED_LAUNCHES)] {
-        let launch_all = |(): &mut ()| {
+        let launch_all = || {
             Ok((0..count)
                 .try_for_each(|_| kernels::empty(&gpu))
                 .and_then(|()| gpu.wait())?)
         };
-        bench.keep(what, 0, count, median(&mut (), |()| Ok(()), launch_all)?);
+        bench.keep(what, 0, count, median(launch_all)?);
     }
     Ok(())
 }
@@ -43,47 +43,28 @@ pub fn handover(bench: &mut Bench) -> Result<()> {
     let (memory, gpu) = (Memory::new(Backend::Copy, bench.devices)?, bench.gpu());
     let unread = memory.scratch::<u32>("buffer", &gpu, 1)?;
     let (mut word, mut expected) = (memory.array::<u32>("word", 1)?, 0);
-    let fetch = |(): &mut ()| {
+    let fetch = || {
         expected += 1;
         kernels::chase(&gpu, unread.read(), expected, 0, word.overwrite(&gpu, ..)?)?;
         ensure!(word.host(..)? == [expected], wrong_bytes(WHAT));
         Ok(())
     };
-    bench.keep(WHAT, 4, 1, median(&mut (), |()| Ok(()), fetch)?);
+    bench.keep(WHAT, 4, 1, median(fetch)?);
     Ok(())
 }
 
 pub fn setting_up(bench: &mut Bench) -> Result<()> {
     let (memory, gpu) = (Memory::new(Backend::ZeroCopy, bench.devices)?, bench.gpu());
-    for bytes in [
-        bench.most_bytes >> 14,
-        bench.most_bytes >> 6,
-        bench.most_bytes >> 2,
-    ] {
+    for bytes in [14, 6, 2].map(|halvings| bench.most_bytes >> halvings) {
         let words = bytes.div_ceil(4);
-        for (what, buffer) in [
-            (
-                "pinning",
-                HostBuffer::in_small_pages("buffer", words, |words| fill(words, 0))?,
-            ),
-            (
-                "pinning huge pages",
-                HostBuffer::new("buffer", words, |words| fill(words, 0))?,
-            ),
-        ] {
-            bench.keep(
-                what,
-                bytes,
-                1,
-                making(|| memory.input_on(&buffer, &gpu, 0..words))?,
-            );
+        let small = HostBuffer::in_small_pages("buffer", words, |words| fill(words, 0))?;
+        let huge = HostBuffer::new("buffer", words, |words| fill(words, 0))?;
+        for (what, buffer) in [("pinning", small), ("pinning huge pages", huge)] {
+            let seconds = making(|| memory.input_on(&buffer, &gpu, 0..words))?;
+            bench.keep(what, bytes, 1, seconds);
         }
-        bench.keep(
-            "allocation",
-            bytes,
-            1,
-            making(|| memory.scratch::<u32>("buffer", &gpu, words))?,
-        );
+        let seconds = making(|| memory.scratch::<u32>("buffer", &gpu, words))?;
+        bench.keep("allocation", bytes, 1, seconds);
     }
     Ok(())
 }
@@ -94,22 +75,20 @@ fn making<T>(make: impl Fn() -> copycost_common::Result<T>) -> Result<f64> {
         held.clear();
         Ok(())
     };
-    median(&mut Vec::new(), let_go, |held| {
+    median_after(&mut Vec::new(), let_go, |held| {
         Ok(make().map(|made| held.push(made))?)
     })
 }
 
 pub fn cpu(bench: &mut Bench) -> Result<()> {
     let buffer = HostBuffer::new("buffer", bench.most_bytes / 4, |words| fill(words, 0))?;
-    let expected = (0..buffer.len())
-        .map(|word| pattern(word, 0))
-        .fold(0, u32::wrapping_add);
-    let sum = |words: &[u32]| words.iter().copied().fold(0, u32::wrapping_add);
+    let expected = sum((0..buffer.len()).map(|word| pattern(word, 0)));
+    let sum = |words: &[u32]| sum(words.iter().copied());
     for (what, threads) in [
         ("cpu read, one thread", 1),
         ("cpu read, all threads", rayon::current_num_threads()),
     ] {
-        let read = |(): &mut ()| {
+        let read = || {
             let parts = black_box(&buffer).par_chunks(buffer.len().div_ceil(threads));
             ensure!(
                 parts.map(sum).reduce(|| 0, u32::wrapping_add) == expected,
@@ -117,12 +96,7 @@ pub fn cpu(bench: &mut Bench) -> Result<()> {
             );
             Ok(())
         };
-        bench.keep(
-            what,
-            bench.most_bytes,
-            1,
-            median(&mut (), |()| Ok(()), read)?,
-        );
+        bench.keep(what, bench.most_bytes, 1, median(read)?);
     }
     Ok(())
 }

@@ -93,14 +93,11 @@ pub fn calibration_runs(machine: &Machine, measurements: &[Measurement]) -> Vec<
         Some((estimate.finish(), measurement.seconds))
     };
     let weighed = |measurement| {
-        repeat_n(
-            measurement,
-            if is_launch(measurement) {
-                WEIGHT_OF_LAUNCHES
-            } else {
-                1
-            },
-        )
+        let weight = match is_launch(measurement) {
+            true => WEIGHT_OF_LAUNCHES,
+            false => 1,
+        };
+        repeat_n(measurement, weight)
     };
     measurements
         .iter()

@@ -47,11 +47,7 @@ impl Row {
     }
 
     fn reweigh(&mut self, costs: &[f64]) {
-        let time = |part: &Vec<(usize, f64)>| {
-            part.iter()
-                .map(|&(column, units)| units * costs[column])
-                .sum::<f64>()
-        };
+        let time = |part: &Vec<_>| time_of(part.iter().copied(), costs);
         let [serial, kernels, overlapped] = self.parts.each_ref().map(time);
         let is_link_bound = self.parts[1].is_empty() || overlapped > kernels;
         self.shares = [1.0, f64::from(!is_link_bound), f64::from(is_link_bound)];
@@ -61,17 +57,17 @@ impl Row {
     }
 }
 
+fn time_of(terms: impl Iterator<Item = (usize, f64)>, costs: &[f64]) -> f64 {
+    terms.map(|(column, units)| units * costs[column]).sum()
+}
+
 impl<'a> Fit<'a> {
     pub fn of(runs: impl Iterator<Item = (&'a Quantities, f64)> + Clone) -> Self {
         let terms = runs
             .clone()
             .flat_map(|(quantities, _)| quantities.parts())
             .flat_map(BTreeMap::keys);
-        let names: Vec<&str> = terms
-            .map(String::as_str)
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect();
+        let names: Vec<&str> = Vec::from_iter(BTreeSet::from_iter(terms.map(String::as_str)));
         let row = |(quantities, seconds): (&Quantities, f64)| {
             let column = |name: &String| names.partition_point(|known| *known < name.as_str());
             let parts = quantities.parts().map(|part| {
@@ -105,22 +101,13 @@ impl<'a> Fit<'a> {
 
     /// Coordinate descent, since most terms are in few runs.
     fn descend(&mut self) {
-        let (mut columns, mut residuals) = (
-            vec![BTreeMap::<usize, f64>::new(); self.costs.len()],
-            Vec::new(),
-        );
+        let mut columns = vec![BTreeMap::<usize, f64>::new(); self.costs.len()];
+        let mut residuals = Vec::new();
         for (index, row) in self.rows.iter().enumerate() {
             row.terms().for_each(|(column, units)| {
                 *columns[column].entry(index).or_default() += units / row.scale
             });
-            residuals.push(
-                (row.seconds
-                    - row
-                        .terms()
-                        .map(|(column, units)| units * self.costs[column])
-                        .sum::<f64>())
-                    / row.scale,
-            );
+            residuals.push((row.seconds - time_of(row.terms(), &self.costs)) / row.scale);
         }
         let columns: Vec<Vec<_>> = columns.into_iter().map(Vec::from_iter).collect();
         let squares: Vec<f64> = columns
@@ -166,10 +153,9 @@ impl<'a> Fit<'a> {
         let observe = |row: &Row| {
             let mut terms = vec![0.0; positive.len()];
             for (column, units) in row.terms() {
-                positive
-                    .binary_search(&column)
-                    .into_iter()
-                    .for_each(|place| terms[place] += units);
+                if let Ok(place) = positive.binary_search(&column) {
+                    terms[place] += units;
+                }
             }
             Observation {
                 terms,

@@ -61,8 +61,10 @@ fn fit<'a>(
     Fit::of(calibration.chain(cases.map(|case| (&case.quantities, case.seconds))))
 }
 
-fn predict<'a>(fit: &Fit, case: &'a Case) -> Option<Predicted<'a>> {
-    Some((case, case.quantities.seconds(|term| fit.cost(term))?))
+/// Leaves out the cases that have a term with no cost.
+fn predict<'a>(fit: &Fit, cases: impl IntoIterator<Item = &'a Case>) -> Vec<Predicted<'a>> {
+    let predict = |case: &'a Case| Some((case, case.quantities.seconds(|term| fit.cost(term))?));
+    cases.into_iter().filter_map(predict).collect()
 }
 
 impl Joint {
@@ -103,19 +105,9 @@ impl Joint {
             let is_new = |trial: &&Trial| {
                 is_usable(trial) && !inputs.contains(&(&*trial.workload, &*trial.input))
             };
-            let unseen = Case::all(
-                tests
-                    .iter()
-                    .filter(|trial| trial.machine() == place)
-                    .filter(is_new)
-                    .collect(),
-            );
-            let score = Score::of(
-                unseen
-                    .iter()
-                    .filter_map(|case| predict(&whole, case))
-                    .collect(),
-            );
+            let here = tests.iter().filter(|trial| trial.machine() == place);
+            let unseen = Case::all(here.filter(is_new).collect());
+            let score = Score::of(predict(&whole, &unseen));
             ensure!(
                 score.is_some(),
                 "--test has no new input on the same machine for the model to predict"
@@ -161,14 +153,12 @@ impl Joint {
         }
         profile.work_borrowed_from = None;
         model.costs.extend(self.costs.clone());
-        model.spread = self
-            .cross_validation
-            .as_ref()
-            .map_or(model.spread, |score| score.spread);
-        model.foreign_spread = self
-            .workload_left_out
-            .as_ref()
-            .map_or(model.foreign_spread, |score| score.spread);
+        if let Some(score) = &self.cross_validation {
+            model.spread = score.spread;
+        }
+        if let Some(score) = &self.workload_left_out {
+            model.foreign_spread = score.spread;
+        }
         Ok(None)
     }
 }
@@ -183,15 +173,9 @@ fn cross_validate(
         inputs.partition_point(|input| *input < (&*case.workload, &*case.input)) % FOLDS
     };
     let predictions = (0..FOLDS).into_par_iter().flat_map_iter(|fold| {
-        let fit = fit(
-            calibration,
-            cases.iter().filter(|case| fold_of(case) != fold),
-        );
-        cases
-            .iter()
-            .filter(|case| fold_of(case) == fold)
-            .filter_map(|case| predict(&fit, case))
-            .collect::<Vec<_>>()
+        let (left_out, kept): (Vec<_>, Vec<_>) =
+            cases.iter().partition(|case| fold_of(case) == fold);
+        predict(&fit(calibration, kept.into_iter()), left_out)
     });
     Score::of(predictions.collect())
 }
@@ -203,20 +187,15 @@ fn leave_workloads_out(calibration: &[(Quantities, f64)], cases: &[Case]) -> Opt
         .par_iter()
         .filter(|_| workloads.len() > 1)
         .flat_map_iter(|&workload| {
-            let fit = fit(
-                calibration,
-                cases.iter().filter(|case| case.workload != *workload),
-            );
+            let others = cases.iter().filter(|case| case.workload != *workload);
+            let fit = fit(calibration, others);
             let predict = |case: &'_ Case| {
                 let mut quantities = case.quantities.clone();
                 quantities.serial.retain(|term, _| term::is_shared(term));
                 quantities.kernels = [(String::new(), case.resident_seconds?)].into();
-                quantities.seconds(|term| {
-                    if term.is_empty() {
-                        Some(1.0)
-                    } else {
-                        fit.cost(term)
-                    }
+                quantities.seconds(|term| match term {
+                    "" => Some(1.0),
+                    _ => fit.cost(term),
                 })
             };
             let own = cases

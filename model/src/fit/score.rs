@@ -28,7 +28,7 @@ pub struct Score {
 }
 
 /// How often the backend predicted to be fastest was within 5% of the fastest.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[non_exhaustive]
 pub struct Choices {
     /// Inputs on which `copy` was compared with another backend.
@@ -56,17 +56,10 @@ impl Score {
     pub(super) fn of(mut predictions: Vec<Predicted>) -> Option<Self> {
         predictions.retain(|&(_, predicted)| predicted > 0.0);
         predictions.sort_by_key(|(case, _)| case.comparison());
-        let mut ratios = Data::new(
-            predictions
-                .iter()
-                .map(|(case, predicted)| case.seconds / predicted)
-                .collect::<Vec<_>>(),
-        );
-        let on_gpu: Vec<_> = predictions
-            .iter()
-            .copied()
-            .filter(|(case, _)| case.backend != Backend::Cpu)
-            .collect();
+        let ratio = |(case, predicted): &Predicted| case.seconds / predicted;
+        let mut ratios = Data::new(Vec::from_iter(predictions.iter().map(ratio)));
+        let mut on_gpu = predictions.clone();
+        on_gpu.retain(|(case, _)| case.backend != Backend::Cpu);
         (!predictions.is_empty()).then(|| Self {
             cases: predictions.len(),
             median_error: median_error(&predictions),
@@ -97,33 +90,21 @@ fn errors_by<Key: Ord>(predictions: &[Predicted], key: fn(&Case) -> Key) -> Vec<
 
 impl Choices {
     fn of(predictions: &[Predicted]) -> Self {
-        let mut choices = Self {
-            contests: 0,
-            good: 0,
-            good_by_always_copying: 0,
-            misses: Vec::new(),
-        };
+        let mut choices = Self::default();
         for rivals in predictions
             .chunk_by(|a, b| a.0.comparison() == b.0.comparison())
             .filter(|rivals| rivals.len() > 1)
         {
-            let Some((copy, _)) = rivals
-                .iter()
-                .find(|(case, _)| case.backend == Backend::Copy)
-            else {
+            let is_copy = |(case, _): &&Predicted| case.backend == Backend::Copy;
+            let Some((copy, _)) = rivals.iter().find(is_copy) else {
                 continue;
             };
             let least = |time: fn(&Predicted) -> f64| {
-                rivals
-                    .iter()
-                    .min_by(|a, b| time(a).total_cmp(&time(b)))
-                    .expect("there are rivals")
-                    .0
+                let least = rivals.iter().min_by(|a, b| time(a).total_cmp(&time(b)));
+                least.expect("there are rivals").0
             };
-            let (chosen, fastest) = (
-                least(|predict| predict.1),
-                least(|predict| predict.0.seconds),
-            );
+            let chosen = least(|&(_, predicted)| predicted);
+            let fastest = least(|(case, _)| case.seconds);
             let slower_by = chosen.seconds / fastest.seconds;
             choices.contests += 1;
             choices.good_by_always_copying +=
@@ -132,18 +113,11 @@ impl Choices {
                 choices.good += 1;
                 continue;
             }
-            let Case {
-                workload,
-                input,
-                variant,
-                backend,
-                ..
-            } = chosen.clone();
             choices.misses.push(Miss {
-                workload,
-                input,
-                variant,
-                chosen: backend,
+                workload: chosen.workload.clone(),
+                input: chosen.input.clone(),
+                variant: chosen.variant,
+                chosen: chosen.backend,
                 fastest: fastest.backend,
                 slower_by,
             });

@@ -65,15 +65,11 @@ impl Program {
                 .filter(|buffer| buffer.bytes_uploaded + buffer.bytes_downloaded > 0);
             placed.map(of).sum::<u64>() as f64
         };
-        let (data_bytes, written_bytes) = (
-            sum(|buffer| buffer.bytes_uploaded),
-            sum(|buffer| buffer.bytes_downloaded),
-        );
+        let data_bytes = sum(|buffer| buffer.bytes_uploaded);
+        let written_bytes = sum(|buffer| buffer.bytes_downloaded);
         let touched_bytes = sum(|buffer| buffer.touched_bytes.min(buffer.bytes_uploaded));
-        let (read, written) = (
-            sum(|buffer| buffer.bytes_read),
-            sum(|buffer| buffer.bytes_written),
-        );
+        let read = sum(|buffer| buffer.bytes_read);
+        let written = sum(|buffer| buffer.bytes_written);
         let request_bytes = ((read + written) / sum(|buffer| buffer.requests).max(1.0)).max(1.0);
         let best = trace.under(trace.best_mapping);
         Self {

@@ -3,6 +3,8 @@
 mod lanes;
 mod scalar;
 
+use std::iter::zip;
+
 use copycost_common::Variant;
 use rayon::prelude::*;
 
@@ -35,38 +37,25 @@ pub fn simulate<R: Real>(system: &System<R>, variant: Variant) -> State<R> {
     };
     let mut velocities = system.velocities.to_vec();
     let start = |(&position, &velocity)| plus(position, leapfrog.half_drift, velocity);
-    let mut positions: Vec<_> = system
-        .positions
-        .iter()
-        .zip(&velocities)
-        .map(start)
-        .collect();
+    let mut positions = Vec::from_iter(zip(&*system.positions, &velocities).map(start));
     let mut accelerations = vec![[R::zero(); 4]; system.count()];
     let mut log = vec![[R::zero(); 4]; system.log_length()];
+    let groups_per_task = PAIRS_PER_TASK / (LANES * system.count());
+    let softening_squared = leapfrog.softening_squared;
 
     for step in 0..leapfrog.steps {
         let groups = positions
             .par_chunks(LANES)
             .zip(accelerations.par_chunks_mut(LANES));
         groups
-            .with_min_len(PAIRS_PER_TASK / (LANES * system.count()))
-            .for_each(|(targets, accelerations)| {
-                accelerate(
-                    targets,
-                    &positions,
-                    leapfrog.softening_squared,
-                    accelerations,
-                )
-            });
+            .with_min_len(groups_per_task)
+            .for_each(|(targets, sums)| accelerate(targets, &positions, softening_squared, sums));
         for (sample, row) in log.chunks_mut(leapfrog.steps).enumerate() {
             row[step] = accelerations[sampled.body(sample)];
         }
-        for ((position, velocity), &acceleration) in positions
-            .iter_mut()
-            .zip(&mut velocities)
-            .zip(&accelerations)
+        for ((position, velocity), &sum) in zip(&mut positions, &mut velocities).zip(&accelerations)
         {
-            *velocity = plus(*velocity, leapfrog.kick, acceleration);
+            *velocity = plus(*velocity, leapfrog.kick, sum);
             *position = plus(*position, leapfrog.drift_after(step), *velocity);
         }
     }

@@ -6,29 +6,23 @@ pub mod tuned;
 
 use copycost_common::Kernel;
 
-use crate::real::{Precision, Real};
+use crate::real::Real;
 
-/// A kernel's entry point in each precision.
-struct Entries {
-    f32: Kernel,
-    f64: Kernel,
-}
+/// A kernel's entry point in each precision, in the order of `Precision`.
+struct Entries([Kernel; 2]);
 
 impl Entries {
     fn of<R: Real>(&self) -> &Kernel {
-        match R::PRECISION {
-            Precision::F32 => &self.f32,
-            Precision::F64 => &self.f64,
-        }
+        &self.0[R::PRECISION as usize]
     }
 }
 
 macro_rules! entries {
     ($name:literal, $ptx:expr) => {
-        Entries {
-            f32: copycost_common::Kernel::new(concat!($name, "_f32"), $ptx),
-            f64: copycost_common::Kernel::new(concat!($name, "_f64"), $ptx),
-        }
+        Entries([
+            copycost_common::Kernel::new(concat!($name, "_f32"), $ptx),
+            copycost_common::Kernel::new(concat!($name, "_f64"), $ptx),
+        ])
     };
 }
 use entries;

@@ -57,12 +57,9 @@ impl Tiling {
 
     pub fn load<R: Real>(bodies: usize, memory: &Memory) -> Result<Self> {
         let cards = memory.gpus().iter().map(Gpu::card);
-        let tiling = Self::new::<R>(
-            bodies,
-            cards.map(|card| u64::from(card.multiprocessors)).sum(),
-        );
-        memory.load(tiling.kernel.of::<R>())?;
-        memory.load(GATHER.of::<R>())?;
+        let multiprocessors = cards.map(|card| u64::from(card.multiprocessors)).sum();
+        let tiling = Self::new::<R>(bodies, multiprocessors);
+        memory.load_all(&[*tiling.kernel.of::<R>(), *GATHER.of::<R>()])?;
         Ok(tiling)
     }
 

@@ -29,20 +29,15 @@ impl dyn Job {
         own: &[u32],
         mut take: impl FnMut(&[u32]) -> Result<()>,
     ) -> Result<()> {
-        for (source, length) in self
-            .all_gather(&[own.len() as u32])?
-            .into_iter()
-            .enumerate()
-        {
+        let lengths = self.all_gather(&[own.len() as u32])?;
+        for (source, length) in lengths.into_iter().enumerate() {
             let only = |rank: usize, applies: bool| {
                 let mut parts = vec![0..0; self.ranks()];
                 parts[rank].end = if applies { length as usize } else { 0 };
                 parts
             };
-            let (sends, receives) = (
-                only(0, self.index() == source),
-                only(source, self.index() == 0),
-            );
+            let sends = only(0, self.index() == source);
+            let receives = only(source, self.index() == 0);
             let mut words = vec![0; receives[source].len()];
             all_to_all_v(self, own, &sends, &mut words, &receives)?;
             take(&words)?;

@@ -51,23 +51,16 @@ impl OnDevice {
 
 impl Grouper for OnDevice {
     fn group(&mut self, edits: Edits, clock: &mut Clock) -> Result<Vec<u32>> {
-        let Self {
-            gpu,
-            keys,
-            held,
-            counters,
-            ..
-        } = self;
+        let (gpu, keys, held) = (&self.gpu, &mut self.keys, &self.held);
         keys.forget();
         let uploaded = keys.read(gpu, held.clone())?;
         clock.lap_after(gpu, Phase::Transfer)?;
 
-        counters.count(uploaded, edits, self.counts.overwrite(gpu, ..)?)?;
-        counters.place(
-            keys.read(gpu, held.clone())?,
-            edits,
-            self.grouped.overwrite(gpu, ..)?,
-        )?;
+        let counts = self.counts.overwrite(gpu, ..)?;
+        self.counters.count(uploaded, edits, counts)?;
+        let keys = keys.read(gpu, held.clone())?;
+        let grouped = self.grouped.overwrite(gpu, ..)?;
+        self.counters.place(keys, edits, grouped)?;
         clock.lap_after(gpu, Phase::Kernel)?;
         // In Clay's version the Allreduce fetches these itself, so they count as communication.
         Ok(self.counts.host(..)?.to_vec())

@@ -17,10 +17,10 @@ use crate::{
     Class,
     buckets::{Buckets, count_to_rank, end_to_end, sum},
     clock::{Clock, Phase},
-    collectives::{Collectives, all_to_all_v},
+    collectives::all_to_all_v,
     generator::Edits,
     keys::Part,
-    rank::{Engine, Report},
+    rank::{Context, Engine},
 };
 use device::OnDevice;
 use host::OnHost;
@@ -89,41 +89,38 @@ fn engines<'a, G>(
 }
 
 impl<G: Grouper> Engine for Textbook<'_, G> {
-    fn pass(
-        &mut self,
-        pass: usize,
-        comm: &dyn Collectives,
-        clock: &mut Clock,
-        report: &mut Report,
-    ) -> Result<()> {
+    fn pass(&mut self, pass: usize, run: &mut Context) -> Result<()> {
         let rank = self.part.rank;
-        let counts = self.grouper.group(self.part.edits(pass), clock)?;
-        let sums = comm.all_reduce(&[&counts[..], &self.part.probes()].concat())?;
+        let counts = self.grouper.group(self.part.edits(pass), &mut run.clock)?;
+        let sums = run
+            .comm
+            .all_reduce(&[&counts[..], &self.part.probes()].concat())?;
         let (totals, &probes) = sums.split_last_chunk().expect("the probes travel too");
-        clock.lap(Phase::Communication);
+        run.clock.lap(Phase::Communication);
 
-        let owned_by = self.grouper.assign(totals, clock)?;
-        let grouped = self.grouper.grouped(clock)?;
+        let owned_by = self.grouper.assign(totals, &mut run.clock)?;
+        let grouped = self.grouper.grouped(&mut run.clock)?;
         let sends = end_to_end(owned_by.iter().map(|owned| sum(&counts[owned.clone()])));
         let lengths: Vec<_> = sends.iter().map(|part| part.len() as u32).collect();
-        let lengths = comm.all_to_all(&lengths)?;
+        let lengths = run.comm.all_to_all(&lengths)?;
         let receives = end_to_end(lengths.iter().map(|&length| length as usize));
         self.received.resize(sum(&lengths), 0);
-        all_to_all_v(comm, grouped, &sends, &mut self.received, &receives)?;
-        clock.lap(Phase::Communication);
+        all_to_all_v(run.comm, grouped, &sends, &mut self.received, &receives)?;
+        run.clock.lap(Phase::Communication);
 
         // Stage 1 reads each key twice, and writes it once.
-        report.bytes_touched += 3 * size_of_val(grouped) as u64;
-        report.exchange::<u32>(grouped.len() + self.received.len() - 2 * sends[rank].len());
+        run.report.bytes_touched += 3 * size_of_val(grouped) as u64;
+        run.report
+            .exchange::<u32>(grouped.len() + self.received.len() - 2 * sends[rank].len());
         let values = self.buckets.values(&owned_by[rank]);
-        report.own(&values);
+        run.report.own(&values);
         if self.part.keys.class.is_some() {
             self.rank(values, sum(&totals[..owned_by[rank].start]));
-            report.probe(pass, probes, &self.ranks);
+            run.report.probe(pass, probes, &self.ranks);
         } else {
             self.received.par_sort_unstable();
         }
-        clock.lap(Phase::Host);
+        run.clock.lap(Phase::Host);
         Ok(())
     }
 

@@ -7,10 +7,10 @@ use super::{buckets_of, plan::Plan};
 use crate::{
     Class,
     buckets::{Buckets, count_to_rank, end_to_end, sum},
-    clock::{Clock, Phase},
-    collectives::{Collectives, all_to_all_v},
+    clock::Phase,
+    collectives::all_to_all_v,
     keys::Part,
-    rank::{Engine, Report},
+    rank::{Context, Engine},
     textbook::group,
 };
 
@@ -36,56 +36,40 @@ pub fn on_cpu<'a>(class: Class, parts: Vec<Part<'a>>) -> Result<Vec<OnCpu<'a>>> 
 }
 
 impl Engine for OnCpu<'_> {
-    fn pass(
-        &mut self,
-        pass: usize,
-        comm: &dyn Collectives,
-        clock: &mut Clock,
-        report: &mut Report,
-    ) -> Result<()> {
-        let Self {
-            part,
-            buckets,
-            grouped,
-            inbox,
-            ranks,
-        } = self;
+    fn pass(&mut self, pass: usize, run: &mut Context) -> Result<()> {
+        let (part, buckets) = (&self.part, self.buckets);
+        let (grouped, inbox, ranks) = (&mut self.grouped, &mut self.inbox, &mut self.ranks);
         let width = 1 << buckets.shift;
-        let counts = group(part.own(), part.edits(pass), *buckets, grouped, |key| {
+        let counts = group(part.own(), part.edits(pass), buckets, grouped, |key| {
             (key & (width - 1)) as u16
         });
-        clock.lap(Phase::Host);
+        run.clock.lap(Phase::Host);
 
-        let plan = Plan::agree(part, &counts, 1, comm)?;
+        let plan = Plan::agree(part, &counts, 1, run.comm)?;
         let (owned, route) = (plan.owned(), plan.route());
         inbox.resize(route.received(), 0);
-        all_to_all_v(comm, grouped, &route.sends, inbox, &route.receives)?;
-        clock.lap(Phase::Communication);
+        all_to_all_v(run.comm, grouped, &route.sends, inbox, &route.receives)?;
+        run.clock.lap(Phase::Communication);
 
-        let (own, runs) = (
-            end_to_end(counts.iter().map(|&count| count as usize)),
-            plan.runs(),
-        );
+        let own = end_to_end(counts.iter().map(|&count| count as usize));
+        let runs = plan.runs();
         ranks.resize(owned.len() * width as usize, 0);
         // A bucket at a time, so that its counters stay in the cache.
-        for (index, (bucket, counters)) in owned
-            .clone()
-            .zip(ranks.chunks_mut(width as usize))
-            .enumerate()
-        {
+        for (index, counters) in ranks.chunks_mut(width as usize).enumerate() {
+            let bucket = owned.start + index;
             counters.fill(0);
             let sent = runs.iter().skip(index).step_by(owned.len());
-            let sent = sent.map(|run| &inbox[run.first_item as usize..][..run.keys as usize]);
+            let sent = sent.map(|sent| &inbox[sent.first_item as usize..][..sent.keys as usize]);
             for keys in sent.chain([&grouped[own[bucket].clone()]]) {
                 keys.iter().for_each(|&key| counters[usize::from(key)] += 1);
             }
             count_to_rank(counters, sum(&plan.totals[..bucket]) as u32);
         }
-        report.own(&buckets.values(&owned));
-        report.probe(pass, plan.probes, ranks);
-        report.bytes_touched += 2 * size_of_val(part.own()) as u64;
-        report.exchange::<u16>(route.sent_and_received());
-        clock.lap(Phase::Host);
+        run.report.own(&buckets.values(&owned));
+        run.report.probe(pass, plan.probes, ranks);
+        run.report.bytes_touched += 2 * size_of_val(part.own()) as u64;
+        run.report.exchange::<u16>(route.sent_and_received());
+        run.clock.lap(Phase::Host);
         Ok(())
     }
 

@@ -7,13 +7,14 @@ use copycost_common::{Array, Gpu, Memory, Pod, Scratch, TRANSFER, View, poison};
 
 use super::plan::Route;
 use crate::{
-    clock::{Clock, Phase},
-    collectives::{Collectives, all_to_all_v, in_bytes, job::Job},
+    clock::Phase,
+    collectives::{all_to_all_v, in_bytes, job::Job},
     keys::Part,
+    rank::Context,
 };
 
 pub struct Exchange<T> {
-    gpu: Gpu,
+    pub gpu: Gpu,
     rank: usize,
     transport: Transport<T>,
 }
@@ -37,13 +38,8 @@ impl<T: Pod> Exchange<T> {
         job: Option<&'static dyn Job>,
     ) -> copycost_common::Result<Vec<Self>> {
         memory.load(&TRANSFER)?;
-        let room = |rank| {
-            if parts[0].shares.len() == 1 {
-                0
-            } else {
-                room(rank)
-            }
-        };
+        let is_alone = parts[0].shares.len() == 1;
+        let room = |rank| if is_alone { 0 } else { room(rank) };
         let exchange = |gpu: &Gpu, rank, transport| Self {
             gpu: gpu.clone(),
             rank,
@@ -71,8 +67,7 @@ impl<T: Pod> Exchange<T> {
         &mut self,
         own: &Scratch<T>,
         route: &Route,
-        comm: &dyn Collectives,
-        clock: &mut Clock,
+        Context { comm, clock, .. }: &mut Context,
         read: impl FnOnce(View<T>) -> copycost_common::Result<()>,
     ) -> Result<()> {
         let (gpu, received) = (&self.gpu, ..route.received());
@@ -103,7 +98,7 @@ impl<T: Pod> Exchange<T> {
                 }
                 let (from, to) = (outbox.host(..)?, inbox.host_overwrite(received)?);
                 clock.lap(Phase::Transfer);
-                all_to_all_v(comm, from, &route.sends, to, &route.receives)?;
+                all_to_all_v(*comm, from, &route.sends, to, &route.receives)?;
                 clock.lap(Phase::Communication);
                 inbox.read(gpu, received)?
             }

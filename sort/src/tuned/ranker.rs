@@ -15,10 +15,10 @@ use crate::{
     Class,
     buckets::Buckets,
     class::{PASSES, PROBES},
-    clock::{Clock, Phase},
-    collectives::{Collectives, job::Job},
+    clock::Phase,
+    collectives::job::Job,
     keys::Part,
-    rank::{Engine, Report},
+    rank::{Context, Engine, Report},
 };
 
 pub struct Ranker<'a> {
@@ -49,13 +49,7 @@ pub fn rankers<'a>(
     // Each rank's keys in each bucket may end in a pack that is not full.
     let packs =
         |keys: usize, senders: usize| keys / KEYS_PER_PACK as usize + senders * buckets.count();
-    let own = |rank: usize| {
-        if others == 0 {
-            0
-        } else {
-            packs(shares[rank].len(), 1)
-        }
-    };
+    let own = |rank: usize| packs(shares[rank].len(), 1) * usize::from(others > 0);
     let exchanges = Exchange::open(
         &parts,
         own,
@@ -65,7 +59,8 @@ pub fn rankers<'a>(
     )?;
     Tiles::load(buckets, memory)?;
 
-    let ranker = |((part, exchange), gpu): ((Part<'a>, _), &Gpu)| {
+    let ranker = |(part, exchange): (Part<'a>, Exchange<_>)| {
+        let gpu = &exchange.gpu.clone();
         Ok(Ranker {
             gpu: gpu.clone(),
             buckets,
@@ -81,12 +76,7 @@ pub fn rankers<'a>(
             part,
         })
     };
-    parts
-        .into_iter()
-        .zip(exchanges)
-        .zip(memory.gpus())
-        .map(ranker)
-        .collect()
+    parts.into_iter().zip(exchanges).map(ranker).collect()
 }
 
 impl Engine for Ranker<'_> {
@@ -95,60 +85,46 @@ impl Engine for Ranker<'_> {
         Ok(self.gpu.wait()?)
     }
 
-    fn pass(
-        &mut self,
-        pass: usize,
-        comm: &dyn Collectives,
-        clock: &mut Clock,
-        report: &mut Report,
-    ) -> Result<()> {
+    fn pass(&mut self, pass: usize, run: &mut Context) -> Result<()> {
         let Self { gpu, tiles, .. } = self;
         tiles.group(self.keys.read()?, self.part.edits(pass))?;
         gpu.transfer(tiles.counts(), self.counts.overwrite(gpu, ..)?)?;
         let counts = self.counts.host(..)?;
-        clock.lap(Phase::Kernel);
+        run.clock.lap(Phase::Kernel);
 
-        let plan = Plan::agree(&self.part, counts, KEYS_PER_PACK, comm)?;
-        clock.lap(Phase::Communication);
+        let plan = Plan::agree(&self.part, counts, KEYS_PER_PACK, run.comm)?;
+        run.clock.lap(Phase::Communication);
         let (owned, route, runs) = (plan.owned(), plan.route(), plan.runs());
         self.runs
             .host_overwrite(..runs.len())?
             .copy_from_slice(&runs);
-        clock.lap(Phase::Host);
+        run.clock.lap(Phase::Host);
 
         tiles.pack_all_but(&owned, &mut self.packed)?;
         let runs = self.runs.read(gpu, ..runs.len())?;
-        self.exchange
-            .run(&self.packed, &route, comm, clock, |inbox| {
-                tiles.rank(&owned, runs, inbox)
-            })?;
-        tiles.look_up(
-            plan.probes,
-            &owned,
-            self.probes.overwrite(gpu, pass - 1..pass)?,
-        )?;
+        self.exchange.run(&self.packed, &route, run, |inbox| {
+            tiles.rank(&owned, runs, inbox)
+        })?;
+        let found = self.probes.overwrite(gpu, pass - 1..pass)?;
+        tiles.look_up(plan.probes, &owned, found)?;
         // Otherwise the next pass follows with no gap, and waits for both.
         if pass == PASSES {
-            clock.lap_after(gpu, Phase::Kernel)?;
+            run.clock.lap_after(gpu, Phase::Kernel)?;
         }
 
         let values = self.buckets.values(&owned);
         self.values = values.start as usize..values.end as usize;
-        report.own(&values);
-        report.bytes_touched += report.exchange::<Pack>(route.sent_and_received());
+        run.report.own(&values);
+        run.report.bytes_touched += run.report.exchange::<Pack>(route.sent_and_received());
         Ok(())
     }
 
     fn end(&mut self, report: &mut Report) -> Result<()> {
-        let Self {
-            gpu, values, ranks, ..
-        } = self;
-        gpu.transfer(
-            self.tiles.ranks(values.clone()),
-            ranks.overwrite(gpu, values.clone())?,
-        )?;
-        report.bytes_touched +=
-            (size_of_val(self.part.own()) + size_of_val(ranks.host(values.clone())?)) as u64;
+        let (gpu, values) = (&self.gpu, || self.values.clone());
+        let ranks = self.ranks.overwrite(gpu, values())?;
+        gpu.transfer(self.tiles.ranks(values()), ranks)?;
+        let ranks = self.ranks.host(values())?;
+        report.bytes_touched += (size_of_val(self.part.own()) + size_of_val(ranks)) as u64;
         report.probes.copy_from_slice(self.probes.host(..)?);
         Ok(())
     }

@@ -12,10 +12,10 @@ use super::{
 };
 use crate::{
     buckets::Buckets,
-    clock::{Clock, Phase},
-    collectives::{Collectives, job::Job},
+    clock::Phase,
+    collectives::job::Job,
     keys::Part,
-    rank::{Engine, Report},
+    rank::{Context, Engine, Report},
 };
 
 pub struct Sorter<'a> {
@@ -41,16 +41,12 @@ pub fn sorters<'a>(
     let Part { keys, shares, .. } = parts[0].clone();
     let buckets = Buckets::over(&keys.values, DIGIT_BITS);
     let capacities = keys.capacities(buckets, &shares);
-    let exchanges = Exchange::open(
-        &parts,
-        |rank| shares[rank].len(),
-        |rank| capacities[rank],
-        memory,
-        job,
-    )?;
+    let own = |rank: usize| shares[rank].len();
+    let exchanges = Exchange::open(&parts, own, |rank| capacities[rank], memory, job)?;
     Radix::load(memory)?;
 
-    let sorter = |((part, exchange), gpu): ((Part<'a>, _), &Gpu)| {
+    let sorter = |(part, exchange): (Part<'a>, Exchange<_>)| {
+        let gpu = &exchange.gpu.clone();
         let assigned = capacities[part.rank];
         let buffer = || memory.scratch("keys between digits", gpu, assigned.max(part.held().len()));
         Ok(Sorter {
@@ -66,12 +62,7 @@ pub fn sorters<'a>(
             part,
         })
     };
-    parts
-        .into_iter()
-        .zip(exchanges)
-        .zip(memory.gpus())
-        .map(sorter)
-        .collect()
+    parts.into_iter().zip(exchanges).map(sorter).collect()
 }
 
 impl Engine for Sorter<'_> {
@@ -80,26 +71,20 @@ impl Engine for Sorter<'_> {
         Ok(self.gpu.wait()?)
     }
 
-    fn pass(
-        &mut self,
-        _: usize,
-        comm: &dyn Collectives,
-        clock: &mut Clock,
-        report: &mut Report,
-    ) -> Result<()> {
-        let owned = if comm.ranks() == 1 {
+    fn pass(&mut self, _: usize, run: &mut Context) -> Result<()> {
+        let owned = if run.comm.ranks() == 1 {
             self.gpu
                 .transfer(self.keys.read()?, self.buffers[0].write())?;
             0..self.buckets.count()
         } else {
-            self.exchange(comm, clock, report)?
+            self.exchange(run)?
         };
         let values = self.buckets.values(&owned);
-        report.own(&values);
+        run.report.own(&values);
         if self.assigned > 0 {
             self.sort(&values)?;
         }
-        Ok(clock.lap_after(&self.gpu, Phase::Kernel)?)
+        Ok(run.clock.lap_after(&self.gpu, Phase::Kernel)?)
     }
 
     fn end(&mut self, report: &mut Report) -> Result<()> {
@@ -119,12 +104,7 @@ impl Engine for Sorter<'_> {
 
 impl Sorter<'_> {
     /// Leaves the keys of this rank's buckets in the first buffer, and returns those buckets.
-    fn exchange(
-        &mut self,
-        comm: &dyn Collectives,
-        clock: &mut Clock,
-        report: &mut Report,
-    ) -> Result<Range<usize>> {
+    fn exchange(&mut self, run: &mut Context) -> Result<Range<usize>> {
         let Self {
             gpu,
             radix,
@@ -133,38 +113,31 @@ impl Sorter<'_> {
         } = self;
         let digit = Digit::new(self.buckets.least, self.buckets.shift);
         radix.count(self.keys.read()?, digit)?;
-        radix.scatter(
-            self.keys.read()?,
-            digit,
-            grouped.write_part(..self.part.held().len()),
-        )?;
+        let share = grouped.write_part(..self.part.held().len());
+        radix.scatter(self.keys.read()?, digit, share)?;
         gpu.transfer(radix.counts(), self.counts.overwrite(gpu, ..)?)?;
         let counts = self.counts.host(..)?;
-        clock.lap(Phase::Kernel);
+        run.clock.lap(Phase::Kernel);
 
-        let plan = Plan::agree(&self.part, counts, 1, comm)?;
+        let plan = Plan::agree(&self.part, counts, 1, run.comm)?;
         let route = plan.route();
-        clock.lap(Phase::Communication);
+        run.clock.lap(Phase::Communication);
         let received = route.received();
-        gpu.transfer(
-            grouped.read_part(route.kept.clone()),
-            own.write_part(received..self.assigned),
-        )?;
+        let kept = grouped.read_part(route.kept.clone());
+        gpu.transfer(kept, own.write_part(received..self.assigned))?;
         let collect = |inbox: View<u32>| gpu.transfer(inbox, own.write_part(..received));
-        self.exchange.run(grouped, &route, comm, clock, collect)?;
-        report.bytes_touched += report.exchange::<u32>(route.sent_and_received());
+        self.exchange.run(grouped, &route, run, collect)?;
+        run.report.bytes_touched += run.report.exchange::<u32>(route.sent_and_received());
         Ok(plan.owned())
     }
 
     /// Sorts by only those digits in which the values differ.
     fn sort(&mut self, values: &Range<u64>) -> Result<()> {
-        let bits = (values.end - values.start)
-            .next_power_of_two()
-            .ilog2()
-            .max(1);
+        let width = values.end - values.start;
+        let bits = width.next_power_of_two().ilog2().max(1);
         for shift in (0..bits).step_by(DIGIT_BITS as usize) {
-            let ([from, spare], digit) =
-                (&mut self.buffers, Digit::new(values.start as u32, shift));
+            let [from, spare] = &mut self.buffers;
+            let digit = Digit::new(values.start as u32, shift);
             let to = match shift + DIGIT_BITS < bits {
                 true => spare.write_part(..self.assigned),
                 false => self.sorted.overwrite(&self.gpu, ..)?,

@@ -31,6 +31,10 @@ pub fn threads(gpu: &Gpu) -> u32 {
     gpu.card().multiprocessors * 2048
 }
 
+fn whole_card(gpu: &Gpu) -> Grid {
+    Grid::covering(threads(gpu), 256)
+}
+
 /// Requests of one size, each to another slot of a buffer. Both sizes are powers of two.
 #[derive(Clone, Copy)]
 pub struct Requests {
@@ -58,25 +62,13 @@ impl Requests {
         assert_eq!(sums.len(), threads(gpu) as usize);
         let (kernel, requests) = self.describe(words.len());
         // SAFETY: the arguments match probes.cu, and the mask keeps every request within the words.
-        unsafe {
-            gpu.launch(
-                &READ[kernel],
-                Grid::covering(threads(gpu), 256),
-                (words, requests, sums),
-            )
-        }
+        unsafe { gpu.launch(&READ[kernel], whole_card(gpu), (words, requests, sums)) }
     }
 
     pub fn write(&self, gpu: &Gpu, words: ViewMut<u32>, seed: u32) -> Result<()> {
         let (kernel, requests) = self.describe(words.len());
         // SAFETY: as for reading.
-        unsafe {
-            gpu.launch(
-                &WRITE[kernel],
-                Grid::covering(threads(gpu), 256),
-                (words, requests, seed),
-            )
-        }
+        unsafe { gpu.launch(&WRITE[kernel], whole_card(gpu), (words, requests, seed)) }
     }
 
     fn slot_mask(&self) -> u32 {
@@ -88,15 +80,9 @@ impl Requests {
         assert!(self.buffer_words <= words && self.count * self.words_each <= self.buffer_words);
         let in_packs = self.words_each > 32;
         let lanes = self.words_each / if in_packs { 4 } else { 1 };
-        (
-            in_packs.into(),
-            [
-                self.count as u32,
-                lanes as u32,
-                self.slot_mask(),
-                self.is_random.into(),
-            ],
-        )
+        let (count, lanes) = (self.count as u32, lanes as u32);
+        let argument = [count, lanes, self.slot_mask(), self.is_random.into()];
+        (in_packs.into(), argument)
     }
 }
 

@@ -38,25 +38,14 @@ impl Counters {
 
     /// Counts the keys, which all lie in some bucket, and readies the counters to place them.
     pub fn count(&mut self, keys: View<u32>, edits: Edits, counts: ViewMut<u32>) -> Result<()> {
-        let Self {
-            gpu,
-            buckets,
-            counters,
-        } = self;
-        let (buckets, count) = (*buckets, keys.len() as u32);
+        let (gpu, buckets, counters) = (&self.gpu, self.buckets, &mut self.counters);
+        let (count, each_bucket) = (keys.len() as u32, over(counts.len() as u32));
         assert_eq!(counts.len(), buckets.count());
         // SAFETY: the arguments match stages.cu, and each bucket has a counter and a count.
         unsafe {
-            gpu.launch(
-                &CLEAR,
-                over(counts.len() as u32),
-                (counters.write(), buckets),
-            )?;
-            gpu.launch(
-                &COUNT_KEYS,
-                over(count),
-                (keys, count, edits, buckets, counters.write()),
-            )?;
+            gpu.launch(&CLEAR, each_bucket, (counters.write(), buckets))?;
+            let arguments = (keys, count, edits, buckets, counters.write());
+            gpu.launch(&COUNT_KEYS, over(count), arguments)?;
             gpu.launch(&FIND_STARTS, over(1), (counters.write(), buckets, counts))
         }
     }

@@ -74,17 +74,12 @@ impl Tiles {
 
     /// Stage 1, for keys that all lie in some bucket.
     pub fn group(&mut self, keys: View<u32>, edits: Edits) -> Result<()> {
-        let Self {
-            gpu,
-            shape,
-            tallies,
-            ..
-        } = self;
+        let (gpu, shape, tallies) = (&self.gpu, self.shape, &mut self.tallies);
         assert_eq!(keys.len(), shape.keys as usize);
         let grid = Grid::of_blocks(tallies.blocks_for(shape.tiles), GROUP_THREADS);
         let arguments = (
             keys,
-            *shape,
+            shape,
             edits,
             self.grouped.write(),
             self.spans.write(),
@@ -121,30 +116,23 @@ impl Tiles {
 
     /// Stage 3, for the rank's own keys and the `runs` of the inbox, which lie within it.
     pub fn rank(&mut self, owned: &Range<usize>, runs: View<Run>, inbox: View<Pack>) -> Result<()> {
-        let Self {
-            gpu,
-            shape,
-            grouped,
-            spans,
-            tallies,
-            ranks,
-        } = self;
+        let (gpu, shape) = (&self.gpu, self.shape);
         assert!(owned.end <= shape.buckets.count());
         if owned.is_empty() {
             return Ok(());
         }
         let grid = blocks(owned.len() << shape.buckets.shift.saturating_sub(WINDOW_BITS));
-        let (counts, run_count) = (tallies.counts.read(), runs.len() as u32);
+        let run_count = runs.len() as u32;
         let arguments = (
-            grouped.read(),
-            spans.read(),
-            counts,
-            *shape,
+            self.grouped.read(),
+            self.spans.read(),
+            self.tallies.counts.read(),
+            shape,
             ends(owned),
             runs,
             run_count,
             inbox,
-            ranks.write(),
+            self.ranks.write(),
         );
         // SAFETY: the arguments match rank.cu, and every value of every bucket has a rank.
         unsafe { gpu.launch(rank_kernel(shape.buckets), grid, arguments) }
