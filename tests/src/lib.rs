@@ -1,5 +1,7 @@
 //! What the end-to-end tests share. docs/testing.md lists the variables that redirect them.
 
+mod folder;
+
 use std::{
     collections::HashMap,
     env,
@@ -10,6 +12,8 @@ use std::{
 
 use assert_cmd::Command;
 use serde_json::Value;
+
+pub use folder::Folder;
 
 static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| programs(""));
 
@@ -109,6 +113,11 @@ pub fn shared_graph(name: &str) -> PathBuf {
 /// A file of the workspace.
 pub fn tracked(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// The text of a file of the workspace.
+pub fn read_tracked(path: &str) -> String {
+    std::fs::read_to_string(tracked(path)).unwrap()
 }
 
 /// `copycost` with these arguments, run in `folder`.

@@ -1,30 +1,15 @@
 //! `copycost compare` on a machine with no GPU.
 
-use std::{collections::BTreeSet, fs};
+use std::collections::BTreeSet;
 
-use assert_cmd::Command;
-use copycost_tests::{assert_mentions, copycost, json_of, refusal_of, text_of};
+use copycost_tests::{Folder, assert_mentions, json_of, refusal_of};
 use serde_json::Value;
-use tempfile::TempDir;
-
-fn compare(folder: &TempDir, flags: &str) -> Command {
-    let mut command = copycost();
-    command
-        .current_dir(folder)
-        .arg("compare")
-        .args(flags.split_whitespace());
-    command
-}
 
 /// One column of the trial file.
-fn column(folder: &TempDir, name: &str) -> Vec<String> {
+fn column(folder: &Folder, name: &str) -> Vec<String> {
     let mut file = csv::Reader::from_path(folder.path().join("trials.csv")).unwrap();
-    let index = file
-        .headers()
-        .unwrap()
-        .iter()
-        .position(|header| header == name)
-        .unwrap();
+    let headers = file.headers().unwrap();
+    let index = headers.iter().position(|header| header == name).unwrap();
     file.records()
         .map(|row| row.unwrap()[index].to_owned())
         .collect()
@@ -40,8 +25,8 @@ fn backends(list: &Value) -> Vec<&str> {
 
 #[test]
 fn with_no_arguments_it_simulates_every_backend_and_measures_no_time() {
-    let folder = tempfile::tempdir().unwrap();
-    let (table, notices) = text_of(&mut compare(&folder, ""));
+    let folder = Folder::empty();
+    let (table, notices) = folder.text("compare");
     assert_mentions!(notices, "no GPU", "simulating", "trials.csv");
     assert_mentions!(
         table,
@@ -78,11 +63,8 @@ fn with_no_arguments_it_simulates_every_backend_and_measures_no_time() {
 
 #[test]
 fn backends_take_turns_in_changing_order() {
-    let folder = tempfile::tempdir().unwrap();
-    text_of(&mut compare(
-        &folder,
-        "dijkstra --generate grid:3 --devices sim --runs 10",
-    ));
+    let folder = Folder::empty();
+    folder.text("compare dijkstra --generate grid:3 --devices sim --runs 10");
     let (backends, runs) = (column(&folder, "backend"), column(&folder, "run"));
     // Five rounds of the three that can share a pinned input, ten of pageable, and five more rounds.
     assert_eq!(backends[15..25], ["pageable"; 10]);
@@ -104,11 +86,8 @@ fn backends_take_turns_in_changing_order() {
 
 #[test]
 fn backends_that_fit_only_one_at_a_time_all_run() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut command = compare(
-        &folder,
-        "dijkstra --generate complete:256 --devices sim,sim",
-    );
+    let folder = Folder::empty();
+    let mut command = folder.copycost("compare dijkstra --generate complete:256 --devices sim,sim");
     let report = json_of(command.env("COPYCOST_SIM", "device-bytes=200000"));
     assert_eq!(
         backends(&report["comparisons"][0]["records"]),
@@ -118,11 +97,8 @@ fn backends_that_fit_only_one_at_a_time_all_run() {
 
 #[test]
 fn the_cpu_alone_gets_the_usual_runs() {
-    let folder = tempfile::tempdir().unwrap();
-    let (table, _) = text_of(&mut compare(
-        &folder,
-        "dijkstra --generate grid:3 --backend cpu",
-    ));
+    let folder = Folder::empty();
+    let (table, _) = folder.text("compare dijkstra --generate grid:3 --backend cpu");
     assert_mentions!(
         table,
         "20 verified runs each",
@@ -134,59 +110,47 @@ fn the_cpu_alone_gets_the_usual_runs() {
 
 #[test]
 fn a_sweep_saves_every_sample_and_a_second_adds_to_them() {
-    let folder = tempfile::tempdir().unwrap();
-    let flags = "dijkstra --generate complete:8 --sizes 8..20 --backend cpu --runs 2";
-    let report = json_of(&mut compare(&folder, flags));
+    let folder = Folder::empty();
+    let flags = "compare dijkstra --generate complete:8 --sizes 8..20 --backend cpu --runs 2";
+    let report = folder.json(flags);
     assert_eq!(column(&folder, "size"), ["8", "8", "16", "16", "20", "20"]);
     assert_eq!(column(&folder, "cpu")[0], report["machine"]["cpu"]);
     let reported = report["comparisons"][1]["records"][0]["seconds"]["samples"][1].as_f64();
     assert_eq!(column(&folder, "seconds")[3].parse().ok(), reported);
 
-    text_of(&mut compare(&folder, flags));
+    folder.text(flags);
     assert_eq!(column(&folder, "size").len(), 12);
-    assert_mentions!(
-        text_of(copycost().current_dir(&folder).args(["fit", "trials.csv"])).0,
-        "cpu"
-    );
+    assert_mentions!(folder.text("fit trials.csv").0, "cpu");
 }
 
 #[test]
 fn a_file_that_holds_no_trials_is_left_alone() {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("trials.csv"), "patient,dose\n").unwrap();
-    assert_mentions!(
-        refusal_of(&mut compare(&folder, "")),
-        "trials.csv",
-        "--output"
-    );
-    assert_eq!(
-        fs::read_to_string(folder.path().join("trials.csv")).unwrap(),
-        "patient,dose\n"
-    );
+    let folder = Folder::with("trials.csv", "patient,dose\n");
+    assert_mentions!(folder.refusal("compare"), "trials.csv", "--output");
+    assert_eq!(folder.read("trials.csv"), "patient,dose\n");
 }
 
 #[test]
 fn a_files_name_stays_text_and_its_size_cannot_be_swept() {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("=1+1,2.gr"), "p sp 2 1\na 1 2 5\n").unwrap();
-    text_of(&mut compare(&folder, "dijkstra =1+1,2.gr --backend copy"));
+    let folder = Folder::with("=1+1,2.gr", "p sp 2 1\na 1 2 5\n");
+    folder.text("compare dijkstra =1+1,2.gr --backend copy");
     assert_eq!(column(&folder, "input"), ["'=1+1,2.gr"]);
     assert_mentions!(
-        refusal_of(&mut compare(&folder, "dijkstra =1+1,2.gr --sizes 4,8")),
+        folder.refusal("compare dijkstra =1+1,2.gr --sizes 4,8"),
         "=1+1,2.gr"
     );
 }
 
 #[test]
 fn peer_is_skipped_with_its_reason() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = Folder::empty();
     for (devices, settings, reason) in [
         ("sim", "", "two or more devices"),
         ("sim,sim", "peer-access=false", "cannot reach"),
     ] {
-        let flags = format!("dijkstra --generate grid:4 --devices {devices}");
+        let flags = format!("compare dijkstra --generate grid:4 --devices {devices}");
         let comparison =
-            &json_of(compare(&folder, &flags).env("COPYCOST_SIM", settings))["comparisons"][0];
+            &json_of(folder.copycost(&flags).env("COPYCOST_SIM", settings))["comparisons"][0];
         assert_eq!(
             backends(&comparison["records"]),
             ["zero-copy", "copy", "pageable", "cpu"]
@@ -197,11 +161,9 @@ fn peer_is_skipped_with_its_reason() {
 
 #[test]
 fn running_out_of_pinned_memory_in_a_sweep_keeps_earlier_results() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut command = compare(
-        &folder,
-        "dijkstra --generate complete:64 --sizes 64,512 --devices sim",
-    );
+    let folder = Folder::empty();
+    let mut command =
+        folder.copycost("compare dijkstra --generate complete:64 --sizes 64,512 --devices sim");
     let report = json_of(command.env("COPYCOST_SIM", "pinned-bytes=500000"));
     let [small, large] = [0, 1].map(|size| &report["comparisons"][size]);
     assert_eq!(
@@ -218,11 +180,9 @@ fn running_out_of_pinned_memory_in_a_sweep_keeps_earlier_results() {
 
 #[test]
 fn a_failed_launch_ends_a_sweep_and_keeps_earlier_results() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut command = compare(
-        &folder,
-        "dijkstra --generate complete:8 --sizes 8..32 --backend copy",
-    );
+    let folder = Folder::empty();
+    let mut command =
+        folder.copycost("compare dijkstra --generate complete:8 --sizes 8..32 --backend copy");
     command.env("COPYCOST_SIM", "failing-launch=2");
     assert_mentions!(refusal_of(&mut command), "CUDA error 719");
     assert_eq!(column(&folder, "size"), ["8", "16"]);
@@ -234,9 +194,9 @@ fn a_failed_launch_ends_a_sweep_and_keeps_earlier_results() {
 
 #[test]
 fn a_sweep_of_splits_runs_from_all_on_one_device_to_all_on_the_other() {
-    let folder = tempfile::tempdir().unwrap();
-    let flags = "dijkstra --generate grid:4 --backend peer --split-step 40 --split auto";
-    let (table, _) = text_of(&mut compare(&folder, flags));
+    let folder = Folder::empty();
+    let flags = "compare dijkstra --generate grid:4 --backend peer --split-step 40 --split auto";
+    let (table, _) = folder.text(flags);
     assert_eq!(
         column(&folder, "split"),
         ["100,0", "60,40", "20,80", "0,100", "auto"]
@@ -248,16 +208,17 @@ fn a_sweep_of_splits_runs_from_all_on_one_device_to_all_on_the_other() {
     assert_eq!(between_devices, [false, true, true, false, true]);
     assert_mentions!(table, "SIMULATED", "60,40", "auto");
     assert_mentions!(
-        refusal_of(&mut compare(&folder, &format!("{flags} --devices sim"))),
+        folder.refusal(&format!("{flags} --devices sim")),
         "two or more devices"
     );
 }
 
 #[test]
 fn further_devices_share_what_the_first_gives_up() {
-    let folder = tempfile::tempdir().unwrap();
-    let flags = "graph mis --generate grid:4 --backend copy --devices sim,sim,sim --split-step 75";
-    text_of(&mut compare(&folder, flags));
+    let folder = Folder::empty();
+    let flags =
+        "compare graph mis --generate grid:4 --backend copy --devices sim,sim,sim --split-step 75";
+    folder.text(flags);
     assert_eq!(
         column(&folder, "split"),
         ["100,0,0", "25,37.5,37.5", "0,50,50"]
@@ -266,9 +227,9 @@ fn further_devices_share_what_the_first_gives_up() {
 
 #[test]
 fn a_memory_budget_leaves_only_the_backends_that_fit() {
-    let folder = tempfile::tempdir().unwrap();
-    let flags = "dijkstra --generate complete:256 --device-memory 100KiB";
-    let comparison = &json_of(&mut compare(&folder, flags))["comparisons"][0];
+    let folder = Folder::empty();
+    let flags = "compare dijkstra --generate complete:256 --device-memory 100KiB";
+    let comparison = &folder.json(flags)["comparisons"][0];
     assert_eq!(backends(&comparison["records"]), ["zero-copy", "cpu"]);
     assert_eq!(comparison["records"][0]["device_memory_budget"], 102400);
     assert_eq!(
@@ -278,14 +239,17 @@ fn a_memory_budget_leaves_only_the_backends_that_fit() {
 
     // Each fits alone, once the one before has given its memory back.
     let roomy = flags.replace("100KiB", "0.3MB");
-    let comparison = &json_of(&mut compare(&folder, &roomy))["comparisons"][0];
+    let comparison = &folder.json(&roomy)["comparisons"][0];
     assert_eq!(comparison["records"].as_array().unwrap().len(), 5);
 
-    let alone = format!("{flags} --devices sim --backend copy");
+    let alone = flags.replace("compare ", "") + " --devices sim --backend copy";
     assert_mentions!(
-        refusal_of(copycost().args(alone.split(' '))),
+        folder.refusal(&alone),
         "needs 256 KiB of device memory",
         "budget of 100 KiB"
     );
-    compare(&folder, "--device-memory plenty").assert().code(2);
+    folder
+        .copycost("compare --device-memory plenty")
+        .assert()
+        .code(2);
 }

@@ -1,9 +1,7 @@
 //! `copycost fit`, on trials made from known coefficients.
 
-use std::fs;
-
 use assert_cmd::Command;
-use copycost_tests::{assert_mentions, assert_near, copycost, json_of, refusal_of, text_of};
+use copycost_tests::{Folder, assert_mentions, assert_near, json_of, refusal_of, text_of};
 use serde_json::{Value, json};
 
 const HEADER: &str = "version,workload,family,input,size,variant,backend,simulated,same_card,run,seconds,\
@@ -46,9 +44,7 @@ fn clean() -> String {
 
 /// What `run` makes of the command that fits `file`.
 fn fit<T>(file: impl AsRef<[u8]>, run: fn(&mut Command) -> T) -> T {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("trials.csv"), file).unwrap();
-    run(copycost().current_dir(&folder).args(["fit", "trials.csv"]))
+    run(&mut Folder::with("trials.csv", file).copycost("fit trials.csv"))
 }
 
 fn report(file: impl AsRef<[u8]>) -> Value {
@@ -180,14 +176,12 @@ fn each_input_of_a_size_is_a_point_but_no_further_size() {
 
 #[test]
 fn what_compare_writes_can_be_fitted() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = Folder::empty();
     let sweep = "compare dijkstra --generate complete:32 --sizes 32..128 --devices sim \
         --variant textbook --backend copy,cpu";
-    let mut compare = copycost();
-    compare.current_dir(&folder).args(sweep.split(' '));
-    compare.assert().success();
+    folder.text(sweep);
 
-    let report = report(fs::read(folder.path().join("trials.csv")).unwrap());
+    let report = report(folder.read("trials.csv"));
     let series = &report["groups"][0]["series"][0];
     assert_eq!(report["left_out"]["simulated"], 3);
     assert_eq!(series["backend"], "cpu");

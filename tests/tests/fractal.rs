@@ -3,7 +3,7 @@
 use std::{fs, io::Cursor};
 
 use assert_cmd::Command;
-use copycost_tests::{assert_mentions, copycost, json_of, program, refusal_of, text_of};
+use copycost_tests::{Folder, assert_mentions, copycost, json_of, program, refusal_of, text_of};
 use serde_json::json;
 
 fn fractal(flags: &str) -> Command {
@@ -34,7 +34,7 @@ fn the_black_pixels_measure_the_sets_area() {
 
 #[test]
 fn the_output_is_a_grey_png() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = Folder::empty();
     let flags = "3 256 --height 2 --centre 1,0.5 --span 3 --devices sim --output out.png";
     text_of(fractal(flags).current_dir(&folder));
     let file = fs::read(folder.path().join("out.png")).unwrap();
@@ -93,9 +93,8 @@ fn what_cannot_be_drawn_is_refused_at_once() {
 
 #[test]
 fn a_sweep_keeps_the_shape() {
-    let folder = tempfile::tempdir().unwrap();
     let flags = "compare fractal 100 20 --height 50 --sizes 16,64 --backend cpu --runs 2";
-    let (output, _) = text_of(copycost().current_dir(&folder).args(flags.split(' ')));
+    let (output, _) = Folder::empty().text(flags);
     assert_mentions!(output, "16x8 depth 20", "64x32 depth 20");
 }
 

@@ -1,17 +1,14 @@
 //! The joint model: workloads' estimates, `fit` over them, and `--backend auto`.
 
-use std::fs;
-
 use copycost_common::{Profile, Quantities};
 use copycost_tests::{
-    assert_mentions, assert_near, copycost_in, json_of, refusal_of, text_of, tracked,
+    Folder, assert_mentions, assert_near, json_of, read_tracked, refusal_of, text_of,
 };
 use serde_json::json;
-use tempfile::TempDir;
 
 #[test]
 fn every_workload_foresees_the_bytes_that_it_copies_and_has_its_costs_in_the_bundled_profile() {
-    let (folder, profile) = (TempDir::new().unwrap(), Profile::bundled());
+    let (folder, profile) = (Folder::empty(), Profile::bundled());
     for workload in [
         "dijkstra --generate complete:96",
         "dijkstra --generate grid:16",
@@ -24,11 +21,8 @@ fn every_workload_foresees_the_bytes_that_it_copies_and_has_its_costs_in_the_bun
         "fractal 128 16",
         "subsets --powers 14",
     ] {
-        text_of(&mut copycost_in(
-            &folder,
-            &format!(
-                "compare {workload} --variant textbook,tuned --backend zero-copy,copy,cpu --runs 1"
-            ),
+        folder.text(&format!(
+            "compare {workload} --variant textbook,tuned --backend zero-copy,copy,cpu --runs 1"
         ));
     }
     let mut trials = csv::Reader::from_path(folder.path().join("trials.csv")).unwrap();
@@ -57,12 +51,8 @@ fn every_workload_foresees_the_bytes_that_it_copies_and_has_its_costs_in_the_bun
 
 /// Rows whose times follow from three costs: a launch, a byte uploaded and a unit of work.
 fn trials(sizes: &[u64]) -> String {
-    let header = fs::read_to_string(tracked("results/model.csv"))
-        .unwrap()
-        .lines()
-        .next()
-        .unwrap()
-        .to_owned();
+    let stored = read_tracked("results/model.csv");
+    let header = stored.lines().next().unwrap().to_owned();
     let row = |(workload, size): (&str, u64)| {
         let (bytes, work) = (size << 10, size * size);
         let (kernels, estimate) = (
@@ -82,20 +72,12 @@ fn trials(sizes: &[u64]) -> String {
 
 #[test]
 fn fit_finds_the_costs_scores_only_new_inputs_and_saves_them() {
-    let folder = TempDir::new().unwrap();
-    fs::write(
-        folder.path().join("trials.csv"),
-        trials(&[1, 10, 30, 100, 300, 1000]),
-    )
-    .unwrap();
-    fs::write(folder.path().join("test.csv"), trials(&[10, 20, 5000])).unwrap();
-    let profile = fs::read_to_string(tracked("tests/stored/version-2-profile.json")).unwrap();
-    fs::write(folder.path().join("profile.json"), profile).unwrap();
+    let folder = Folder::with("trials.csv", trials(&[1, 10, 30, 100, 300, 1000]));
+    folder.write("test.csv", trials(&[10, 20, 5000]));
+    let profile = read_tracked("tests/stored/version-2-profile.json");
+    folder.write("profile.json", profile);
 
-    let report = json_of(&mut copycost_in(
-        &folder,
-        "fit trials.csv --test test.csv --save --profile profile.json",
-    ));
+    let report = folder.json("fit trials.csv --test test.csv --save --profile profile.json");
     let model = &report["model"];
     assert_near(&model["costs"]["upload"]["seconds"], 2e-11, 0.01);
     for (score, cases) in [
@@ -115,33 +97,30 @@ fn fit_finds_the_costs_scores_only_new_inputs_and_saves_them() {
     assert_eq!(saved.model.spread, [0.8, 1.25]);
 
     assert_mentions!(
-        refusal_of(&mut copycost_in(&folder, "fit trials.csv --save")),
+        folder.refusal("fit trials.csv --save"),
         "`copycost calibrate` first"
     );
     assert_mentions!(
-        refusal_of(&mut copycost_in(
-            &folder,
-            "fit trials.csv --test trials.csv"
-        )),
+        folder.refusal("fit trials.csv --test trials.csv"),
         "no new input"
     );
 }
 
 #[test]
 fn only_trials_of_every_workload_replace_a_profiles_costs() {
-    let (folder, mut borrower) = (TempDir::new().unwrap(), Profile::bundled());
+    let (folder, mut borrower) = (Folder::empty(), Profile::bundled());
     borrower.work_borrowed_from = Some("another machine".into());
     borrower.model.spread = [1.0; 2];
     let path = folder.path().join("profile.json");
-    fs::write(&path, json!(borrower).to_string()).unwrap();
-    let all = fs::read_to_string(tracked("results/model.csv")).unwrap();
+    folder.write("profile.json", json!(borrower).to_string());
+    let all = read_tracked("results/model.csv");
     let save = |keep: &dyn Fn(&str) -> bool| {
         let rows = all.split_inclusive('\n');
         let kept: String = rows
             .filter(|row| row.starts_with("version") || keep(row))
             .collect();
-        fs::write(folder.path().join("trials.csv"), kept).unwrap();
-        copycost_in(&folder, "fit trials.csv --save --profile profile.json")
+        folder.write("trials.csv", kept);
+        folder.copycost("fit trials.csv --save --profile profile.json")
     };
 
     assert_mentions!(
@@ -162,8 +141,8 @@ fn only_trials_of_every_workload_replace_a_profiles_costs() {
 
 #[test]
 fn auto_takes_the_quickest_prediction_that_can_run_and_says_so() {
-    let folder = TempDir::new().unwrap();
-    let auto = |flags: &str| copycost_in(&folder, &format!("dijkstra --backend auto {flags}"));
+    let folder = Folder::empty();
+    let auto = |flags: &str| folder.copycost(&format!("dijkstra --backend auto {flags}"));
     let record = json_of(&mut auto(
         "--generate complete:64 --variant textbook --devices sim",
     ));
@@ -194,8 +173,8 @@ fn auto_takes_the_quickest_prediction_that_can_run_and_says_so() {
 
 #[test]
 fn with_no_gpu_compare_labels_its_predictions() {
-    let folder = TempDir::new().unwrap();
-    let compare = || copycost_in(&folder, "compare subsets --powers 12 --runs 1");
+    let folder = Folder::empty();
+    let compare = || folder.copycost("compare subsets --powers 12 --runs 1");
     assert_mentions!(
         text_of(&mut compare()).0,
         "SIMULATED",
@@ -214,15 +193,9 @@ fn with_no_gpu_compare_labels_its_predictions() {
 
 #[test]
 fn a_trial_file_without_the_last_columns_still_takes_rows() {
-    let (folder, old) = (
-        TempDir::new().unwrap(),
-        fs::read_to_string(tracked("results/subsets.csv")).unwrap(),
-    );
-    fs::write(folder.path().join("trials.csv"), &old).unwrap();
-    text_of(&mut copycost_in(
-        &folder,
-        "compare subsets --powers 12 --backend cpu --runs 2",
-    ));
+    let old = read_tracked("results/subsets.csv");
+    let folder = Folder::with("trials.csv", &old);
+    folder.text("compare subsets --powers 12 --backend cpu --runs 2");
     let rows = csv::Reader::from_path(folder.path().join("trials.csv"))
         .unwrap()
         .into_records();

@@ -1,11 +1,10 @@
 //! `copycost sort` on real MPI ranks. The programs are built with the `mpi` feature first.
 
-use std::{fs, path::PathBuf, sync::LazyLock, time::Duration};
+use std::{path::PathBuf, sync::LazyLock, time::Duration};
 
 use assert_cmd::Command;
-use copycost_tests::{assert_mentions, json_of, programs, text_of};
+use copycost_tests::{Folder, assert_mentions, json_of, programs, text_of};
 use serde_json::json;
-use tempfile::TempDir;
 
 static SORT: LazyLock<PathBuf> = LazyLock::new(|| programs("copycost/mpi").join("copycost-sort"));
 
@@ -13,7 +12,7 @@ static SORT: LazyLock<PathBuf> = LazyLock::new(|| programs("copycost/mpi").join(
 const PATIENCE: Duration = Duration::from_secs(300);
 
 /// `launch` is what follows `mpirun`, with `sort` for the program.
-fn mpirun(folder: &TempDir, launch: &str) -> Command {
+fn mpirun(folder: &Folder, launch: &str) -> Command {
     let words = launch.split(' ').map(|word| match word {
         "sort" => SORT.as_os_str(),
         word => word.as_ref(),
@@ -32,7 +31,7 @@ fn mpirun(folder: &TempDir, launch: &str) -> Command {
 }
 
 fn failure_of(launch: &str) -> String {
-    let folder = TempDir::new().unwrap();
+    let folder = Folder::empty();
     let failure = mpirun(&folder, launch).assert().code(1);
     String::from_utf8_lossy(&failure.get_output().stderr).into()
 }
@@ -40,7 +39,7 @@ fn failure_of(launch: &str) -> String {
 #[test]
 #[ignore = "needs MPI"]
 fn classes_s_and_w_verify_on_one_three_and_four_ranks() {
-    let folder = TempDir::new().unwrap();
+    let folder = Folder::empty();
     for class in ["S", "W"] {
         for ranks in [1, 3, 4] {
             for variant in ["textbook", "tuned"] {
@@ -64,8 +63,8 @@ fn classes_s_and_w_verify_on_one_three_and_four_ranks() {
 #[test]
 #[ignore = "needs MPI"]
 fn processes_with_devices_write_what_one_process_does() {
-    let folder = TempDir::new().unwrap();
-    let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+    let folder = Folder::empty();
+    let read = |name| folder.read(name);
     text_of(
         Command::new(&*SORT)
             .current_dir(&folder)
@@ -97,14 +96,13 @@ fn processes_with_devices_write_what_one_process_does() {
 #[test]
 #[ignore = "needs MPI"]
 fn a_file_is_sorted_by_more_ranks_than_it_has_keys() {
-    let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("keys"), "4294967295 7 0").unwrap();
+    let folder = Folder::with("keys", "4294967295 7 0");
     for place in ["--backend cpu", "--devices sim"] {
         text_of(&mut mpirun(
             &folder,
             &format!("-n 4 sort keys {place} --output sorted"),
         ));
-        let sorted = fs::read_to_string(folder.path().join("sorted")).unwrap();
+        let sorted = folder.read("sorted");
         assert_eq!(sorted, "0\n7\n4294967295\n");
     }
 }
@@ -112,7 +110,7 @@ fn a_file_is_sorted_by_more_ranks_than_it_has_keys() {
 #[test]
 #[ignore = "needs MPI"]
 fn bytes_past_the_limit_on_counts_travel_in_pieces() {
-    let folder = TempDir::new().unwrap();
+    let folder = Folder::empty();
     let mut command = mpirun(&folder, "-n 3 sort --class S --variant textbook");
     let record = json_of(command.env("COPYCOST_TEST_MPI_LIMIT", "1001"));
     assert_eq!(record["result"]["partial_checks_passed"], 50);

@@ -1,11 +1,8 @@
 //! `copycost nbody`, as a user runs it.
 
-use std::{fs, path::PathBuf};
-
 use assert_cmd::Command;
-use copycost_tests::{assert_mentions, copycost, json_of, program, refusal_of, text_of};
+use copycost_tests::{Folder, assert_mentions, copycost, json_of, program, refusal_of, text_of};
 use serde_json::Value;
-use tempfile::TempDir;
 
 const PAIR: &str = "mass,x,y,z,vx,vy,vz\n1.5,-1,0,0,0,-0.25,0\n0.5,3,0,0,0,0.75,0\n";
 
@@ -19,28 +16,17 @@ fn figure(record: &Value, key: &str) -> f64 {
     record["result"][key].as_f64().unwrap()
 }
 
-struct Folder(TempDir);
+/// `copycost nbody` on a file of these bodies.
+fn reading(folder: &Folder, contents: impl AsRef<[u8]>, flags: &str) -> Command {
+    folder.write("in.csv", contents);
+    let mut command = nbody(flags);
+    command.current_dir(folder).arg("in.csv");
+    command
+}
 
-impl Folder {
-    fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
-
-    fn reading(&self, contents: impl AsRef<[u8]>, flags: &str) -> Command {
-        fs::write(self.path("in.csv"), contents).unwrap();
-        let mut command = nbody(flags);
-        command.arg(self.path("in.csv"));
-        command
-    }
-
-    fn output_of(&self, mut command: Command) -> String {
-        text_of(command.arg("--output").arg(self.path("out.csv")));
-        fs::read_to_string(self.path("out.csv")).unwrap()
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
+fn output_of(folder: &Folder, mut command: Command) -> String {
+    text_of(command.current_dir(folder).args(["--output", "out.csv"]));
+    folder.read("out.csv")
 }
 
 fn numbers_in(csv: &str) -> Vec<f64> {
@@ -75,9 +61,9 @@ fn its_own_program_is_the_same_command() {
 
 #[test]
 fn a_plummer_model_is_in_equilibrium() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     let flags = "--bodies 4000 --steps 1 --dt 0 --softening 1e-4";
-    let numbers = numbers_in(&folder.output_of(nbody(flags)));
+    let numbers = numbers_in(&output_of(&folder, nbody(flags)));
     let bodies = || numbers.chunks(7);
     let squared = |vector: &[f64]| vector.iter().map(|part| part * part).sum::<f64>();
     let kinetic: f64 = bodies().map(|b| b[0] * squared(&b[4..]) / 2.0).sum();
@@ -91,18 +77,18 @@ fn a_plummer_model_is_in_equilibrium() {
 
 #[test]
 fn the_seed_decides_the_model() {
-    let folder = Folder::new();
-    let model = |seed| folder.output_of(nbody(&format!("--bodies 9 --seed {seed}")));
+    let folder = Folder::empty();
+    let model = |seed| output_of(&folder, nbody(&format!("--bodies 9 --seed {seed}")));
     assert_eq!(model(1), model(1));
     assert_ne!(model(1), model(2));
 }
 
 #[test]
 fn the_energy_is_that_of_the_bodies_written() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     for (precision, tolerance) in [("f32", 1e-7), ("f64", 1e-13)] {
         let flags = format!("--bodies 333 --gravity 2 --softening 0.1 --precision {precision}");
-        let numbers = numbers_in(&folder.output_of(nbody(&flags)));
+        let numbers = numbers_in(&output_of(&folder, nbody(&flags)));
         let mut energy = 0.0;
         for (index, body) in numbers.chunks(7).enumerate() {
             energy += body[0] * body[4..].iter().map(|v| v * v).sum::<f64>() / 2.0;
@@ -124,9 +110,12 @@ fn the_energy_is_that_of_the_bodies_written() {
 
 #[test]
 fn a_run_backwards_from_the_output_returns_to_the_input() {
-    let folder = Folder::new();
-    let later = folder.output_of(folder.reading(PAIR, "--precision f64 --dt 0.5"));
-    let again = folder.output_of(folder.reading(&later, "--precision f64 --dt -5e-1"));
+    let folder = Folder::empty();
+    let later = output_of(&folder, reading(&folder, PAIR, "--precision f64 --dt 0.5"));
+    let again = output_of(
+        &folder,
+        reading(&folder, &later, "--precision f64 --dt -5e-1"),
+    );
     let is_near = |(a, b): (f64, f64)| (a - b).abs() < 1e-13;
     let is_the_pair = |csv| {
         numbers_in(csv)
@@ -139,8 +128,8 @@ fn a_run_backwards_from_the_output_returns_to_the_input() {
 
 #[test]
 fn files_are_read_as_people_save_them() {
-    let folder = Folder::new();
-    let read = |contents: &[u8]| folder.output_of(folder.reading(contents, "--dt 0"));
+    let folder = Folder::empty();
+    let read = |contents: &[u8]| output_of(&folder, reading(&folder, contents, "--dt 0"));
     let expected =
         "mass,x,y,z,vx,vy,vz\n1.5,-1.0,0.0,0.0,0.0,-0.25,0.0\n0.5,3.0,0.0,0.0,0.0,0.75,0.0\n";
     let with_bom = format!("\u{feff}{}", PAIR.replace(',', "\t").replace('\n', "\r\n"));
@@ -163,8 +152,8 @@ fn files_are_read_as_people_save_them() {
 
 #[test]
 fn what_may_have_been_meant_as_data_gets_a_note() {
-    let folder = Folder::new();
-    let notices = |contents: &str| text_of(&mut folder.reading(contents, "")).1;
+    let folder = Folder::empty();
+    let notices = |contents: &str| text_of(&mut reading(&folder, contents, "")).1;
     assert_mentions!(
         notices("m,x,y,z,u,v,w\n1,0,0,0,1,2,3"),
         "at rest",
@@ -180,12 +169,12 @@ fn what_may_have_been_meant_as_data_gets_a_note() {
 
 #[test]
 fn an_acceleration_too_small_for_f32_asks_for_f64() {
-    let (folder, bodies) = (Folder::new(), "m,x,y,z\n1,0,0,0\n1e-12,1e10,0,0");
+    let (folder, bodies) = (Folder::empty(), "m,x,y,z\n1,0,0,0\n1e-12,1e10,0,0");
     assert_mentions!(
-        refusal_of(&mut folder.reading(bodies, "")),
+        refusal_of(&mut reading(&folder, bodies, "")),
         "--precision f64"
     );
-    text_of(&mut folder.reading(bodies, "--precision f64"));
+    text_of(&mut reading(&folder, bodies, "--precision f64"));
 }
 
 #[test]
@@ -196,7 +185,7 @@ fn partial_sums_make_do_with_a_small_budget() {
 
 #[test]
 fn a_bad_file_is_refused_by_its_line() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     for (lines, complaint) in [
         ("", "no line is a CSV header"),
         ("1,0,0,0,0,0,0", "no line is a CSV header"),
@@ -224,7 +213,7 @@ fn a_bad_file_is_refused_by_its_line() {
         ("m;x;y;z / 0,5;1.234;0;0", "the decimal mark is `,`"),
         ("m,x,y,z / 1,1e20,0,0", "use --precision f64"),
     ] {
-        let refusal = refusal_of(&mut folder.reading(lines.replace(" / ", "\n"), ""));
+        let refusal = refusal_of(&mut reading(&folder, lines.replace(" / ", "\n"), ""));
         assert_mentions!(refusal, complaint);
     }
     assert_mentions!(refusal_of(&mut nbody("absent.csv")), "absent.csv");
@@ -247,29 +236,27 @@ fn bad_flags_are_refused_at_once() {
 
 #[test]
 fn bodies_that_fly_out_of_range_fail_the_run_and_write_nothing() {
-    let folder = Folder::new();
-    let mut command = folder.reading(PAIR, "--dt 1e37 --steps 100");
-    command.arg("--output").arg(folder.path("out.csv"));
+    let folder = Folder::empty();
+    let mut command = reading(&folder, PAIR, "--dt 1e37 --steps 100");
+    command.args(["--output", "out.csv"]);
     assert_mentions!(refusal_of(&mut command), "left the range of f32");
-    assert!(!folder.path("out.csv").exists());
+    assert!(!folder.path().join("out.csv").exists());
 }
 
 #[test]
 fn the_earth_circles_the_sun_in_si_units() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     let bodies = "mass,x,y,z,vx,vy,vz\n1.989e30,0,0,0,0,0,0\n5.97e24,1.496e11,0,0,0,29789,0\n";
     let flags = "--gravity 6.674e-11 --softening 1 --dt 86400 --steps 365";
-    let earth = numbers_in(&folder.output_of(folder.reading(bodies, flags))).split_off(7);
+    let earth = numbers_in(&output_of(&folder, reading(&folder, bodies, flags))).split_off(7);
     assert!((earth[1] - 1.496e11).hypot(earth[2]) < 1e9, "{earth:?}");
 }
 
 #[test]
 fn compare_sweeps_the_number_of_bodies() {
-    let folder = Folder::new();
-    let mut command = copycost();
-    command.args("compare nbody --steps 2 --sizes 16..64 --devices sim --output".split(' '));
-    let report = json_of(command.arg(folder.path("trials.csv")));
+    let folder = Folder::empty();
+    let report = folder.json("compare nbody --steps 2 --sizes 16..64 --devices sim");
     assert_eq!(report["comparisons"].as_array().unwrap().len(), 3);
-    let trials = fs::read_to_string(folder.path("trials.csv")).unwrap();
+    let trials = folder.read("trials.csv");
     assert_mentions!(trials, "plummer:16 f32 x2", "plummer:64 f32 x2");
 }

@@ -6,10 +6,10 @@ use std::fs;
 use assert_cmd::Command;
 use copycost_common::Profile;
 use copycost_tests::{
-    assert_mentions, assert_near, copycost, copycost_in, json_of, refusal_of, text_of, tracked,
+    Folder, assert_mentions, assert_near, copycost, copycost_in, json_of, read_tracked, refusal_of,
+    text_of, tracked,
 };
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
 const PROFILE: &str = "tests/stored/version-2-profile.json";
 
@@ -79,30 +79,26 @@ fn chunks_and_zero_copy_hide_traffic_behind_kernels() {
 
 #[test]
 fn streams_in_place_share_the_link_as_copies_both_ways_do() {
-    let folder = TempDir::new().unwrap();
+    let folder = Folder::empty();
     let copy = |what, seconds| json!({ "what": what, "size": 1e9 as u64, "count": 1, "buffer_bytes": 0, "seconds": seconds });
-    let mut profile: Value = serde_json::from_slice(&fs::read(tracked(PROFILE)).unwrap()).unwrap();
+    let mut profile: Value = serde_json::from_str(&read_tracked(PROFILE)).unwrap();
     profile["measurements"] = json!([copy("pinned upload", 0.02), copy("pinned both ways", 0.025)]);
-    fs::write(folder.path().join("profile"), profile.to_string()).unwrap();
+    folder.write("profile", profile.to_string());
     for (flags, seconds) in [
         ("--data 8GB --written 4GB", 0.2 + 0.1 / 4.0),
         ("--data 4GB --written 8GB", 0.2 + 0.1 / 4.0),
         ("--data 4GB --written 4GB --pattern random", 20.0),
     ] {
         let line = format!("predict --profile profile {flags}");
-        assert_repeats_in(
-            &json_of(&mut copycost_in(&folder, &line)),
-            "zero-copy",
-            seconds,
-        );
+        assert_repeats_in(&folder.json(&line), "zero-copy", seconds);
     }
 }
 
 #[test]
 fn zero_copy_that_wins_by_using_both_directions_says_so() {
-    let folder = TempDir::new().unwrap();
+    let folder = Folder::empty();
     let line = "predict --data 1MiB --written 1MiB --request 512";
-    let forecast = json_of(copycost_in(&folder, line).env("XDG_CONFIG_HOME", folder.path()));
+    let forecast = json_of(folder.copycost(line).env("XDG_CONFIG_HOME", folder.path()));
     assert_eq!(forecast["repeated_runs_winner"], "zero-copy");
     assert_mentions!(forecast["reason"].to_string(), "both directions at once");
 }
@@ -185,7 +181,7 @@ fn a_trace_describes_the_program() {
 
 #[test]
 fn the_saved_profile_is_used_and_one_of_another_machine_gets_a_notice() {
-    let settings = TempDir::new().unwrap();
+    let settings = Folder::empty();
     let run = || {
         text_of(
             copycost()
@@ -195,11 +191,7 @@ fn the_saved_profile_is_used_and_one_of_another_machine_gets_a_notice() {
     };
     assert_mentions!(run().0, "NVIDIA H200");
     fs::create_dir(settings.path().join("copycost")).unwrap();
-    fs::copy(
-        tracked(PROFILE),
-        settings.path().join("copycost/profile.json"),
-    )
-    .unwrap();
+    settings.write("copycost/profile.json", read_tracked(PROFILE));
     assert_mentions!(
         run().1,
         "the profile is of Round Card",
@@ -216,10 +208,7 @@ fn a_profile_of_the_first_version_is_migrated() {
 
 #[test]
 fn nonsense_is_refused() {
-    let (folder, whole) = (
-        TempDir::new().unwrap(),
-        fs::read_to_string(tracked(PROFILE)).unwrap(),
-    );
+    let whole = read_tracked(PROFILE);
     for (profile, cause) in [
         (
             whole.replace("\"version\": 2", "\"version\": 3"),
@@ -228,12 +217,9 @@ fn nonsense_is_refused() {
         (whole.replace("4e-06", "-4e-06"), "`launch` costs"),
         (whole[..300].into(), "EOF"),
     ] {
-        fs::write(folder.path().join("profile"), profile).unwrap();
+        let folder = Folder::with("profile", profile);
         assert_mentions!(
-            refusal_of(&mut copycost_in(
-                &folder,
-                "predict --data 1GB --profile profile"
-            )),
+            folder.refusal("predict --data 1GB --profile profile"),
             cause
         );
     }
@@ -242,7 +228,7 @@ fn nonsense_is_refused() {
         "two or more"
     );
     assert_mentions!(
-        refusal_of(&mut copycost_in(&folder, "calibrate --devices sim")),
+        Folder::empty().refusal("calibrate --devices sim"),
         "keeps no time"
     );
     assert_mentions!(

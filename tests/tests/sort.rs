@@ -2,26 +2,14 @@
 
 use std::fs::{self, File};
 
-use assert_cmd::Command;
-use copycost_tests::{assert_mentions, copycost, json_of, program, refusal_of, text_of};
+use copycost_tests::{
+    Folder, assert_mentions, copycost, copycost_in, json_of, program, refusal_of, text_of,
+};
 use serde_json::{Value, json};
-use tempfile::TempDir;
-
-fn sort(folder: &TempDir, arguments: &str) -> Command {
-    let mut command = program("copycost-sort");
-    command.current_dir(folder).args(arguments.split(' '));
-    command
-}
-
-fn folder_with(name: &str, bytes: impl AsRef<[u8]>) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join(name), bytes).unwrap();
-    folder
-}
 
 #[test]
 fn the_report_is_npbs() {
-    let (text, _) = text_of(copycost().args("sort --class s --ranks 3".split(' ')));
+    let (text, _) = text_of(program("copycost-sort").args("--class s --ranks 3".split(' ')));
     let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
     assert_mentions!(
         words,
@@ -59,26 +47,23 @@ fn each_rank_gets_a_device_and_a_simulated_one_no_score() {
 
 #[test]
 fn compare_shows_the_timers() {
-    let folder = TempDir::new().unwrap();
-    let arguments = "compare sort --class S --ranks 2 --backend cpu --runs 2";
-    let (text, _) = text_of(copycost().current_dir(&folder).args(arguments.split(' ')));
+    let (text, _) = Folder::empty().text("compare sort --class S --ranks 2 --backend cpu --runs 2");
     assert_mentions!(text, "communication  computation  transfer  kernel");
 }
 
 #[test]
 fn ten_keys_sort_on_three_ranks_and_on_eleven() {
-    let folder = folder_with("keys.txt", "7 0 7 3 9 3 3 1 8 5");
+    let folder = Folder::with("keys.txt", "7 0 7 3 9 3 3 1 8 5");
     for ranks in [3, 11] {
         for place in [
             "--backend cpu",
             "--devices sim",
             "--devices sim --variant textbook",
         ] {
-            text_of(&mut sort(
-                &folder,
-                &format!("keys.txt --ranks {ranks} {place} --output out"),
+            folder.text(&format!(
+                "sort keys.txt --ranks {ranks} {place} --output out"
             ));
-            let sorted = fs::read_to_string(folder.path().join("out")).unwrap();
+            let sorted = folder.read("out");
             assert_eq!(sorted.replace('\n', " "), "0 1 3 3 3 5 7 7 8 9 ");
         }
     }
@@ -88,8 +73,8 @@ fn ten_keys_sort_on_three_ranks_and_on_eleven() {
 fn binary_keys_come_out_binary() {
     let bytes = |keys: [u32; 3]| keys.map(u32::to_le_bytes).concat();
     for (name, flag) in [("keys.BIN", ""), ("keys", " --format binary")] {
-        let folder = folder_with(name, bytes([u32::MAX, 256, 1]));
-        let record = json_of(&mut sort(&folder, &format!("{name}{flag} --output out")));
+        let folder = Folder::with(name, bytes([u32::MAX, 256, 1]));
+        let record = folder.json(&format!("sort {name}{flag} --output out"));
         assert_eq!(record["result"]["greatest"], u32::MAX);
         assert_eq!(
             fs::read(folder.path().join("out")).unwrap(),
@@ -106,38 +91,33 @@ fn a_bad_file_is_refused_with_the_cause() {
         ("a.bin", "12345", "5 bytes"),
     ] {
         assert_mentions!(
-            refusal_of(&mut sort(&folder_with(name, bytes), name)),
+            Folder::with(name, bytes).refusal(&format!("sort {name}")),
             cause
         );
     }
-    let folder = TempDir::new().unwrap();
+    let folder = Folder::empty();
     let huge = File::create(folder.path().join("huge.bin")).unwrap();
     huge.set_len((8 << 30) + 4).unwrap();
-    assert_mentions!(
-        refusal_of(&mut sort(&folder, "huge.bin")),
-        "the most is 2147483648"
-    );
+    assert_mentions!(folder.refusal("sort huge.bin"), "the most is 2147483648");
 }
 
 #[test]
 fn ranks_that_do_not_fit_the_devices_are_refused() {
-    let folder = TempDir::new().unwrap();
+    let folder = Folder::empty();
     for (arguments, cause) in [
         ("--ranks 1 --devices sim,sim", "fewer than the 2"),
         ("--ranks 3 --devices sim --split 50,50", "needs 3 share(s)"),
         ("--ranks 64 --devices sim", "63 devices"),
     ] {
-        assert_mentions!(refusal_of(&mut sort(&folder, arguments)), cause);
+        assert_mentions!(folder.refusal(&format!("sort {arguments}")), cause);
     }
 }
 
 #[test]
 fn one_failing_rank_ends_the_run_with_its_message() {
     for (variant, launch) in [("textbook", 31), ("tuned", 0), ("tuned", 31)] {
-        let mut command = copycost();
-        command
-            .args("sort --class S --ranks 3 --devices sim --variant".split(' '))
-            .arg(variant);
+        let line = format!("sort --class S --ranks 3 --devices sim --variant {variant}");
+        let mut command = copycost_in(".", &line);
         let line = refusal_of(command.env("COPYCOST_SIM", format!("failing-launch={launch}")));
         assert_mentions!(line, "rank ", "CUDA error 719");
     }
@@ -145,9 +125,8 @@ fn one_failing_rank_ends_the_run_with_its_message() {
 
 #[test]
 fn processes_that_cannot_join_each_other_are_refused() {
-    let folder = TempDir::new().unwrap();
-    let mut command = copycost();
-    command.current_dir(&folder).args(["compare", "sort"]);
+    let folder = Folder::empty();
+    let mut command = folder.copycost("compare sort");
     assert_mentions!(
         refusal_of(command.env("PMI_SIZE", "4")),
         "started 4 processes"

@@ -2,9 +2,8 @@
 
 use std::fs;
 
-use copycost_tests::{assert_mentions, copycost_in, json_of, refusal_of, text_of, tracked};
+use copycost_tests::{Folder, assert_mentions, copycost_in, read_tracked, text_of, tracked};
 use serde_json::json;
-use tempfile::TempDir;
 
 const STUDY: &str = r#"
 cases = [
@@ -20,39 +19,26 @@ figures = [
 ]
 "#;
 
-fn desk(name: &str, text: &str) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join(name), text).unwrap();
-    folder
-}
-
 #[test]
 fn a_study_skips_what_cannot_run_and_later_does_only_what_is_left() {
-    let folder = desk("mine.toml", STUDY);
+    let folder = Folder::with("mine.toml", STUDY);
     let ours = |flags: &str| {
-        let outcome = json_of(&mut copycost_in(
-            &folder,
-            &format!("study mine.toml{flags}"),
-        ));
+        let outcome = folder.json(&format!("study mine.toml{flags}"));
         assert_mentions!(outcome["cases"][1]["skipped"].as_str().unwrap(), "no GPU");
-        let rows = fs::read_to_string(folder.path().join("study-mine/trials.csv"))
-            .unwrap()
-            .lines()
-            .count()
-            - 1;
+        let rows = folder.read("study-mine/trials.csv").lines().count() - 1;
         (
             json!([0, 1, 2].map(|figure| outcome["figures"][figure]["ours"].clone())),
             rows,
         )
     };
     assert_eq!(ours(""), (json!([1024.0, null, 4096.0]), 4));
-    fs::write(folder.path().join("my roads.gr"), "p sp 3 1\na 1 2 5\n").unwrap();
+    folder.write("my roads.gr", "p sp 3 1\na 1 2 5\n");
     assert_eq!(ours(""), (json!([1024.0, 3.0, 4096.0]), 6));
     assert_eq!(ours(" --full"), (json!([4096.0, 3.0, 4096.0]), 8));
 
-    text_of(&mut copycost_in(&folder, "report study-mine"));
+    folder.text("report study-mine");
     assert_mentions!(
-        fs::read_to_string(folder.path().join("report.html")).unwrap(),
+        folder.read("report.html"),
         "Time against size",
         "nbody plummer:512"
     );
@@ -60,27 +46,28 @@ fn a_study_skips_what_cannot_run_and_later_does_only_what_is_left() {
 
 #[test]
 fn a_study_says_when_its_sizes_are_not_the_published_ones() {
-    let folder = desk("mine.toml", STUDY);
+    let folder = Folder::with("mine.toml", STUDY);
     for (line, is_said) in [("study mine.toml", true), ("study mine.toml --full", false)] {
-        let (text, _) = text_of(&mut copycost_in(&folder, line));
+        let (text, _) = folder.text(line);
         assert_eq!(text.contains("smaller inputs"), is_said);
     }
 }
 
 #[test]
 fn a_study_with_no_results_suggests_no_report() {
-    let folder = TempDir::new().unwrap();
-    let (_, notes) = text_of(&mut copycost_in(&folder, "study multi-gpu"));
+    let folder = Folder::empty();
+    let (_, notes) = folder.text("study multi-gpu");
     assert!(!notes.contains("report"), "{notes}");
 }
 
 #[test]
 fn a_fault_fails_the_study_but_not_its_other_cases() {
-    let folder = desk(
+    let folder = Folder::with(
         "s.toml",
         r#"cases = [{ run = "compare subsets --powers 9 --devices sim" }, { run = "compare subsets --powers 9" }]"#,
     );
-    let failure = copycost_in(&folder, "study s.toml")
+    let failure = folder
+        .copycost("study s.toml")
         .env("COPYCOST_SIM", "failing-launch=0")
         .assert()
         .code(1);
@@ -97,10 +84,10 @@ fn axes_give_a_case_for_every_choice() {
     let study = |fields: &str| {
         let text =
             format!(r#"cases = [{{ run = "compare subsets", quick = "--runs 1", {fields} }}]"#);
-        desk("s.toml", &text)
+        Folder::with("s.toml", text)
     };
     let folder = study(r#"axes = [["--powers 8", "--powers 9"], ["", "--variant textbook"]]"#);
-    let outcome = json_of(&mut copycost_in(&folder, "study s.toml"));
+    let outcome = folder.json("study s.toml");
     let ran = |case: &serde_json::Value| {
         let record = &case["result"]["comparisons"][0]["records"][0];
         format!("{} {}", record["input"], record["variant"]).replace('"', "")
@@ -123,7 +110,7 @@ fn axes_give_a_case_for_every_choice() {
         (&too_many, "more than 1000 cases"),
     ] {
         let folder = study(fields);
-        let refusal = refusal_of(&mut copycost_in(&folder, "study s.toml"));
+        let refusal = folder.refusal("study s.toml");
         assert_mentions!(refusal, cause);
     }
 }
@@ -141,22 +128,16 @@ fn a_bad_study_is_refused_before_anything_runs() {
         ("compare subsets --devices 0,1", "", "requires a subcommand"),
         ("--devices 0,1", "--output x.csv", "leave out --output"),
     ] {
-        let folder = desk("s.toml", &STUDY.replace(from, to));
-        assert_mentions!(refusal_of(&mut copycost_in(&folder, "study s.toml")), cause);
+        let folder = Folder::with("s.toml", STUDY.replace(from, to));
+        assert_mentions!(folder.refusal("study s.toml"), cause);
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
     }
-    assert_mentions!(
-        refusal_of(&mut copycost_in(
-            TempDir::new().unwrap().path().parent().unwrap(),
-            "study no-such-paper"
-        )),
-        "min-plus"
-    );
+    assert_mentions!(Folder::empty().refusal("study no-such-paper"), "min-plus");
 }
 
 /// The stored trials of `subsets`, with each backend's times multiplied.
 fn scaled(factor: fn(&str) -> f64) -> String {
-    let stored = fs::read_to_string(tracked("results/subsets.csv")).unwrap();
+    let stored = read_tracked("results/subsets.csv");
     let scale = |line: &str| {
         let mut fields: Vec<_> = line.split(',').map(String::from).collect();
         if let Ok(seconds) = fields[10].parse::<f64>() {
@@ -169,14 +150,14 @@ fn scaled(factor: fn(&str) -> f64) -> String {
 
 #[test]
 fn diff_calls_only_a_clear_change_one() {
-    let folder = desk("before.csv", &scaled(|_| 1.0));
+    let folder = Folder::with("before.csv", scaled(|_| 1.0));
     let after = scaled(|backend| match backend {
         "copy" => 1.5,
         "zero-copy" => 0.5,
         _ => 1.001,
     });
-    fs::write(folder.path().join("after.csv"), after).unwrap();
-    let diff = json_of(&mut copycost_in(&folder, "diff before.csv after.csv"));
+    folder.write("after.csv", after);
+    let diff = folder.json("diff before.csv after.csv");
     let tuned = diff["rows"]
         .as_array()
         .unwrap()
@@ -188,28 +169,25 @@ fn diff_calls_only_a_clear_change_one() {
         ["faster", "slower", "no clear change", "no clear change"]
     );
 
-    fs::copy(
-        tracked("results/fractal.csv"),
-        folder.path().join("other.csv"),
-    )
-    .unwrap();
-    assert_mentions!(
-        refusal_of(&mut copycost_in(&folder, "diff before.csv other.csv")),
-        "in common"
-    );
+    folder.write("other.csv", read_tracked("results/fractal.csv"));
+    assert_mentions!(folder.refusal("diff before.csv other.csv"), "in common");
 }
 
 #[test]
 fn a_report_has_every_kind_of_figure_and_needs_no_other_file() {
-    let folder = TempDir::new().unwrap();
+    let folder = Folder::empty();
     let files = [
         "results/held-out.csv",
         "results/nbody-slices.csv",
         "results/sort.csv",
         "tests/stored/version-1.trace",
     ];
-    text_of(copycost_in(&folder, "report --svg plots").args(files.map(tracked)));
-    let page = fs::read_to_string(folder.path().join("report.html")).unwrap();
+    text_of(
+        folder
+            .copycost("report --svg plots")
+            .args(files.map(tracked)),
+    );
+    let page = folder.read("report.html");
     let plots: Vec<_> = fs::read_dir(folder.path().join("plots"))
         .unwrap()
         .map(|entry| entry.unwrap().file_name())
@@ -241,15 +219,15 @@ fn a_report_has_every_kind_of_figure_and_needs_no_other_file() {
 
 #[test]
 fn users_text_stays_text_in_a_report_and_inputs_are_never_replaced() {
-    let folder = desk(
+    let folder = Folder::with(
         "trials.csv",
-        &scaled(|_| 1.0).replace("1^5..30^5", "<b>R&D</b>"),
+        scaled(|_| 1.0).replace("1^5..30^5", "<b>R&D</b>"),
     );
-    text_of(&mut copycost_in(&folder, "report"));
-    let page = fs::read_to_string(folder.path().join("report.html")).unwrap();
+    folder.text("report");
+    let page = folder.read("report.html");
     assert!(page.contains("&lt;b&gt;R&amp;D") && !page.contains("<b>"));
     assert_mentions!(
-        refusal_of(&mut copycost_in(&folder, "report --output trials.csv")),
+        folder.refusal("report --output trials.csv"),
         "it is the input"
     );
 }

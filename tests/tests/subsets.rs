@@ -1,9 +1,7 @@
 //! `copycost subsets`, as a user runs it.
 
-use std::fs;
-
 use assert_cmd::Command;
-use copycost_tests::{assert_mentions, copycost, json_of, program, refusal_of, text_of};
+use copycost_tests::{Folder, assert_mentions, copycost, json_of, program, refusal_of, text_of};
 use serde_json::json;
 
 fn subsets(flags: &str) -> Command {
@@ -23,12 +21,12 @@ fn with_no_arguments_it_finds_the_courses_split() {
 
 #[test]
 fn the_users_numbers_are_split_shown_and_written() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = Folder::empty();
     let mut command = subsets("8 7 6 5 3 --devices sim,sim --output parts.csv");
     let (output, _) = text_of(command.current_dir(&folder));
     assert_mentions!(output, "14 against 15", "[8, 6]", "[7, 5, 3]", "verified");
     assert_eq!(
-        fs::read_to_string(folder.path().join("parts.csv")).unwrap(),
+        folder.read("parts.csv"),
         "number,part\n8,1\n7,2\n6,1\n5,2\n3,2\n"
     );
 }
@@ -58,9 +56,7 @@ fn what_cannot_be_searched_is_refused_at_once() {
 
 #[test]
 fn a_sweep_counts_cases() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut command = copycost();
     let flags = "compare subsets --sizes 256,1024 --backend cpu --runs 2";
-    let (output, _) = text_of(command.current_dir(&folder).args(flags.split(' ')));
+    let (output, _) = Folder::empty().text(flags);
     assert_mentions!(output, "1^5..8^5", "1^5..10^5");
 }

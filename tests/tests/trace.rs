@@ -2,12 +2,8 @@
 
 use std::fs;
 
-use assert_cmd::Command;
-use copycost_tests::{
-    assert_mentions, copycost, copycost_in, json_of, program, refusal_of, text_of, tracked,
-};
+use copycost_tests::{Folder, assert_mentions, copycost_in, json_of, program, refusal_of, tracked};
 use serde_json::json;
-use tempfile::TempDir;
 
 const STENCIL: &str = include_str!("../../examples/stencil.ptx");
 
@@ -20,23 +16,16 @@ launches = [
 ]
 "#;
 
-fn desk(ptx: &str, job: &str) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("job.ptx"), ptx).unwrap();
-    fs::write(folder.path().join("job.toml"), job).unwrap();
+fn with_job(ptx: &str, job: &str) -> Folder {
+    let folder = Folder::with("job.ptx", ptx);
+    folder.write("job.toml", job);
     folder
-}
-
-fn trace(folder: &TempDir, arguments: &str) -> Command {
-    copycost_in(folder, &format!("trace {arguments}"))
 }
 
 #[test]
 fn the_report_names_the_best_mapping_and_draws_the_matrix() {
-    let (text, notices) = text_of(&mut trace(
-        &desk(STENCIL, JOB),
-        "--kernel job.ptx job.toml --partitions 4",
-    ));
+    let (text, notices) =
+        with_job(STENCIL, JOB).text("trace --kernel job.ptx job.toml --partitions 4");
     assert_mentions!(notices, "simulating one");
     assert_mentions!(
         text,
@@ -48,60 +37,50 @@ fn the_report_names_the_best_mapping_and_draws_the_matrix() {
 
 #[test]
 fn a_stored_trace_gives_the_same_analysis_and_others() {
-    let folder = desk(STENCIL, JOB);
-    let fresh = json_of(&mut trace(&folder, "job.toml --output kept"));
+    let folder = with_job(STENCIL, JOB);
+    let fresh = folder.json("trace job.toml --output kept");
     assert_eq!(
         json_of(program("copycost-trace").current_dir(&folder).arg("kept")),
         fresh
     );
-    let other = json_of(&mut trace(
-        &folder,
-        "kept --partitions 2 --mapping colexicographic",
-    ));
+    let other = folder.json("trace kept --partitions 2 --mapping colexicographic");
     assert_eq!(other["mappings"][1]["matrix"], json!([[0, 384], [384, 0]]));
 
     let whole = fs::read(folder.path().join("kept")).unwrap();
-    fs::write(folder.path().join("cut"), &whole[..whole.len() / 2]).unwrap();
+    folder.write("cut", &whole[..whole.len() / 2]);
     assert_mentions!(
-        refusal_of(&mut trace(&folder, "cut")),
+        folder.refusal("trace cut"),
         "cannot read cut: it is cut off"
     );
 }
 
 #[test]
 fn a_trace_of_the_first_version_still_opens() {
-    let stored = tracked("tests/stored/version-1.trace");
-    let analysis = json_of(
-        copycost()
-            .arg("trace")
-            .arg(stored)
-            .args(["--partitions", "4"]),
-    );
+    let line = "trace tests/stored/version-1.trace --partitions 4";
+    let analysis = json_of(&mut copycost_in(tracked(""), line));
     assert_eq!(analysis["mappings"][2]["communication_bytes"], 1536);
     assert_eq!(analysis["accesses"], 4 * 6 * 1024);
 }
 
 #[test]
 fn a_workload_takes_flags_before_or_after_its_name() {
-    let folder = TempDir::new().unwrap();
-    let analysis = json_of(&mut trace(
-        &folder,
-        "--partitions 2 nbody --bodies 512 --steps 1 --variant textbook",
-    ));
+    let folder = Folder::empty();
+    let analysis =
+        folder.json("trace --partitions 2 nbody --bodies 512 --steps 1 --variant textbook");
     assert_eq!(analysis["mappings"][0]["communication_bytes"], 512 * 16);
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
 }
 
 #[test]
 fn files_as_editors_and_other_compilers_save_them_give_the_same() {
-    let clean = json_of(&mut trace(&desk(STENCIL, JOB), "job.toml"));
+    let clean = with_job(STENCIL, JOB).json("trace job.toml");
     let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let older = STENCIL
         .replace("sm_70", "sm_52")
         .replace(".version 8.4", ".version 6.0");
     let mangled = older.replace("entry stencil", "entry _Z7stencilPKfPfi") + "\0";
     assert_eq!(
-        json_of(&mut trace(&desk(&saved(&mangled), &saved(JOB)), "job.toml"))["mappings"],
+        with_job(&saved(&mangled), &saved(JOB)).json("trace job.toml")["mappings"],
         clean["mappings"]
     );
 }
@@ -139,11 +118,8 @@ fn a_bad_job_is_refused_with_the_cause() {
         ("\"random\"", "\"noise\"", "buffer cells: its fill is"),
         ("fill = \"random\"", "file = \"job.ptx\"", "job.ptx has"),
     ] {
-        let folder = desk(STENCIL, &JOB.replacen(from, to, 1));
-        assert_mentions!(
-            refusal_of(&mut trace(&folder, "job.toml --output kept")),
-            cause
-        );
+        let folder = with_job(STENCIL, &JOB.replacen(from, to, 1));
+        assert_mentions!(folder.refusal("trace job.toml --output kept"), cause);
         assert!(!folder.path().join("kept").exists());
     }
 }
@@ -165,15 +141,18 @@ fn what_cannot_be_traced_is_refused() {
         (STENCIL, "job.toml --devices sim,sim", "--partitions"),
         (STENCIL, "sort --ranks 2", "--partitions"),
     ] {
-        assert_mentions!(refusal_of(&mut trace(&desk(ptx, JOB), arguments)), cause);
+        assert_mentions!(
+            with_job(ptx, JOB).refusal(&format!("trace {arguments}")),
+            cause
+        );
     }
 }
 
 #[test]
 fn a_failing_launch_ends_the_trace() {
-    let folder = desk(STENCIL, JOB);
+    let folder = with_job(STENCIL, JOB);
     for launch in 0..6 {
-        let mut command = trace(&folder, "job.toml --queue 2KiB");
+        let mut command = folder.copycost("trace job.toml --queue 2KiB");
         assert_mentions!(
             refusal_of(command.env("COPYCOST_SIM", format!("failing-launch={launch}"))),
             "CUDA error 719"
@@ -184,11 +163,8 @@ fn a_failing_launch_ends_the_trace() {
 #[test]
 fn compare_places_each_buffer_of_a_job_and_checks_its_outputs() {
     let compared = |job: &str| {
-        let folder = desk(STENCIL, job);
-        let report = json_of(&mut copycost_in(
-            &folder,
-            "compare --kernel job.ptx job.toml --runs 2",
-        ));
+        let folder = with_job(STENCIL, job);
+        let report = folder.json("compare --kernel job.ptx job.toml --runs 2");
         report["comparisons"][0]["records"]
             .as_array()
             .unwrap()
@@ -222,8 +198,8 @@ fn outputs_that_differ_between_runs_are_a_failure() {
     // With no fill, the first run under zero-copy starts from zeros, and the second from poison.
     let counting = STENCIL.replace("0f3E4CCCCD;", "0f3E4CCCCD; add.f32 %f10, %f10, 0f3F800000;");
     assert_ne!(counting, STENCIL);
-    let folder = desk(&counting, &JOB.replace("fill = \"random\", ", ""));
-    let mut command = copycost_in(&folder, "compare job.toml --backend zero-copy --runs 2");
+    let folder = with_job(&counting, &JOB.replace("fill = \"random\", ", ""));
+    let mut command = folder.copycost("compare job.toml --backend zero-copy --runs 2");
     assert_mentions!(
         refusal_of(&mut command),
         "cells[0] is -",
@@ -237,22 +213,19 @@ fn a_trace_sees_a_placed_buffer_and_spares_a_buffers_file() {
         "fill = \"random\"",
         "file = \"cells\", place = \"zero-copy\"",
     );
-    let folder = desk(STENCIL, &job);
-    fs::write(folder.path().join("cells"), [0; 4096]).unwrap();
-    assert_eq!(
-        json_of(&mut trace(&folder, "job.toml"))["working_set_bytes"],
-        8192
-    );
+    let folder = with_job(STENCIL, &job);
+    folder.write("cells", [0; 4096]);
+    assert_eq!(folder.json("trace job.toml")["working_set_bytes"], 8192);
     assert_mentions!(
-        refusal_of(&mut trace(&folder, "job.toml --output cells")),
+        folder.refusal("trace job.toml --output cells"),
         "it is the input"
     );
 }
 
 #[test]
 fn what_the_simulator_lacks_is_not_blamed_on_a_driver() {
-    let folder = desk(&STENCIL.replace("ret;", "pmevent 1; ret;"), JOB);
-    let line = refusal_of(&mut trace(&folder, "job.toml"));
+    let folder = with_job(&STENCIL.replace("ret;", "pmevent 1; ret;"), JOB);
+    let line = folder.refusal("trace job.toml");
     assert!(
         line.starts_with("error: kernel `stencil`: PTX line") && !line.contains("driver"),
         "{line}"

@@ -106,11 +106,7 @@ fn only_stale_ranges_move_and_each_by_its_backends_route() {
         (Backend::Peer, [40, 40, 40]),
     ];
     for (backend, moved) in expected {
-        Setup {
-            backend,
-            split: "50,50",
-        }
-        .with_devices(0, |devices| {
+        Setup::new(backend, "50,50").with_devices(0, |devices| {
             let memory = Memory::new(backend, devices).unwrap();
             let [first, second] = memory.gpus() else {
                 unreachable!()

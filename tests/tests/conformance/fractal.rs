@@ -1,6 +1,6 @@
 //! The fractal, against the documented arithmetic written out afresh, and against known orbits.
 
-use copycost_common::{Backend, Record, Runner, Variant, Workload};
+use copycost_common::{Backend, Record, Variant, Workload};
 use copycost_fractal::{Fractal, Image, Precision, Scene};
 use proptest::prelude::*;
 
@@ -57,14 +57,7 @@ fn plain_picture(scene: Scene) -> Vec<u8> {
 
 fn draw(scene: Scene, variant: Variant, setup: Setup, seed: u64) -> (Record, Vec<u8>) {
     let fractal = Fractal::new(scene).unwrap();
-    setup.with_devices(seed, |devices| {
-        let mut runner = Runner::set_up(&fractal, variant, setup.backend, Some(devices)).unwrap();
-        runner
-            .run()
-            .unwrap_or_else(|error| panic!("{variant} {setup}: {error:#}"));
-        let shades = runner.answer().unwrap().shades().to_vec();
-        (runner.record().unwrap(), shades)
-    })
+    setup.run_with(&fractal, variant, seed, |image| image.shades().to_vec())
 }
 
 fn assert_picture(scene: Scene, setups: &[Setup], seed: u64) {
@@ -77,31 +70,22 @@ fn assert_picture(scene: Scene, setups: &[Setup], seed: u64) {
     }
 }
 
+fn assert_both_precisions(mut scene: Scene, setups: &[Setup]) {
+    for precision in PRECISIONS {
+        scene.precision = Some(precision);
+        assert_picture(scene, setups, 0);
+    }
+}
+
 fn one_of_each_kind() -> [Setup; 2] {
     [Backend::Copy, Backend::Cpu].map(Setup::alone)
 }
 
 #[test]
 fn every_setup_draws_the_same_pixels() {
-    for precision in PRECISIONS.map(Some) {
-        let filaments = scene([131, 23], 256, [-0.747, 0.116], 0.006);
-        assert_picture(
-            Scene {
-                precision,
-                ..filaments
-            },
-            &every_setup(),
-            0,
-        );
-        assert_picture(
-            Scene {
-                precision,
-                ..scene([1, 1], 9, [0.5, 0.0], 1.0)
-            },
-            &every_setup(),
-            0,
-        );
-    }
+    let filaments = scene([131, 23], 256, [-0.747, 0.116], 0.006);
+    assert_both_precisions(filaments, &every_setup());
+    assert_both_precisions(scene([1, 1], 9, [0.5, 0.0], 1.0), &every_setup());
 }
 
 #[test]
@@ -134,32 +118,20 @@ fn every_depth_about_a_leap_or_a_cycle_of_shades() {
 
 #[test]
 fn orbits_that_graze_the_circle_or_overflow() {
-    for precision in PRECISIONS.map(Some) {
-        for region in [
-            scene([257, 9], 300, [-2.0, 0.0], 1e-4),
-            scene([257, 3], 300, [-1.975, 0.0], 0.01),
-            scene([65, 65], 40, [0.0, 0.0], 6.0),
-            scene([9, 9], 40, [0.0, 0.0], 1e9),
-        ] {
-            assert_picture(
-                Scene {
-                    precision,
-                    ..region
-                },
-                &one_of_each_kind(),
-                0,
-            );
-        }
+    for region in [
+        scene([257, 9], 300, [-2.0, 0.0], 1e-4),
+        scene([257, 3], 300, [-1.975, 0.0], 0.01),
+        scene([65, 65], 40, [0.0, 0.0], 6.0),
+        scene([9, 9], 40, [0.0, 0.0], 1e9),
+    ] {
+        assert_both_precisions(region, &one_of_each_kind());
     }
 }
 
 #[test]
 fn a_large_band_travels_in_strips_with_no_byte_twice() {
     let large = scene([4093, 3075], 3, [0.0, 0.3], 5.0);
-    let setup = Setup {
-        backend: Backend::Copy,
-        split: "70,30",
-    };
+    let setup = Setup::new(Backend::Copy, "70,30");
     let (record, shades) = draw(large, Variant::Tuned, setup, 0);
     assert!(shades == plain_picture(large));
     assert_eq!((record.traffic.launches, record.traffic.copies), (3, 3));

@@ -2,12 +2,11 @@
 
 use std::{array, collections::HashMap, f64::consts::TAU};
 
-use clap::Parser;
-use copycost_common::{Backend, Devices, Runner, Variant, WorkloadArgs};
+use copycost_common::{Backend, Devices, Record, Runner, Variant};
 use copycost_nbody::{Args, NBody};
 use proptest::prelude::*;
 
-use crate::setups::{Setup, VARIANTS, a_few_setups, every_setup, gpu_setups, seeded};
+use crate::setups::{Setup, VARIANTS, a_few_setups, every_setup, gpu_setups, seeded, workload};
 
 /// Each precision, with the error allowed it where the numbers are near 1.
 const PRECISIONS: [(&str, f64); 2] = [("f32", 2e-5), ("f64", 1e-12)];
@@ -15,15 +14,8 @@ const PRECISIONS: [(&str, f64); 2] = [("f32", 2e-5), ("f64", 1e-12)];
 /// Mass, position and velocity.
 type Body = [f64; 7];
 
-#[derive(Parser)]
-struct Cli {
-    #[command(flatten)]
-    args: Args,
-}
-
 fn load(flags: &str) -> NBody {
-    let words = ["nbody"].into_iter().chain(flags.split(' '));
-    Cli::parse_from(words).args.load().unwrap()
+    workload::<Args>(flags)
 }
 
 fn load_bodies(bodies: &[Body], flags: &str) -> NBody {
@@ -236,15 +228,20 @@ fn large_tiles_are_paired_once_each() {
     assert_any_split_agrees_with_the_cpu(4097, "f64", 1e-12);
 }
 
+/// One verified run of `tuned`, on a simulated card with these settings.
+fn on_card(workload: &NBody, settings: &str) -> Record {
+    let devices = Devices::simulated(1, settings).unwrap();
+    let set_up = Runner::set_up(workload, Variant::Tuned, Backend::Copy, Some(&devices));
+    let mut runner = set_up.unwrap();
+    runner.run().unwrap();
+    runner.record().unwrap()
+}
+
 #[test]
 fn large_tiles_in_f32_pass_the_check() {
     // Enough for a card of one multiprocessor to take them.
     let workload = load("--bodies 5121 --steps 1 --no-energy");
-    let devices = Devices::simulated(1, "multiprocessors=1").unwrap();
-    let set_up = Runner::set_up(&workload, Variant::Tuned, Backend::Copy, Some(&devices));
-    let mut runner = set_up.unwrap();
-    runner.run().unwrap();
-    let placement = runner.record().unwrap().placement;
+    let placement = on_card(&workload, "multiprocessors=1").placement;
     // Six tiles of 1,024 make 21 pairs.
     assert!(
         placement
@@ -256,13 +253,7 @@ fn large_tiles_in_f32_pass_the_check() {
 #[test]
 fn a_small_card_takes_the_tile_pairs_in_batches() {
     let workload = load("--bodies 800 --steps 1");
-    let run = |settings| {
-        let devices = Devices::simulated(1, settings).unwrap();
-        let set_up = Runner::set_up(&workload, Variant::Tuned, Backend::Copy, Some(&devices));
-        let mut runner = set_up.unwrap();
-        runner.run().unwrap();
-        runner.record().unwrap().traffic.launches
-    };
+    let run = |settings| on_card(&workload, settings).traffic.launches;
     // Ten tile pairs, three at a time, and each run is verified.
     assert_eq!(run("device-bytes=400000"), run("seed=0") + 2 * 3);
 }

@@ -5,7 +5,8 @@ use std::{
     sync::{LazyLock, Mutex, PoisonError},
 };
 
-use copycost_common::{Backend, Devices, Record, Runner, Variant, Workload};
+use clap::Parser;
+use copycost_common::{Backend, Devices, Record, Runner, Variant, Workload, WorkloadArgs};
 use proptest::test_runner::{Config, RngSeed};
 
 pub const VARIANTS: [Variant; 2] = [Variant::Textbook, Variant::Tuned];
@@ -46,12 +47,22 @@ pub fn every_setup() -> Vec<Setup> {
 
 /// One device, several unequal ones, and none.
 pub fn a_few_setups() -> [Setup; 3] {
-    let several = Setup {
-        backend: Backend::Peer,
-        split: "0,20,80",
-    };
+    let several = Setup::new(Backend::Peer, "0,20,80");
     let [alone, cpu] = [Backend::ZeroCopy, Backend::Cpu].map(Setup::alone);
     [alone, several, cpu]
+}
+
+pub fn parse<A: clap::Args>(flags: &str) -> A {
+    #[derive(Parser)]
+    struct Flags<A: clap::Args> {
+        #[command(flatten)]
+        args: A,
+    }
+    Flags::parse_from(["test"].into_iter().chain(flags.split(' '))).args
+}
+
+pub fn workload<A: WorkloadArgs>(flags: &str) -> A::Workload {
+    parse::<A>(flags).load().unwrap()
 }
 
 pub fn has_real_cards() -> bool {
@@ -79,11 +90,12 @@ static REAL: LazyLock<Option<Mutex<[Devices; 3]>>> = LazyLock::new(|| {
 });
 
 impl Setup {
-    pub fn alone(backend: Backend) -> Self {
-        Self {
-            backend,
-            split: "100",
-        }
+    pub const fn new(backend: Backend, split: &'static str) -> Self {
+        Self { backend, split }
+    }
+
+    pub const fn alone(backend: Backend) -> Self {
+        Self::new(backend, "100")
     }
 
     pub fn devices(&self) -> usize {
@@ -108,17 +120,30 @@ impl Setup {
         outcome
     }
 
-    /// One verified run: its record, and the file that `--output` would write.
-    pub fn run<W: Workload>(&self, workload: &W, variant: Variant, seed: u64) -> (Record, String) {
+    /// One verified run: its record, and what `read` makes of its answer.
+    pub fn run_with<W: Workload, T>(
+        &self,
+        workload: &W,
+        variant: Variant,
+        seed: u64,
+        read: impl FnOnce(&W::Answer) -> T,
+    ) -> (Record, T) {
         self.with_devices(seed, |devices| {
             let mut runner =
                 Runner::set_up(workload, variant, self.backend, Some(devices)).unwrap();
             runner
                 .run()
                 .unwrap_or_else(|error| panic!("{variant} {self}: {error:#}"));
+            (runner.record().unwrap(), read(runner.answer().unwrap()))
+        })
+    }
+
+    /// One verified run: its record, and the file that `--output` would write.
+    pub fn run<W: Workload>(&self, workload: &W, variant: Variant, seed: u64) -> (Record, String) {
+        self.run_with(workload, variant, seed, |answer| {
             let mut file = Vec::new();
-            workload.write(runner.answer().unwrap(), &mut file).unwrap();
-            (runner.record().unwrap(), String::from_utf8(file).unwrap())
+            workload.write(answer, &mut file).unwrap();
+            String::from_utf8(file).unwrap()
         })
     }
 }

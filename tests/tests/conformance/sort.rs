@@ -6,10 +6,7 @@ use proptest::prelude::*;
 
 use crate::setups::{Setup, VARIANTS, a_few_setups, every_setup, has_real_cards, seeded};
 
-const CPU: Setup = Setup {
-    backend: Backend::Cpu,
-    split: "100",
-};
+const CPU: Setup = Setup::alone(Backend::Cpu);
 
 fn keys_in(text: &str) -> Vec<u32> {
     text.lines().map(|line| line.parse().unwrap()).collect()
@@ -50,10 +47,7 @@ fn every_setup_ranks_class_s() {
 
 #[test]
 fn the_edited_keys_can_lie_with_two_ranks() {
-    let setup = Setup {
-        backend: Backend::Copy,
-        split: "0.02,99.98,0",
-    };
+    let setup = Setup::new(Backend::Copy, "0.02,99.98,0");
     let sort = Sort::of_class(Class::S).unwrap();
     assert_sorted(&sort, &keys_of_class_s(), &[setup], 1);
 }
@@ -106,11 +100,7 @@ fn the_exchange_takes_the_backends_route() {
     let keys: Vec<_> = (0..20_000).map(|index| index % 2 * 1000).collect();
     let sort = Sort::of_keys(&keys).unwrap();
     let moved = |backend| {
-        let (record, _) = Setup {
-            backend,
-            split: "50,50",
-        }
-        .run(&sort, Variant::Tuned, 0);
+        let (record, _) = Setup::new(backend, "50,50").run(&sort, Variant::Tuned, 0);
         assert_eq!(record.effort.bytes_exchanged, Some(2 * 40_000));
         let traffic = record.traffic;
         [traffic.bytes_to_device, traffic.bytes_peer].map(|bytes| bytes / 40_000)

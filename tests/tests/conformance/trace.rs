@@ -1,14 +1,11 @@
 //! Traces against closed forms, against runs on several devices, and against the simulator.
 
-use std::fs;
-
-use clap::Parser;
-use copycost_common::{Backend, Devices, Handler, Runner, Variant, Workload, WorkloadArgs};
+use copycost_common::{Backend, Devices, Handler, Variant, Workload, WorkloadArgs};
 use copycost_job::Job;
+use copycost_tests::Folder;
 use copycost_trace::{Analysis, Mapping, record};
-use tempfile::TempDir;
 
-use crate::setups::{Setup, VARIANTS};
+use crate::setups::{Setup, VARIANTS, parse, workload};
 
 const TRACED: &str = include_str!("kernels/traced.ptx");
 
@@ -16,51 +13,24 @@ const TRACED: &str = include_str!("kernels/traced.ptx");
 const SMALL_QUEUE: u64 = 2048;
 
 fn job(ptx: &str, description: &str) -> Job {
-    let folder = TempDir::new().unwrap();
-    let [ptx, description] = [("job.ptx", ptx), ("job.toml", description)].map(|(name, text)| {
-        let path = folder.path().join(name);
-        fs::write(&path, text).unwrap();
-        path
-    });
+    let folder = Folder::with("job.ptx", ptx);
+    folder.write("job.toml", description);
+    let [ptx, description] = ["job.ptx", "job.toml"].map(|name| folder.path().join(name));
     // SAFETY: these tests' kernels stay within their buffers, as the simulator confirms.
     unsafe { Job::new(&ptx, &description) }.unwrap()
 }
 
-fn parse<A: clap::Args>(flags: &str) -> A {
-    #[derive(Parser)]
-    struct Flags<A: clap::Args> {
-        #[command(flatten)]
-        args: A,
-    }
-    Flags::parse_from(["test"].into_iter().chain(flags.split(' '))).args
-}
-
-fn workload<A: WorkloadArgs>(flags: &str) -> A::Workload {
-    parse::<A>(flags).load().unwrap()
-}
-
 fn trace_on(devices: &Devices, workload: &impl Workload, variant: Variant) -> Vec<u8> {
-    let mut trace = Vec::new();
-    record(
-        workload,
-        Some(variant),
-        devices,
-        SMALL_QUEUE.into(),
-        &mut trace,
-    )
-    .unwrap();
+    let (mut trace, queue) = (Vec::new(), SMALL_QUEUE.into());
+    record(workload, Some(variant), devices, queue, &mut trace).unwrap();
     trace
 }
 
 /// An untraced run comes first, so that a job's traced answer is checked against it.
 fn analyse(workload: &impl Workload, variant: Variant, partitions: usize) -> Analysis {
-    let trace = Setup::alone(Backend::Copy).with_devices(1, |devices| {
-        Runner::set_up(workload, variant, Backend::Copy, Some(devices))
-            .unwrap()
-            .run()
-            .unwrap();
-        trace_on(devices, workload, variant)
-    });
+    let setup = Setup::alone(Backend::Copy);
+    setup.run_with(workload, variant, 1, |_| ());
+    let trace = setup.with_devices(1, |devices| trace_on(devices, workload, variant));
     Analysis::of(&trace[..], partitions, None).unwrap()
 }
 
@@ -181,11 +151,7 @@ fn every_form_of_access_is_recorded() {
         [kernel.loads, kernel.stores, kernel.atomics],
         [3 * 32 + 8, 2 * 32 + 27, 32]
     );
-    let record = Setup::alone(Backend::ZeroCopy).with_devices(0, |devices| {
-        let mut runner =
-            Runner::set_up(&forms, Variant::Tuned, Backend::ZeroCopy, Some(devices)).unwrap();
-        runner.run().map(|_| runner.record()).unwrap().unwrap()
-    });
+    let (record, ()) = Setup::alone(Backend::ZeroCopy).run_with(&forms, Variant::Tuned, 0, |_| ());
     assert_eq!(record.result["outputs"][3]["sum"], 4.0 * 496.0);
 }
 
@@ -253,10 +219,7 @@ fn the_fractal_has_no_communication() {
 fn nbodys_is_what_its_devices_really_exchange() {
     let nbody = workload::<copycost_nbody::Args>("--bodies 1536 --steps 3 --no-energy");
     for split in ["50,50", "33.3333,33.3333,33.3334"] {
-        let setup = Setup {
-            backend: Backend::Peer,
-            split,
-        };
+        let setup = Setup::new(Backend::Peer, split);
         let exchanged = setup.run(&nbody, Variant::Textbook, 0).0.traffic.bytes_peer;
         let analysis = analyse(&nbody, Variant::Textbook, setup.devices());
         assert!(exchanged > 0);
