@@ -5,6 +5,7 @@ use copycost_common::{Estimate, InPlace, Variant};
 use crate::keys::Keys;
 
 pub fn on_cpu(keys: &Keys, ranks: f64, estimate: &mut Estimate) {
+    // `meeting` is the profile's name for one rank's collective calls in a pass.
     let (passes, each) = (keys.passes() as f64, keys.total as f64 / ranks);
     estimate
         .form(form(keys))

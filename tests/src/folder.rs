@@ -6,13 +6,13 @@ use assert_cmd::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// It is deleted when it is dropped.
-pub struct Folder(TempDir);
+/// The folder, and the words that begin every command in it.
+pub struct Folder(pub TempDir, &'static str);
 
 impl Folder {
     /// With no file.
     pub fn empty() -> Self {
-        Self(TempDir::new().unwrap())
+        Self(TempDir::new().unwrap(), "")
     }
 
     /// With one file.
@@ -20,6 +20,11 @@ impl Folder {
         let folder = Self::empty();
         folder.write(name, contents);
         folder
+    }
+
+    /// For `subcommand`, with one file whose `lines` are written with ` / ` between them.
+    pub fn new(subcommand: &'static str, file: &str, lines: &str) -> Self {
+        Self(Self::with(file, lines.replace(" / ", "\n")).0, subcommand)
     }
 
     /// Makes or replaces a file.
@@ -37,24 +42,24 @@ impl Folder {
         self.0.path()
     }
 
-    /// `copycost` with these arguments, to be run here.
-    pub fn copycost(&self, arguments: &str) -> Command {
-        crate::copycost_in(self, arguments)
+    /// `copycost` with the subcommand, if there is one, and these arguments.
+    pub fn run(&self, arguments: &str) -> Command {
+        crate::copycost_in(self, format!("{} {arguments}", self.1).trim())
     }
 
     /// As [`json_of`](crate::json_of), for `copycost` run here.
     pub fn json(&self, arguments: &str) -> Value {
-        crate::json_of(&mut self.copycost(arguments))
+        crate::json_of(&mut self.run(arguments))
     }
 
     /// As [`text_of`](crate::text_of), for `copycost` run here.
     pub fn text(&self, arguments: &str) -> (String, String) {
-        crate::text_of(&mut self.copycost(arguments))
+        crate::text_of(&mut self.run(arguments))
     }
 
     /// As [`refusal_of`](crate::refusal_of), for `copycost` run here.
     pub fn refusal(&self, arguments: &str) -> String {
-        crate::refusal_of(&mut self.copycost(arguments))
+        crate::refusal_of(&mut self.run(arguments))
     }
 }
 

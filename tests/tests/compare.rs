@@ -87,7 +87,7 @@ fn backends_take_turns_in_changing_order() {
 #[test]
 fn backends_that_fit_only_one_at_a_time_all_run() {
     let folder = Folder::empty();
-    let mut command = folder.copycost("compare dijkstra --generate complete:256 --devices sim,sim");
+    let mut command = folder.run("compare dijkstra --generate complete:256 --devices sim,sim");
     let report = json_of(command.env("COPYCOST_SIM", "device-bytes=200000"));
     assert_eq!(
         backends(&report["comparisons"][0]["records"]),
@@ -150,7 +150,7 @@ fn peer_is_skipped_with_its_reason() {
     ] {
         let flags = format!("compare dijkstra --generate grid:4 --devices {devices}");
         let comparison =
-            &json_of(folder.copycost(&flags).env("COPYCOST_SIM", settings))["comparisons"][0];
+            &json_of(folder.run(&flags).env("COPYCOST_SIM", settings))["comparisons"][0];
         assert_eq!(
             backends(&comparison["records"]),
             ["zero-copy", "copy", "pageable", "cpu"]
@@ -163,7 +163,7 @@ fn peer_is_skipped_with_its_reason() {
 fn running_out_of_pinned_memory_in_a_sweep_keeps_earlier_results() {
     let folder = Folder::empty();
     let mut command =
-        folder.copycost("compare dijkstra --generate complete:64 --sizes 64,512 --devices sim");
+        folder.run("compare dijkstra --generate complete:64 --sizes 64,512 --devices sim");
     let report = json_of(command.env("COPYCOST_SIM", "pinned-bytes=500000"));
     let [small, large] = [0, 1].map(|size| &report["comparisons"][size]);
     assert_eq!(
@@ -182,7 +182,7 @@ fn running_out_of_pinned_memory_in_a_sweep_keeps_earlier_results() {
 fn a_failed_launch_ends_a_sweep_and_keeps_earlier_results() {
     let folder = Folder::empty();
     let mut command =
-        folder.copycost("compare dijkstra --generate complete:8 --sizes 8..32 --backend copy");
+        folder.run("compare dijkstra --generate complete:8 --sizes 8..32 --backend copy");
     command.env("COPYCOST_SIM", "failing-launch=2");
     assert_mentions!(refusal_of(&mut command), "CUDA error 719");
     assert_eq!(column(&folder, "size"), ["8", "16"]);
@@ -249,7 +249,7 @@ fn a_memory_budget_leaves_only_the_backends_that_fit() {
         "budget of 100 KiB"
     );
     folder
-        .copycost("compare --device-memory plenty")
+        .run("compare --device-memory plenty")
         .assert()
         .code(2);
 }

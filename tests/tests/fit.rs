@@ -44,7 +44,7 @@ fn clean() -> String {
 
 /// What `run` makes of the command that fits `file`.
 fn fit<T>(file: impl AsRef<[u8]>, run: fn(&mut Command) -> T) -> T {
-    run(&mut Folder::with("trials.csv", file).copycost("fit trials.csv"))
+    run(&mut Folder::with("trials.csv", file).run("fit trials.csv"))
 }
 
 fn report(file: impl AsRef<[u8]>) -> Value {

@@ -120,7 +120,7 @@ fn only_trials_of_every_workload_replace_a_profiles_costs() {
             .filter(|row| row.starts_with("version") || keep(row))
             .collect();
         folder.write("trials.csv", kept);
-        folder.copycost("fit trials.csv --save --profile profile.json")
+        folder.run("fit trials.csv --save --profile profile.json")
     };
 
     assert_mentions!(
@@ -142,7 +142,7 @@ fn only_trials_of_every_workload_replace_a_profiles_costs() {
 #[test]
 fn auto_takes_the_quickest_prediction_that_can_run_and_says_so() {
     let folder = Folder::empty();
-    let auto = |flags: &str| folder.copycost(&format!("dijkstra --backend auto {flags}"));
+    let auto = |flags: &str| folder.run(&format!("dijkstra --backend auto {flags}"));
     let record = json_of(&mut auto(
         "--generate complete:64 --variant textbook --devices sim",
     ));
@@ -174,7 +174,7 @@ fn auto_takes_the_quickest_prediction_that_can_run_and_says_so() {
 #[test]
 fn with_no_gpu_compare_labels_its_predictions() {
     let folder = Folder::empty();
-    let compare = || folder.copycost("compare subsets --powers 12 --runs 1");
+    let compare = || folder.run("compare subsets --powers 12 --runs 1");
     assert_mentions!(
         text_of(&mut compare()).0,
         "SIMULATED",

@@ -98,7 +98,7 @@ fn streams_in_place_share_the_link_as_copies_both_ways_do() {
 fn zero_copy_that_wins_by_using_both_directions_says_so() {
     let folder = Folder::empty();
     let line = "predict --data 1MiB --written 1MiB --request 512";
-    let forecast = json_of(folder.copycost(line).env("XDG_CONFIG_HOME", folder.path()));
+    let forecast = json_of(folder.run(line).env("XDG_CONFIG_HOME", folder.path()));
     assert_eq!(forecast["repeated_runs_winner"], "zero-copy");
     assert_mentions!(forecast["reason"].to_string(), "both directions at once");
 }

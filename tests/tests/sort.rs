@@ -86,14 +86,11 @@ fn binary_keys_come_out_binary() {
 #[test]
 fn a_bad_file_is_refused_with_the_cause() {
     for (name, bytes, cause) in [
-        ("a.txt", "3\nthree\n", "a.txt: line 2: \"three\""),
+        ("a.txt", "3 / three / ", "a.txt: line 2: \"three\""),
         ("a.txt", "key\n", "no keys"),
         ("a.bin", "12345", "5 bytes"),
     ] {
-        assert_mentions!(
-            Folder::with(name, bytes).refusal(&format!("sort {name}")),
-            cause
-        );
+        assert_mentions!(Folder::new("sort", name, bytes).refusal(name), cause);
     }
     let folder = Folder::empty();
     let huge = File::create(folder.path().join("huge.bin")).unwrap();
@@ -126,7 +123,7 @@ fn one_failing_rank_ends_the_run_with_its_message() {
 #[test]
 fn processes_that_cannot_join_each_other_are_refused() {
     let folder = Folder::empty();
-    let mut command = folder.copycost("compare sort");
+    let mut command = folder.run("compare sort");
     assert_mentions!(
         refusal_of(command.env("PMI_SIZE", "4")),
         "started 4 processes"

@@ -67,7 +67,7 @@ fn a_fault_fails_the_study_but_not_its_other_cases() {
         r#"cases = [{ run = "compare subsets --powers 9 --devices sim" }, { run = "compare subsets --powers 9" }]"#,
     );
     let failure = folder
-        .copycost("study s.toml")
+        .run("study s.toml")
         .env("COPYCOST_SIM", "failing-launch=0")
         .assert()
         .code(1);
@@ -182,11 +182,7 @@ fn a_report_has_every_kind_of_figure_and_needs_no_other_file() {
         "results/sort.csv",
         "tests/stored/version-1.trace",
     ];
-    text_of(
-        folder
-            .copycost("report --svg plots")
-            .args(files.map(tracked)),
-    );
+    text_of(folder.run("report --svg plots").args(files.map(tracked)));
     let page = folder.read("report.html");
     let plots: Vec<_> = fs::read_dir(folder.path().join("plots"))
         .unwrap()

@@ -152,7 +152,7 @@ fn what_cannot_be_traced_is_refused() {
 fn a_failing_launch_ends_the_trace() {
     let folder = with_job(STENCIL, JOB);
     for launch in 0..6 {
-        let mut command = folder.copycost("trace job.toml --queue 2KiB");
+        let mut command = folder.run("trace job.toml --queue 2KiB");
         assert_mentions!(
             refusal_of(command.env("COPYCOST_SIM", format!("failing-launch={launch}"))),
             "CUDA error 719"
@@ -199,7 +199,7 @@ fn outputs_that_differ_between_runs_are_a_failure() {
     let counting = STENCIL.replace("0f3E4CCCCD;", "0f3E4CCCCD; add.f32 %f10, %f10, 0f3F800000;");
     assert_ne!(counting, STENCIL);
     let folder = with_job(&counting, &JOB.replace("fill = \"random\", ", ""));
-    let mut command = folder.copycost("compare job.toml --backend zero-copy --runs 2");
+    let mut command = folder.run("compare job.toml --backend zero-copy --runs 2");
     assert_mentions!(
         refusal_of(&mut command),
         "cells[0] is -",

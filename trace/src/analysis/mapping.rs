@@ -1,4 +1,4 @@
-//! The orders in which a grid's blocks are dealt out to partitions.
+//! The orders in which a grid's blocks are assigned to partitions.
 
 use std::fmt;
 

@@ -109,7 +109,8 @@ __device__ void rank(const Pack* grouped, const Span* spans, const u32* counts, 
     for (u32 tile = threadIdx.x / SPAN_LANES; tile < shape.tiles; tile += THREADS / SPAN_LANES) {
         Span span = next;
         next = span_in(tile + THREADS / SPAN_LANES);
-        counter.count(grouped + tile * (TILE_KEYS / KEYS_PER_PACK), {span.first, span.end}, threadIdx.x % SPAN_LANES, SPAN_LANES);
+        counter.count(grouped + tile * (TILE_KEYS / KEYS_PER_PACK), {span.first, span.end},
+                      threadIdx.x % SPAN_LANES, SPAN_LANES);
     }
     for (u32 index = bucket - owned.first; index < run_count; index += owned.end - owned.first) {
         Run run = runs[index];
