@@ -49,18 +49,36 @@ pub trait Searchable: Send + Sync {
     ) -> Result<Searches<'a>>;
 }
 
-/// For a search that returns its tree.
-pub fn one_by_one<'a>(
+/// Runs `search` for each query in turn. The trees are moved out after the run, and `poison` then
+/// overwrites whatever `state` still holds of them in host memory.
+pub fn one_by_one<'a, State: 'a>(
     queries: &'a [Query],
-    mut search: impl FnMut(Query) -> Result<(Tree, WorkCounters)> + 'a,
+    state: State,
+    search: impl Fn(&mut State, Query) -> Result<(Tree, WorkCounters)> + 'a,
+    poison: fn(&mut State) -> Result<()>,
 ) -> Searches<'a> {
-    Solver::new(move || {
-        let (mut trees, mut total) = (Vec::new(), WorkCounters::default());
+    let run = move |(state, trees): &mut (State, Vec<Tree>)| {
+        let mut total = WorkCounters::default();
+        trees.clear();
         for &query in queries {
-            let (tree, effort) = search(query)?;
+            let (tree, counters) = search(state, query)?;
             trees.push(tree);
-            total += effort;
+            total += counters;
         }
-        Ok((trees, total))
+        Ok(total)
+    };
+    Solver::in_place((state, Vec::new()), run, move |(state, trees)| {
+        poison(state)?;
+        Ok(std::mem::take(trees))
     })
+}
+
+/// For a search on the CPU, which keeps nothing from one query to the next and so has nothing to poison.
+pub fn on_cpu<'a, G>(
+    queries: &'a [Query],
+    graph: &'a G,
+    search: fn(&G, Query) -> (Tree, WorkCounters),
+) -> Searches<'a> {
+    let search = move |_: &mut (), query| Ok(search(graph, query));
+    one_by_one(queries, (), search, |_| Ok(()))
 }

@@ -92,7 +92,7 @@ fn on_cpu<C: Cell>(square: &Square<C>, variant: Variant) -> Solver<'_, Table> {
     Solver::in_place(
         Cpu::new(square, variant),
         |cpu| Ok(cpu.run()),
-        |cpu| Ok(Table::new(&cpu.distances, square.shape)),
+        |cpu| Ok(Table::take(&mut cpu.distances, square.shape)),
     )
 }
 
@@ -105,13 +105,13 @@ fn on_devices<'a, C: Cell>(
         Solver::in_place(
             Textbook::new(square, memory)?,
             |textbook| Ok(textbook.run()?),
-            |textbook| Ok(Table::new(textbook.distances.host(..)?, square.shape)),
+            |textbook| Ok(Table::take(textbook.distances.host_mut(..)?, square.shape)),
         )
     } else {
         Solver::in_place(
             Tuned::new(square, memory)?,
             |tuned| Ok(tuned.run()?),
-            |tuned| Ok(Table::new(tuned.distances.host(..)?, square.shape)),
+            |tuned| Ok(Table::take(tuned.distances.host_mut(..)?, square.shape)),
         )
     })
 }

@@ -8,33 +8,21 @@ use super::{
     matrix::Shape,
 };
 
-pub fn on_cpu(
-    shape: Shape,
-    batch_goal: usize,
-    variant: Variant,
-    searches: f64,
-    estimate: &mut Estimate,
-) {
-    let (rows, row_bytes) = (searches * shape.vertices as f64, shape.row_bytes as f64);
+pub fn on_cpu(shape: Shape, variant: Variant, searches: usize, estimate: &mut Estimate) {
+    let (rows, row_bytes) = ((searches * shape.vertices) as f64, shape.row_bytes as f64);
     match (variant, cores_for(shape, estimate.threads as usize)) {
         (Variant::Textbook, _) | (_, 1) => {
             estimate.host("row", rows).host("byte", rows * row_bytes)
         }
         (_, cores) => estimate
-            .host("meeting", rows / batch_goal as f64)
+            .host("meeting", rows / shape.batch_goal as f64)
             .host("shared byte", rows * row_bytes / cores as f64),
     };
 }
 
-pub fn on_device(
-    shape: Shape,
-    batch_goal: usize,
-    variant: Variant,
-    searches: f64,
-    estimate: &mut Estimate,
-) {
+pub fn on_device(shape: Shape, variant: Variant, searches: usize, estimate: &mut Estimate) {
     let (vertices, row_bytes) = (shape.vertices as f64, shape.row_bytes as f64);
-    let rows = searches * vertices;
+    let (searches, rows) = (searches as f64, (searches * shape.vertices) as f64);
     estimate
         .uploads(1.0, vertices * row_bytes)
         .reads(InPlace::streaming(rows * row_bytes));
@@ -50,7 +38,7 @@ pub fn on_device(
             .kernel("row", rows);
     } else {
         // The first and the last few steps have less than a whole batch.
-        let steps = rows / batch_goal as f64 / 2.0 + searches * vertices.log2();
+        let steps = rows / shape.batch_goal as f64 / 2.0 + searches * vertices.log2();
         estimate
             .launches(searches, searches)
             .downloads(searches, rows * size_of::<Label>() as f64)

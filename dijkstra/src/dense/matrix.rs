@@ -25,18 +25,11 @@ pub struct Shape {
     /// Cells from one row to the next. Those past the last vertex hold no arc.
     pub stride: usize,
     pub row_bytes: usize,
+    /// About how many rows a step of `tuned` reads.
+    pub batch_goal: usize,
 }
 
 impl Shape {
-    fn of<C>(vertices: usize) -> Self {
-        let stride = vertices.next_multiple_of(ROW_ALIGNMENT_BYTES / size_of::<C>());
-        Self {
-            vertices,
-            stride,
-            row_bytes: stride * size_of::<C>(),
-        }
-    }
-
     pub fn cells_of(&self, rows: &Range<usize>) -> Range<usize> {
         rows.start * self.stride..rows.end * self.stride
     }
@@ -45,19 +38,26 @@ impl Shape {
 impl<C: Cell> Matrix<C> {
     /// Refuses a matrix that cannot fit, with the memory that it needs.
     pub fn check_room(vertices: u64) -> Result<()> {
-        let stride = Shape::of::<C>(vertices as usize).stride;
+        let stride = stride_for::<C>(vertices as usize);
         HostBuffer::<C>::check_room(NAME, u128::from(vertices) * stride as u128)
     }
 
     pub fn new(graph: &Graph) -> Result<Self> {
         Self::check_room(graph.vertices().into())?;
-        let shape = Shape::of::<C>(graph.vertices() as usize);
+        let vertices = graph.vertices() as usize;
+        let stride = stride_for::<C>(vertices);
+        let shape = Shape {
+            vertices,
+            stride,
+            row_bytes: stride * size_of::<C>(),
+            batch_goal: batch_goal(graph),
+        };
         let fill = |cells: &mut [C]| {
             let rows = cells.par_chunks_mut(shape.stride).enumerate();
             rows.for_each(|(from, row)| fill_row(graph, from as u32, row));
         };
         Ok(Self {
-            cells: HostBuffer::new(NAME, shape.vertices * shape.stride, fill)?,
+            cells: HostBuffer::new(NAME, vertices * stride, fill)?,
             shape,
         })
     }
@@ -70,12 +70,26 @@ impl<C: Cell> Matrix<C> {
     /// Lends each device its share of the rows.
     pub fn spread(&self, memory: &Memory) -> Result<Input<C>> {
         let shares = memory.shares(self.shape.vertices);
-        let cells: Vec<_> = shares
-            .iter()
-            .map(|rows| self.shape.cells_of(rows))
-            .collect();
+        let cells = Vec::from_iter(shares.iter().map(|rows| self.shape.cells_of(rows)));
         memory.input(&self.cells, &cells)
     }
+}
+
+fn stride_for<C>(vertices: usize) -> usize {
+    vertices.next_multiple_of(ROW_ALIGNMENT_BYTES / size_of::<C>())
+}
+
+/// ρ: enough rows to outweigh a step's barriers, and few enough that few are read twice.
+fn batch_goal(graph: &Graph) -> usize {
+    let vertices = graph.vertices();
+    // The frontier in a road network or a mesh holds only about √N vertices.
+    let looks_planar = graph.arcs() <= 4 * u64::from(vertices);
+    let goal = if looks_planar {
+        vertices.isqrt() / 4
+    } else {
+        vertices / 16
+    };
+    goal.clamp(32, 128) as usize
 }
 
 #[multiversion(targets = "simd")]

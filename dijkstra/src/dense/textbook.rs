@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use copycost_common::{Array, Gpu, Input, Memory, Result, Scratch, WorkCounters};
+use copycost_common::{Array, Gpu, Input, Memory, Result, Scratch, WorkCounters, poison};
 
 use crate::{
     cell::{Cell, Key, UNREACHED},
@@ -92,6 +92,11 @@ impl<C: Cell> Textbook<C> {
             self.predecessors.host(..)?.to_vec(),
         );
         Ok((tree, effort::<C>(self.shape, iterations)))
+    }
+
+    pub fn poison(&mut self) -> Result<()> {
+        self.distances.host_overwrite(..).map(poison)?;
+        self.predecessors.host_overwrite(..).map(poison)
     }
 
     fn start(&mut self, source: u32, shard: usize) -> Result<()> {

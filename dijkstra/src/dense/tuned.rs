@@ -6,8 +6,7 @@
 //! matrix comes first. One device runs the whole search in one launch. Several take a step each
 //! on their own rows, then merge each other's labels.
 
-use copycost_common::{Array, Input, Memory, Result, WorkCounters};
-use copycost_graph::Graph;
+use copycost_common::{Array, Input, Memory, Result, WorkCounters, poison};
 
 use crate::{
     cell::Cell,
@@ -17,19 +16,6 @@ use crate::{
     },
     tree::{Query, Tree},
 };
-
-/// ρ: enough rows to outweigh a step's barriers, and few enough that few are read twice.
-pub fn batch_goal(graph: &Graph) -> usize {
-    let vertices = graph.vertices();
-    // The frontier in a road network or a mesh holds only about √N vertices.
-    let looks_planar = graph.arcs() <= 4 * u64::from(vertices);
-    let goal = if looks_planar {
-        vertices.isqrt() / 4
-    } else {
-        vertices / 16
-    };
-    goal.clamp(32, 128) as usize
-}
 
 pub struct Tuned<C> {
     shape: Shape,
@@ -60,12 +46,12 @@ impl<C: Cell> Tuned<C> {
         })
     }
 
-    pub fn search(&mut self, query: Query, batch_goal: usize) -> Result<(Tree, WorkCounters)> {
+    pub fn search(&mut self, query: Query) -> Result<(Tree, WorkCounters)> {
         let alone = self.shards.len() == 1;
         let mut leg = Leg {
             source: Some(query.source),
             target: query.target,
-            batch_goal: batch_goal.div_ceil(self.shards.len()),
+            batch_goal: self.shape.batch_goal.div_ceil(self.shards.len()),
             step_limit: (!alone).then_some(1),
         };
         let mut effort = WorkCounters::default();
@@ -95,6 +81,11 @@ impl<C: Cell> Tuned<C> {
             .map(|label| (label.distance, label.predecessor))
             .unzip();
         Ok((Tree::new(query, distances, predecessors), effort))
+    }
+
+    pub fn poison(&mut self) -> Result<()> {
+        let mut reports = self.reports.iter_mut();
+        reports.try_for_each(|report| report.host_overwrite(..).map(poison))
     }
 
     fn effort_of_leg(&mut self) -> Result<WorkCounters> {

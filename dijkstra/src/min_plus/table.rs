@@ -1,6 +1,7 @@
 //! An answer: a length for every pair of vertices, whatever cells it was computed in.
 
 use anyhow::{Result, ensure};
+use copycost_common::poison;
 use copycost_graph::{Graph, Weight};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -26,6 +27,14 @@ impl Table {
             cells: C::erase(rows.par_iter().copied().collect()),
             shape,
         }
+    }
+
+    /// As [`Self::new`], and then poisons the lengths in `cells`. A run need not write the padding, so that stays.
+    pub(crate) fn take<C: Cell>(cells: &mut [C], shape: Shape) -> Self {
+        let table = Self::new(cells, shape);
+        let rows = cells.par_chunks_mut(shape.side);
+        rows.for_each(|row| poison(&mut row[..shape.vertices]));
+        table
     }
 
     /// The lengths from one vertex; infinite where there is no path. A double holds either cell exactly.

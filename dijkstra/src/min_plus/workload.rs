@@ -83,7 +83,7 @@ fn on_cpu<C: Cell>(square: &Square<C>, (rung, own): (Rung, cpu::Rung)) -> Solver
         Ok(WorkCounters::new(1, 0))
     };
     Solver::in_place(cpu::Ladder::new(square, own), run, move |ladder| {
-        let table = Table::new(&ladder.result, square.shape);
+        let table = Table::take(&mut ladder.result, square.shape);
         Ok(TwoHops { table, rung })
     })
 }
@@ -96,7 +96,7 @@ fn on_devices<'a, C: Cell>(
     let (ladder, shape) = (gpu::Ladder::new(square, own, memory)?, square.shape);
     let run = |ladder: &mut gpu::Ladder<C>| Ok(ladder.run()?);
     Ok(Solver::in_place(ladder, run, move |ladder| {
-        let table = Table::new(ladder.result.host(..)?, shape);
+        let table = Table::take(ladder.result.host_mut(..)?, shape);
         Ok(TwoHops { table, rung })
     }))
 }

@@ -17,7 +17,7 @@ use copycost_common::{Estimate, HostBuffer, Memory, Solver, Variant, WorkCounter
 use copycost_graph::{Graph, Rows, Weights};
 
 use crate::{
-    layout::{Searchable, Searches, one_by_one},
+    layout::{self, Searchable, Searches, one_by_one},
     tree::Query,
 };
 use cost::Cost;
@@ -53,11 +53,10 @@ impl<W: Cost> Searchable for Lists<W> {
     }
 
     fn on_cpu<'a>(&'a self, variant: Variant, queries: &'a [Query]) -> Searches<'a> {
-        let search = match variant {
-            Variant::Textbook => cpu::textbook::search,
-            _ => cpu::tuned::search,
-        };
-        one_by_one(queries, move |query| Ok(search(self, query)))
+        match variant {
+            Variant::Textbook => layout::on_cpu(queries, self, cpu::textbook::search),
+            _ => layout::on_cpu(queries, self, cpu::tuned::search),
+        }
     }
 
     fn estimate_on_cpu(&self, variant: Variant, queries: &[Query], estimate: &mut Estimate) {
@@ -75,8 +74,8 @@ impl<W: Cost> Searchable for Lists<W> {
         memory: &Memory,
     ) -> copycost_common::Result<Searches<'a>> {
         if variant == Variant::Textbook {
-            let mut textbook = Textbook::new(self, memory)?;
-            return Ok(one_by_one(queries, move |query| textbook.search(query)));
+            let (textbook, search) = (Textbook::new(self, memory)?, Textbook::search);
+            return Ok(one_by_one(queries, textbook, search, Textbook::poison));
         }
         // Each tree makes way for the next, and the last stays where the devices put it.
         let (&last, earlier) = queries.split_last().expect("there is a source");
@@ -94,6 +93,7 @@ impl<W: Cost> Searchable for Lists<W> {
             },
             move |(tuned, trees)| {
                 trees.push(tuned.tree(last)?);
+                tuned.poison()?;
                 Ok(std::mem::take(trees))
             },
         ))

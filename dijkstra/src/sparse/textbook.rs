@@ -5,7 +5,7 @@
 //! our offers are atomic and name a predecessor. With several devices, each takes the offers to its
 //! own vertices from every other's array, changed or not.
 
-use copycost_common::{Array, Memory, Result, WorkCounters};
+use copycost_common::{Array, Memory, Result, WorkCounters, poison};
 
 use super::{
     cost::Cost,
@@ -67,6 +67,11 @@ impl<W: Cost> Textbook<W> {
         let distances = self.distances.host(..)?.to_vec();
         let predecessors = self.predecessors.host(..)?.to_vec();
         Ok((Tree::new(query, distances, predecessors), effort))
+    }
+
+    pub fn poison(&mut self) -> Result<()> {
+        self.distances.host_overwrite(..).map(poison)?;
+        self.predecessors.host_overwrite(..).map(poison)
     }
 
     fn start(&mut self, source: usize) -> Result<()> {

@@ -8,7 +8,7 @@
 //! One device runs the whole loop in one launch. Several each search their own rows until the window
 //! is held back by a vertex of another. They then post the labels that they have bettered for others.
 
-use copycost_common::{Array, Memory, Result, WorkCounters};
+use copycost_common::{Array, Memory, Result, WorkCounters, poison};
 use rayon::prelude::*;
 
 use super::{
@@ -97,6 +97,11 @@ impl<'a, W: Cost> Tuned<'a, W> {
             distances: self.distances.host(..)?.par_iter().copied().collect(),
             predecessors: self.predecessors.host(..)?.par_iter().copied().collect(),
         })
+    }
+
+    pub fn poison(&mut self) -> Result<()> {
+        self.distances.host_overwrite(..).map(poison)?;
+        self.predecessors.host_overwrite(..).map(poison)
     }
 
     fn advance(&mut self, legs: &mut [Leg]) -> Result<()> {

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use crate::Neighbours;
+use crate::{Neighbours, parts::take};
 
 /// Vertices that vote for the giant component.
 const VOTERS: u64 = 256;
@@ -62,11 +62,9 @@ impl<'a> Forest<'a> {
         1
     }
 
-    pub fn labels(&self) -> Vec<u32> {
-        self.parents
-            .iter()
-            .map(|label| label.load(Relaxed))
-            .collect()
+    pub fn take_labels(&mut self) -> Vec<u32> {
+        let labels = self.parents.iter_mut().map(AtomicU32::get_mut);
+        labels.map(take).collect()
     }
 
     fn for_each(&self, work: impl Fn(u32) + Sync + Send) {

@@ -82,7 +82,7 @@ impl Workload for Components {
         Ok(Solver::in_place(
             cpu::Forest::new(&self.0.neighbours),
             move |forest| Ok(WorkCounters::new(method(forest), 0)),
-            |forest| Ok(forest.labels()),
+            |forest| Ok(forest.take_labels()),
         ))
     }
 
@@ -92,13 +92,13 @@ impl Workload for Components {
             Solver::in_place(
                 Merging::new(Hooking::load(memory)?, neighbours, memory)?,
                 |merging| Ok(merging.run()?),
-                |merging| Ok(merging.merged.clone()),
+                |merging| Ok(merging.take_statuses().collect()),
             )
         } else {
             Solver::in_place(
                 Tuned::new(neighbours, memory)?,
                 |tuned| Ok(tuned.run()?),
-                |tuned| Ok(tuned.labels.host(..)?.to_vec()),
+                |tuned| Ok(tuned.labels.take(<[u32]>::to_vec)?),
             )
         })
     }

@@ -114,9 +114,11 @@ impl<C: Capacity> Method for OnDevices<C> {
         Ok((value, effort))
     }
 
-    fn flows_and_sides(&mut self) -> Result<(Vec<u64>, Vec<bool>)> {
-        let flows = self.flows.host(..)?.iter().map(|&flow| flow.into());
-        let sides = self.on_sink_side.host(..)?.iter().map(|&side| side != 0);
-        Ok((flows.collect(), sides.collect()))
+    fn take_flows_and_cut(&mut self) -> Result<(Vec<u64>, Vec<bool>)> {
+        let widen = |flows: &[C::Amount]| flows.iter().map(|&flow| flow.into()).collect();
+        let to_bools = |sides: &[u8]| sides.iter().map(|&side| side != 0).collect();
+        // It holds the flow's value.
+        self.outcome.take(|_| ())?;
+        Ok((self.flows.take(widen)?, self.on_sink_side.take(to_bools)?))
     }
 }

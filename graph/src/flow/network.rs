@@ -64,8 +64,8 @@ pub trait Method {
     /// value, or CEILING or more if it is that great.
     fn solve(&mut self, scale: Scale) -> Result<(u64, WorkCounters)>;
 
-    /// Copies out the flows and the sides.
-    fn flows_and_sides(&mut self) -> Result<(Vec<u64>, Vec<bool>)>;
+    /// Copies out each arc's flow and each vertex's side of the cut, and poisons them for the next run.
+    fn take_flows_and_cut(&mut self) -> Result<(Vec<u64>, Vec<bool>)>;
 }
 
 impl Network {
@@ -141,7 +141,7 @@ impl Network {
                 Ok(total)
             },
             |(method, value, scale)| {
-                let (flows, on_sink_side) = method.flows_and_sides()?;
+                let (flows, on_sink_side) = method.take_flows_and_cut()?;
                 Ok(Solution {
                     value: *value,
                     flows,

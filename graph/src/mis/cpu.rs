@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::order::{IN, Lottery, OUT, first_status, is_undecided};
-use crate::Neighbours;
+use crate::{Neighbours, parts::take};
 
 /// Fewer are decided sooner than another thread wakes.
 const VERTICES_PER_TASK: usize = 1 << 10;
@@ -54,9 +54,9 @@ impl<'a> Statuses<'a> {
         rounds
     }
 
-    pub fn members(&self) -> Vec<bool> {
-        let statuses = self.statuses.iter();
-        statuses.map(|status| status.load(Relaxed) == IN).collect()
+    pub fn take_members(&mut self) -> Vec<bool> {
+        let statuses = self.statuses.iter_mut().map(AtomicU8::get_mut);
+        statuses.map(|status| take(status) == IN).collect()
     }
 
     fn classify(&self) {

@@ -74,7 +74,7 @@ impl Workload for IndependentSet {
         Ok(Solver::in_place(
             cpu::Statuses::new(&self.input.neighbours, Lottery::new(self.seed)),
             move |statuses| Ok(WorkCounters::new(method(statuses), 0)),
-            |statuses| Ok(statuses.members()),
+            |statuses| Ok(statuses.take_members()),
         ))
     }
 
@@ -85,13 +85,13 @@ impl Workload for IndependentSet {
             Solver::in_place(
                 Merging::new(joining, neighbours, memory)?,
                 |merging| Ok(merging.run()?),
-                |merging| Ok(merging.merged.iter().map(|&status| status == IN).collect()),
+                |merging| Ok(merging.take_statuses().map(|status| status == IN).collect()),
             )
         } else {
             Solver::in_place(
                 Tuned::new(neighbours, lottery, memory)?,
                 |tuned| Ok(tuned.run()?),
-                |tuned| Ok(tuned.members()?),
+                |tuned| Ok(tuned.take_members()?),
             )
         })
     }

@@ -53,16 +53,15 @@ impl Tuned {
         let mut effort = self.parts.effort()?.exchanging(exchanged);
         effort.bytes_touched += exchanged;
         for ballot in &mut self.ballots {
-            effort.bytes_touched += size_of_val(ballot.members()?.0) as u64;
+            effort.bytes_touched += size_of_val(ballot.members.host(..)?) as u64;
         }
         Ok(effort)
     }
 
-    pub fn members(&mut self) -> Result<Vec<bool>> {
+    pub fn take_members(&mut self) -> Result<Vec<bool>> {
         let mut members = Vec::with_capacity(self.parts.vertices);
         for ballot in &mut self.ballots {
-            let (words, count) = ballot.members()?;
-            members.extend((0..count).map(|bit| words[bit / 32] >> (bit % 32) & 1 == 1));
+            ballot.take_members(&mut members)?;
         }
         Ok(members)
     }

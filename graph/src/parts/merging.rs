@@ -5,7 +5,7 @@
 use copycost_common::{Array, Memory, Pod, Result, WorkCounters};
 use rayon::prelude::*;
 
-use super::{Part, Parts};
+use super::{Part, Parts, take};
 use crate::Neighbours;
 
 /// Less than this is merged sooner than another thread wakes.
@@ -33,7 +33,7 @@ pub struct Merging<R: Rounds> {
     rounds: R,
     parts: Parts,
     by_part: Vec<(Part, Array<R::Status>)>,
-    pub merged: Vec<R::Status>,
+    merged: Vec<R::Status>,
 }
 
 impl<R: Rounds> Merging<R> {
@@ -62,6 +62,10 @@ impl<R: Rounds> Merging<R> {
         let one_way = rounds * (self.by_part.len() * size_of_val(&*self.merged)) as u64;
         let counted = self.parts.effort()?.bytes_touched;
         Ok(WorkCounters::new(rounds, counted + one_way).exchanging(2 * one_way))
+    }
+
+    pub fn take_statuses(&mut self) -> impl Iterator<Item = R::Status> {
+        self.merged.iter_mut().map(take)
     }
 
     /// Returns whether anything changed.

@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use copycost_common::{
-    Array, Gpu, Grid, Input, Kernel, Memory, Result, Scratch, View, ViewMut, WorkCounters,
+    Array, Gpu, Grid, Input, Kernel, Memory, Result, Scratch, View, ViewMut, WorkCounters, poison,
 };
 use cust_core::DeviceCopy;
 
@@ -27,6 +27,13 @@ pub const THREADS: u32 = 256;
 /// A thread to each of `count` vertices or messages.
 pub fn thread_each(count: usize) -> Grid {
     Grid::covering(count as u32, THREADS)
+}
+
+/// Copies out one vertex's part of an answer, and poisons it for the next run.
+pub fn take<T: Pod>(item: &mut T) -> T {
+    let value = *item;
+    poison(std::slice::from_mut(item));
+    value
 }
 
 /// One device and its vertices, of which it has at least one.

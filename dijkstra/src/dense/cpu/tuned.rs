@@ -29,11 +29,7 @@ pub fn cores_for(shape: Shape, threads: usize) -> usize {
     }
 }
 
-pub fn search<C: Cell>(
-    matrix: &Matrix<C>,
-    query: Query,
-    batch_goal: usize,
-) -> (Tree, WorkCounters) {
+pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query) -> (Tree, WorkCounters) {
     let Shape {
         vertices, stride, ..
     } = matrix.shape;
@@ -45,7 +41,6 @@ pub fn search<C: Cell>(
     let team = Team {
         matrix,
         query,
-        batch_goal,
         barrier: SpinBarrier::new(count),
         nominees: (0..count).map(|_| Mutex::default()).collect(),
         batch: RwLock::new(vec![(0, query.source)]),
@@ -76,7 +71,6 @@ pub fn search<C: Cell>(
 struct Team<'a, C> {
     matrix: &'a Matrix<C>,
     query: Query,
-    batch_goal: usize,
     barrier: SpinBarrier,
     nominees: Vec<Mutex<Vertices>>,
     batch: RwLock<Vertices>,
@@ -93,7 +87,7 @@ impl<C: Cell> Team<'_, C> {
             }
             nominate(
                 &tile,
-                self.batch_goal,
+                self.matrix.shape.batch_goal,
                 &mut self.nominees[index].lock().unwrap(),
             );
             if let Some(column) = self.query.target.and_then(|target| tile.column_of(target)) {
@@ -117,7 +111,7 @@ impl<C: Cell> Team<'_, C> {
                     .filter(|&&(distance, _)| distance <= radius),
             );
         }
-        keep_nearest(&mut batch, self.batch_goal);
+        keep_nearest(&mut batch, self.matrix.shape.batch_goal);
         // In order, the result does not depend on the number of cores, and the best offers come first.
         batch.sort_unstable();
     }

@@ -8,7 +8,7 @@ mod residual;
 mod search;
 
 use anyhow::Result;
-use copycost_common::{HostBuffer, Variant, WorkCounters};
+use copycost_common::{HostBuffer, Variant, WorkCounters, poison};
 use rayon::prelude::*;
 
 use super::{
@@ -65,8 +65,10 @@ impl Method for OnCpu<'_> {
         Ok((found.value, effort))
     }
 
-    fn flows_and_sides(&mut self) -> Result<(Vec<u64>, Vec<bool>)> {
-        Ok((self.flows.clone(), self.on_sink_side.clone()))
+    fn take_flows_and_cut(&mut self) -> Result<(Vec<u64>, Vec<bool>)> {
+        let flows = self.flows.clone();
+        poison(&mut self.flows);
+        Ok((flows, std::mem::take(&mut self.on_sink_side)))
     }
 }
 

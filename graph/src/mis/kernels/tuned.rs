@@ -32,7 +32,7 @@ pub struct Ballot {
     statuses: Scratch<u8>,
     resident: Grid,
     /// A bit for each of its own vertices.
-    members: Array<u32>,
+    pub members: Array<u32>,
 }
 
 impl Ballot {
@@ -73,9 +73,12 @@ impl Ballot {
         self.members.send_to_host(..)
     }
 
-    /// The words that were sent, and how many of their bits count.
-    pub fn members(&mut self) -> Result<(&[u32], usize)> {
-        Ok((self.members.host(..)?, self.part.vertices.len()))
+    /// Appends whether each of its vertices is in the set, and poisons the bits that said so.
+    pub fn take_members(&mut self, all: &mut Vec<bool>) -> Result<()> {
+        let bits = 0..self.part.vertices.len();
+        let unpack =
+            |words: &[u32]| all.extend(bits.map(|bit| words[bit / 32] >> (bit % 32) & 1 == 1));
+        self.members.take(unpack)
     }
 }
 
