@@ -1,4 +1,4 @@
-//! A barrier for steps that last microseconds, less than a sleeping thread takes to wake.
+//! Threads that work in lockstep, with a barrier that spins: a step lasts less than a thread takes to wake.
 
 use std::{
     hint,
@@ -8,6 +8,15 @@ use std::{
 
 /// After this many looks a waiter yields, in case the thread that it waits for has no core.
 const SPINS: u32 = 256;
+
+/// Calls `work` with each index below `cores`, all at once so that they can share a barrier.
+pub fn on_cores<T: Send>(cores: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    if cores == 1 {
+        return vec![work(0)];
+    }
+    let results = rayon::broadcast(|core| (core.index() < cores).then(|| work(core.index())));
+    results.into_iter().flatten().collect()
+}
 
 pub struct SpinBarrier {
     members: usize,

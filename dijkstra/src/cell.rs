@@ -85,14 +85,10 @@ impl Cell for f64 {
     }
 }
 
-/// A kernel's entry point for each cell type, to be indexed by `Cell::ENTRY`.
-macro_rules! for_each_cell {
-    ($name:literal, $ptx:expr) => {
-        [
-            Kernel::new(concat!($name, "_u32"), $ptx),
-            Kernel::new(concat!($name, "_u64"), $ptx),
-            Kernel::new(concat!($name, "_f64"), $ptx),
-        ]
+/// A kernel's entry points for some cell types, listed in the order of their `ENTRY`.
+macro_rules! entry_points {
+    ($name:literal, $ptx:expr, $($cell:ty),+) => {
+        [$(Kernel::new(concat!($name, "_", stringify!($cell)), $ptx)),+]
     };
 }
-pub(crate) use for_each_cell;
+pub(crate) use entry_points;

@@ -166,70 +166,32 @@ mod tests {
 
     #[test]
     fn each_kind_of_wrong_tree_fails() {
-        let cases = [
-            (
-                None,
-                [0, 1, 1, 9, X],
-                [NONE, 0, 1, 0, NONE],
-                "vertex 4 has a shorter path",
-            ),
-            (
-                None,
-                [0, 1, 1, X, X],
-                [NONE, 0, 1, NONE, NONE],
-                "vertex 4 has a shorter path",
-            ),
-            (
-                None,
-                [0, 1, 1, 6, X],
-                [NONE, 0, 1, 2, NONE],
-                "predecessor of vertex 4",
-            ),
-            (
-                None,
-                [0, 1, 1, 7, X],
-                [NONE, 0, 1, 1, NONE],
-                "predecessor of vertex 4",
-            ),
-            (
-                None,
-                [0, 1, 1, 7, X],
-                [NONE, 0, 1, 77, NONE],
-                "predecessor of vertex 4",
-            ),
-            (
-                None,
-                [0, 1, 1, 7, 7],
-                [NONE, 0, 1, 2, 3],
-                "predecessor of vertex 5",
-            ),
-            (
-                None,
-                [0, 1, 1, 7, X],
-                [NONE, 0, 1, 2, 3],
-                "unreached vertex 5",
-            ),
-            (None, [0, 0, 0, 6, X], [NONE, 2, 1, 2, NONE], "circle"),
-            (None, [1, 2, 2, 8, X], [NONE, 0, 1, 2, NONE], "source"),
-            (
-                Some(1),
-                [0, 1, X, X, X],
-                [NONE, 0, NONE, NONE, NONE],
-                "vertex 3 has a shorter path",
-            ),
-            (
-                Some(1),
-                [0, 1, 1, 9, X],
-                [NONE, 0, 1, 0, NONE],
-                "beyond the target",
-            ),
+        let (shorter, not_tight) = ("vertex 4 has a shorter path", "predecessor of vertex 4");
+        let (no_arc, unreached) = ("predecessor of vertex 5", "unreached vertex 5");
+        let whole = [
+            ([0, 1, 1, 9, X], [NONE, 0, 1, 0, NONE], shorter),
+            ([0, 1, 1, X, X], [NONE, 0, 1, NONE, NONE], shorter),
+            ([0, 1, 1, 6, X], [NONE, 0, 1, 2, NONE], not_tight),
+            ([0, 1, 1, 7, X], [NONE, 0, 1, 1, NONE], not_tight),
+            ([0, 1, 1, 7, X], [NONE, 0, 1, 77, NONE], not_tight),
+            ([0, 1, 1, 7, 7], [NONE, 0, 1, 2, 3], no_arc),
+            ([0, 1, 1, 7, X], [NONE, 0, 1, 2, 3], unreached),
+            ([0, 0, 0, 6, X], [NONE, 2, 1, 2, NONE], "circle"),
+            ([1, 2, 2, 8, X], [NONE, 0, 1, 2, NONE], "source"),
         ];
-        for (target, distances, predecessors, cause) in cases {
-            let verdict = verdict(target, distances, predecessors);
-            assert!(
-                verdict.contains(cause),
-                "{distances:?} {predecessors:?}: {verdict}"
-            );
+        let (missed, beyond) = ("vertex 3 has a shorter path", "beyond the target");
+        let to_a_target = [
+            ([0, 1, X, X, X], [NONE, 0, NONE, NONE, NONE], missed),
+            ([0, 1, 1, 9, X], [NONE, 0, 1, 0, NONE], beyond),
+        ];
+        for (target, cases) in [(None, &whole[..]), (Some(1), &to_a_target)] {
+            for &(distances, predecessors, cause) in cases {
+                let verdict = verdict(target, distances, predecessors);
+                assert!(
+                    verdict.contains(cause),
+                    "{distances:?} {predecessors:?}: {verdict}"
+                );
+            }
         }
     }
 }

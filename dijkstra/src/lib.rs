@@ -13,6 +13,7 @@ mod dense;
 mod family;
 mod layout;
 pub mod min_plus;
+
 mod report;
 mod sparse;
 mod tree;

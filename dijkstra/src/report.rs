@@ -54,20 +54,11 @@ impl std::fmt::Display for Route {
 }
 
 pub struct Report<'a> {
-    graph: &'a Graph,
-    trees: &'a [Tree],
-    real_weights: bool,
+    pub graph: &'a Graph,
+    pub trees: &'a [Tree],
 }
 
-impl<'a> Report<'a> {
-    pub fn new(graph: &'a Graph, trees: &'a [Tree]) -> Self {
-        Self {
-            graph,
-            trees,
-            real_weights: matches!(graph.heaviest(), Weight::Real(_)),
-        }
-    }
-
+impl Report<'_> {
     /// The first source's findings stand at the top level, and every source's under `sources`.
     pub fn json(&self, layout: Layout) -> Value {
         #[derive(Serialize)]
@@ -90,23 +81,14 @@ impl<'a> Report<'a> {
     }
 
     pub fn text(&self) -> String {
-        let mut lines = vec![format!(
-            "graph    vertices {}, arcs {}",
-            self.graph.vertices(),
-            self.graph.arcs()
-        )];
-        for tree in self.trees {
-            let Findings {
-                source,
-                reached,
-                max_distance,
-                distance_sum,
-                route,
-            } = self.findings(tree);
+        let (vertices, arcs) = (self.graph.vertices(), self.graph.arcs());
+        let mut lines = vec![format!("graph    vertices {vertices}, arcs {arcs}")];
+        for found in self.trees.iter().map(|tree| self.findings(tree)) {
             lines.push(format!(
-                "source   {source}: reached {reached}, farthest {max_distance}, sum {distance_sum}"
+                "source   {}: reached {}, farthest {}, sum {}",
+                found.source, found.reached, found.max_distance, found.distance_sum
             ));
-            lines.extend(route.map(|route| route.to_string()));
+            lines.extend(found.route.map(|route| route.to_string()));
         }
         lines.join("\n")
     }
@@ -149,7 +131,7 @@ impl<'a> Report<'a> {
     }
 
     fn total(&self, keys: impl IntoIterator<Item = Key>) -> Length {
-        if self.real_weights {
+        if let Weight::Real(_) = self.graph.heaviest() {
             Length::Real(keys.into_iter().map(f64::from_bits).sum())
         } else {
             Length::Integer(keys.into_iter().map(u128::from).sum())

@@ -67,6 +67,11 @@ impl Dijkstra {
     pub fn graph(&self) -> &Graph {
         &self.graph
     }
+
+    fn report<'a>(&'a self, trees: &'a [Tree]) -> Report<'a> {
+        let graph = &self.graph;
+        Report { graph, trees }
+    }
 }
 
 pub fn refuse_negative_weights(graph: &Graph) -> Result<()> {
@@ -82,21 +87,12 @@ fn queries(graph: &Graph, sources: &[u64], target: Option<u64>) -> Result<Vec<Qu
     let target = target
         .map(|id| graph.vertex_for("target", id))
         .transpose()?;
+    let from = |source| Query { source, target };
     if sources.is_empty() {
-        return Ok(vec![Query {
-            source: graph.default_source(),
-            target,
-        }]);
+        return Ok(vec![from(graph.default_source())]);
     }
-    sources
-        .iter()
-        .map(|&id| {
-            Ok(Query {
-                source: graph.vertex_for("source", id)?,
-                target,
-            })
-        })
-        .collect()
+    let query = |&id: &u64| graph.vertex_for("source", id).map(from);
+    sources.iter().map(query).collect()
 }
 
 impl Workload for Dijkstra {
@@ -152,14 +148,14 @@ impl Workload for Dijkstra {
     }
 
     fn result(&self, trees: &Vec<Tree>) -> serde_json::Value {
-        Report::new(&self.graph, trees).json(self.layout)
+        self.report(trees).json(self.layout)
     }
 
     fn describe(&self, trees: &Vec<Tree>) -> String {
-        Report::new(&self.graph, trees).text()
+        self.report(trees).text()
     }
 
     fn write(&self, trees: &Vec<Tree>, file: &mut dyn io::Write) -> Result<()> {
-        Ok(Report::new(&self.graph, trees).write_csv(file)?)
+        Ok(self.report(trees).write_csv(file)?)
     }
 }

@@ -42,13 +42,7 @@ enum Origin<'a> {
 impl GraphArgs {
     /// Names a file, without opening it.
     pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self {
-            graph: Some(path.into()),
-            format: None,
-            generate: None,
-            seed: DEFAULT_SEED,
-            undirected: false,
-        }
+        Self::new(Some(path.into()), None, DEFAULT_SEED)
     }
 
     /// Names a generated graph, such as `complete:4096`, without generating it.
@@ -57,13 +51,17 @@ impl GraphArgs {
             spec: spec.to_owned(),
             problem,
         })?;
-        Ok(Self {
-            graph: None,
+        Ok(Self::new(None, Some(spec), seed))
+    }
+
+    fn new(graph: Option<PathBuf>, generate: Option<Spec>, seed: u64) -> Self {
+        Self {
+            graph,
             format: None,
-            generate: Some(spec),
+            generate,
             seed,
             undirected: false,
-        })
+        }
     }
 
     /// Reads or generates the graph.

@@ -5,10 +5,11 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use crate::generate::HEAVIEST_ARC;
 use crate::storage::{Rows, Weights};
 use crate::{Error, Weight};
 
+/// The arcs of `complete` and `random` weigh from 1 to this.
+pub(crate) const HEAVIEST_ARC: u64 = 1_000_000;
 /// 2^32 divided by the golden ratio, whose multiples spread a counter over all 32 bits.
 const GOLDEN_STEP: u32 = 0x9e37_79b9;
 

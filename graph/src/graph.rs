@@ -57,12 +57,6 @@ impl Graph {
         }
     }
 
-    /// Gives the vertices these ids, which ascend.
-    pub(crate) fn with_ids(self, ids: Vec<u64>) -> Self {
-        let ids = Ids::new(ids);
-        Self { ids, ..self }
-    }
-
     /// The ends of the first arc that has no reverse of the same weight.
     pub(crate) fn unmatched_arc(&self) -> Option<[u32; 2]> {
         match &self.arcs {

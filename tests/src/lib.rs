@@ -1,5 +1,7 @@
 //! What the end-to-end tests share. docs/testing.md lists the variables that redirect them.
 
+mod folder;
+
 use std::{
     collections::HashMap,
     env,
@@ -10,6 +12,8 @@ use std::{
 
 use assert_cmd::Command;
 use serde_json::Value;
+
+pub use folder::Folder;
 
 static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| programs(""));
 

@@ -1,27 +1,17 @@
 //! `copycost graph flow`, as a user runs it.
 
-use std::fs;
-
-use assert_cmd::Command;
-use copycost_tests::{assert_mentions, copycost, json_of, refusal_of, text_of};
+use copycost_tests::{Folder, assert_mentions, copycost_in, json_of, refusal_of, text_of};
 use serde_json::json;
-use tempfile::TempDir;
 
 const PIPES: &str = "p max 4 5\nn 1 s\nn 4 t\na 1 2 9\na 2 3 4\na 2 3 1\na 3 4 7\na 4 3 2\n";
 
-/// Runs in a folder that holds `text` as the file `in.max`.
-fn flow(text: &str, flags: &str) -> (Command, TempDir) {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("in.max"), text).unwrap();
-    let mut command = copycost();
-    command.current_dir(&folder).args(["graph", "flow"]);
-    command.args(flags.split_whitespace());
-    (command, folder)
+fn flow(text: &str) -> Folder {
+    Folder::new("graph flow", "in.max", text)
 }
 
 #[test]
 fn a_files_own_terminals_give_the_flow_and_the_cut() {
-    let record = json_of(&mut flow(PIPES, "in.max").0);
+    let record = json_of(&mut flow(PIPES).run("in.max"));
     assert_eq!(record["workload"], "flow");
     assert_eq!(record["verified"], true);
     let expected = json!({
@@ -33,9 +23,10 @@ fn a_files_own_terminals_give_the_flow_and_the_cut() {
 
 #[test]
 fn every_arc_is_written_with_its_flow_and_its_sides() {
-    let (mut command, folder) = flow(PIPES, "in.max --devices sim --output arcs.csv");
+    let folder = flow(PIPES);
+    let mut command = folder.run("in.max --devices sim --output arcs.csv");
     assert_mentions!(text_of(&mut command).0, "from 1 to 4: 5", "verified");
-    let written = fs::read_to_string(folder.path().join("arcs.csv")).unwrap();
+    let written = folder.read("arcs.csv");
     let mut lines: Vec<_> = written.lines().collect();
     lines[1..].sort_unstable();
     let expected = [
@@ -52,9 +43,10 @@ fn every_arc_is_written_with_its_flow_and_its_sides() {
 #[test]
 fn a_real_flow_is_written_within_its_capacity() {
     let text = "p max 2 2\nn 1 s\nn 2 t\na 1 2 0.0001\na 1 2 1000.5\n";
-    let (mut command, folder) = flow(text, "in.max --output arcs.csv");
+    let folder = flow(text);
+    let mut command = folder.run("in.max --output arcs.csv");
     command.assert().success();
-    let written = fs::read_to_string(folder.path().join("arcs.csv")).unwrap();
+    let written = folder.read("arcs.csv");
     assert_mentions!(written, "1,2,0.0001,0.0001,1,", "1,2,1000.5,1000.5,1,");
 }
 
@@ -67,11 +59,11 @@ fn flags_choose_other_terminals() {
         ("in.max --source 4 --sink 3 --undirected", [4, 3, 9]),
         ("in.max --hubs", [3, 2, 0]),
     ] {
-        let result = &json_of(&mut flow(PIPES, flags).0)["result"];
+        let result = &json_of(&mut flow(PIPES).run(flags))["result"];
         let found = ["source", "sink", "max_flow"].map(|key| &result[key]);
         assert_eq!(found, expected, "{flags}");
     }
-    let result = &json_of(&mut flow("", "--generate grid:3").0)["result"];
+    let result = &json_of(&mut flow("").run("--generate grid:3"))["result"];
     assert_eq!([&result["source"], &result["sink"]], [5, 2]);
 }
 
@@ -90,28 +82,25 @@ fn what_has_no_answer_is_refused_with_the_cause() {
             "from 2 to 1 has the negative capacity -4",
         ),
         (&between(["1 2 1e308", "1 2 1e308"]), "", "below 2^1024"),
-        (&too_great, "", "below 2^63 - 1"),
-        (&too_great, "--devices sim", "below 2^63 - 1"),
-        (
-            &too_great,
-            "--devices sim --variant textbook",
-            "below 2^63 - 1",
-        ),
     ] {
-        let refusal = refusal_of(&mut flow(text, &format!("in.max {flags}")).0);
+        let refusal = refusal_of(&mut flow(text).run(&format!("in.max {flags}")));
         assert_mentions!(refusal, reason);
     }
-    let huge = refusal_of(&mut flow("", "--generate complete:50000").0);
+    for flags in ["", "--devices sim", "--devices sim --variant textbook"] {
+        let refusal = refusal_of(&mut flow(&too_great).run(&format!("in.max {flags}")));
+        assert_mentions!(refusal, "below 2^63 - 1");
+    }
+    let huge = refusal_of(&mut flow("").run("--generate complete:50000"));
     assert_mentions!(huge, "2000000000 arcs");
-    flow(PIPES, "in.max --hubs --sink 2").0.assert().code(2);
+    flow(PIPES).run("in.max --hubs --sink 2").assert().code(2);
 }
 
 #[test]
 fn a_sweep_finds_the_hubs_of_each_size() {
     let folder = tempfile::tempdir().unwrap();
-    let mut command = copycost();
+
     let flags = "compare graph flow --generate rmat:4 --sizes 16,64 --runs 2";
-    let (output, _) = text_of(command.current_dir(&folder).args(flags.split(' ')));
+    let (output, _) = text_of(&mut copycost_in(&folder, flags));
     assert_mentions!(
         output,
         "rmat:4 between hubs",

@@ -2,65 +2,43 @@
 
 use std::fs;
 
-use assert_cmd::Command;
 use copycost_tests::{
-    assert_mentions, copycost, json_of, program, refusal_of, shared_graph, text_of,
+    Folder, assert_mentions, json_of, program, refusal_of, shared_graph, text_of,
 };
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
 const NETWORK: &str =
     "p max 5 5 / n 1 s / n 3 t / a 2 3 20 / a 2 1 8 / a 2 1 3 / a 4 4 5 / a 1 2 8 / ";
 
-/// A folder of its own, which starts with a file called `in`.
-struct Desk(TempDir);
+fn folder_with(lines: &str) -> Folder {
+    Folder::new("graph", "in", lines)
+}
 
-impl Desk {
-    fn with(lines: &str) -> Self {
-        let desk = Self(TempDir::new().unwrap());
-        fs::write(desk.0.path().join("in"), lines.replace(" / ", "\n")).unwrap();
-        desk
-    }
-
-    fn graph(&self, arguments: &str) -> Command {
-        let mut command = program("copycost-graph");
-        command.current_dir(&self.0).args(arguments.split(' '));
-        command
-    }
-
-    fn summary(&self, arguments: &str) -> Value {
-        json_of(&mut self.graph(&format!("summary {arguments}")))
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
+fn summary(folder: &Folder, arguments: &str) -> Value {
+    json_of(&mut folder.run(&format!("summary {arguments}")))
 }
 
 #[test]
 fn a_summary_counts_what_the_file_holds() {
-    let desk = Desk::with(NETWORK);
+    let folder = folder_with(NETWORK);
     let expected = json!({
         "vertices": 5, "first_id": 1, "last_id": 5, "isolated_vertices": 1,
         "arcs": 5, "loops": 1, "parallel_arcs": 1, "symmetric": false,
         "max_degree": 3, "max_degree_vertex": 2, "min_weight": 3, "max_weight": 20,
         "default_source": 1, "flow_source": 1, "flow_sink": 3, "bytes": 88,
     });
-    assert_eq!(desk.summary("in"), expected);
-    assert_eq!(desk.summary("in --undirected")["symmetric"], true);
+    assert_eq!(summary(&folder, "in"), expected);
+    assert_eq!(summary(&folder, "in --undirected")["symmetric"], true);
 
-    let (text, notices) = text_of(
-        copycost()
-            .args(["graph", "summary", "in"])
-            .current_dir(&desk.0),
-    );
+    let mut own_program = program("copycost-graph");
+    let (text, notices) = text_of(own_program.args(["summary", "in"]).current_dir(&folder.0));
     assert_mentions!(text, "isolated: 1", "3 at vertex 2", "3 to 20");
     assert_eq!(notices, "", "no bar is drawn off a terminal");
 }
 
 #[test]
 fn a_file_that_may_not_hold_what_was_meant_gets_a_note() {
-    let notices = |lines| text_of(&mut Desk::with(lines).graph("summary in")).1;
+    let notices = |lines| text_of(&mut folder_with(lines).run("summary in")).1;
     assert_mentions!(notices("p sp 2 1 / a 1 2 15"), "no line break");
     let both = "%%MatrixMarket matrix coordinate pattern symmetric / 2 2 2 / 1 2 / 2 1 / ";
     assert_mentions!(notices(both), "both sides of its diagonal");
@@ -68,16 +46,16 @@ fn a_file_that_may_not_hold_what_was_meant_gets_a_note() {
 
 #[test]
 fn a_generated_file_holds_the_generated_graph() {
-    let desk = Desk::with("");
+    let folder = folder_with("");
     for (spec, file) in [
         ("rmat:7 --seed 3", "a.graph.gz"),
         ("complete:9", "a.csv"),
         ("complete:9 --undirected", "a.mtx"),
         ("random:4000:30", "a.gr"),
     ] {
-        text_of(&mut desk.graph(&format!("generate {spec} --output {file}")));
+        text_of(&mut folder.run(&format!("generate {spec} --output {file}")));
         let [mut saved, mut made] =
-            [file, &format!("--generate {spec}")].map(|it| desk.summary(it));
+            [file, &format!("--generate {spec}")].map(|it| summary(&folder, it));
         (saved["bytes"], made["bytes"]) = (Value::Null, Value::Null);
         assert_eq!(saved, made, "{spec}");
     }
@@ -85,7 +63,7 @@ fn a_generated_file_holds_the_generated_graph() {
 
 #[test]
 fn each_format_is_written_as_others_read_it() {
-    let desk = Desk::with("p sp 3 2 / a 2 1 7 / a 2 3 9 / ");
+    let folder = folder_with("p sp 3 2 / a 2 1 7 / a 2 3 9 / ");
     for (arguments, expected) in [
         ("out --to gr", "p sp 3 2\na 2 1 7\na 2 3 9\n"),
         ("out --to csv", "source,target,weight\n2,1,7\n2,3,9\n"),
@@ -102,24 +80,24 @@ fn each_format_is_written_as_others_read_it() {
             "%%MatrixMarket matrix coordinate integer symmetric\n3 3 2\n2 1 7\n3 2 9\n",
         ),
     ] {
-        let (_, notices) = text_of(&mut desk.graph(&format!("convert in {arguments}")));
-        assert_eq!((&*desk.read("out"), &*notices), (expected, ""));
+        let (_, notices) = text_of(&mut folder.run(&format!("convert in {arguments}")));
+        assert_eq!((&*folder.read("out"), &*notices), (expected, ""));
     }
 }
 
 #[test]
 fn what_a_conversion_loses_is_said() {
-    let desk = Desk::with(NETWORK);
-    let notices = |arguments| text_of(&mut desk.graph(arguments)).1;
+    let folder = folder_with(NETWORK);
+    let notices = |arguments| text_of(&mut folder.run(arguments)).1;
     assert_eq!(notices("convert in a.max.gz"), "");
-    assert_eq!(desk.summary("a.max.gz"), desk.summary("in"));
+    assert_eq!(summary(&folder, "a.max.gz"), summary(&folder, "in"));
     assert_mentions!(notices("convert in a.csv"), "leaves out 1", "the sink");
     assert_mentions!(notices("convert in a.egr"), "1 to 5 become 0 to 4");
 
-    let desk = Desk::with("Roads / from,to / 10,70 / 70,40");
-    let (_, notices) = text_of(&mut desk.graph("convert in a.gr"));
+    let folder = folder_with("Roads / from,to / 10,70 / 70,40");
+    let (_, notices) = text_of(&mut folder.run("convert in a.gr"));
     assert_mentions!(notices, "lines 1 to 2", "10 to 70 become 1 to 3");
-    assert_eq!(desk.read("a.gr"), "p sp 3 2\na 1 3 1\na 3 2 1\n");
+    assert_eq!(folder.read("a.gr"), "p sp 3 2\na 1 3 1\na 3 2 1\n");
 }
 
 #[test]
@@ -135,31 +113,31 @@ fn a_refused_conversion_leaves_the_old_file() {
         ("1 2", "max", "a source and a sink"),
         ("p sp 3 2 / a 1 2 3", "gr", "in, line 2: the file ends"),
     ] {
-        let desk = Desk::with(lines);
-        fs::write(desk.0.path().join("out"), "old").unwrap();
-        let refusal = refusal_of(&mut desk.graph(&format!("convert in out --to {format}")));
+        let folder = folder_with(lines);
+        fs::write(folder.0.path().join("out"), "old").unwrap();
+        let refusal = refusal_of(&mut folder.run(&format!("convert in out --to {format}")));
         assert_mentions!(refusal, cause);
-        assert_eq!(desk.read("out"), "old");
-        assert_eq!(fs::read_dir(&desk.0).unwrap().count(), 2);
+        assert_eq!(folder.read("out"), "old");
+        assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 2);
     }
 }
 
 #[test]
 fn a_bad_destination_is_refused_before_the_graph_is_made() {
-    let desk = Desk::with(NETWORK);
+    let folder = folder_with(NETWORK);
     for (arguments, cause) in [
         ("generate rmat:31 a.png", "add --to"),
         ("generate rmat:31 missing/a.gr", "cannot write missing/a.gr"),
         ("convert in ./in --to csv", "it is the input"),
     ] {
-        assert_mentions!(refusal_of(&mut desk.graph(arguments)), cause);
+        assert_mentions!(refusal_of(&mut folder.run(arguments)), cause);
     }
 }
 
 #[test]
 #[ignore = "needs ../shared/graphs"]
 fn shared_graphs_survive_a_conversion() {
-    let desk = Desk::with("");
+    let folder = folder_with("");
     for (name, copy) in [
         ("USA-road-d.NY.gr.gz", "a.mtx"),
         ("ca-GrQc.txt", "a.csv"),
@@ -168,16 +146,19 @@ fn shared_graphs_survive_a_conversion() {
         ("internet.egr.gz", "a.egr"),
         ("ak-4102.max", "a.max"),
     ] {
-        text_of(desk.graph("convert").arg(shared_graph(name)).arg(copy));
-        let original = json_of(desk.graph("summary").arg(shared_graph(name)));
-        assert_eq!(desk.summary(copy), original, "{name}");
+        text_of(folder.run("convert").arg(shared_graph(name)).arg(copy));
+        let original = json_of(folder.run("summary").arg(shared_graph(name)));
+        assert_eq!(summary(&folder, copy), original, "{name}");
     }
 }
 
 #[test]
 #[ignore = "needs 36 GiB of free memory"]
 fn a_graph_may_have_over_two_billion_arcs() {
-    let summary = Desk::with("").summary("--generate random:1000000:1100000000 --undirected");
+    let summary = summary(
+        &folder_with(""),
+        "--generate random:1000000:1100000000 --undirected",
+    );
     let loops = summary["loops"].as_u64().unwrap();
     assert_eq!(summary["arcs"], 2_200_000_000 - loops);
     assert!(

@@ -1,22 +1,18 @@
 //! `copycost graph components` and `copycost graph mis`, as a user runs them.
 
-use std::fs;
-
-use copycost_tests::{assert_mentions, copycost, json_of, text_of};
+use copycost_tests::{Folder, assert_mentions, copycost_in, json_of, text_of};
 use serde_json::{Value, json};
 
 const LOOPS: &str = "10 20\n20 20\n20 30\n40 40\n";
 
 /// The result and the output, which the CPU and two simulated cards must agree on.
 fn solve(workload: &str, name: &str, text: &str) -> (Value, String) {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join(name), text).unwrap();
+    let folder = Folder::new("graph", name, text);
     let [on_cpu, on_cards] = ["--backend cpu", "--backend peer --devices sim,sim"].map(|flags| {
-        let words = format!("graph {workload} {name} {flags} --output out.csv");
-        let mut record = json_of(copycost().current_dir(&folder).args(words.split(' ')));
+        let words = format!("{workload} {name} {flags} --output out.csv");
+        let mut record = json_of(&mut folder.run(&words));
         assert_eq!(record["verified"], true);
-        let output = fs::read_to_string(folder.path().join("out.csv")).unwrap();
-        (record["result"].take(), output)
+        (record["result"].take(), folder.read("out.csv"))
     });
     assert_eq!(on_cpu, on_cards);
     on_cpu
@@ -59,7 +55,7 @@ fn compare_sweeps_their_splits() {
     let folder = tempfile::tempdir().unwrap();
     for workload in ["components", "mis"] {
         let words = format!("compare graph {workload} --generate grid:9 --split-step 50");
-        let (table, _) = text_of(copycost().current_dir(&folder).args(words.split(' ')));
+        let (table, _) = text_of(&mut copycost_in(&folder, &words));
         assert_mentions!(table, workload, "50,50", "peer", "verified");
     }
 }

@@ -89,11 +89,7 @@ impl<C: Cell> Tuned<C> {
     }
 
     fn effort_of_leg(&mut self) -> Result<WorkCounters> {
-        let Shape {
-            vertices,
-            row_bytes,
-            ..
-        } = self.shape;
+        let (vertices, row_bytes) = (self.shape.vertices, self.shape.row_bytes);
         // A report is written by its own shard, and read by each of the others.
         let report_bytes = self.shards.len() * vertices * size_of::<Label>();
         let (mut steps, mut bytes) = (0, 0);
@@ -107,12 +103,8 @@ impl<C: Cell> Tuned<C> {
 
     fn exchange(&mut self) -> Result<()> {
         for (author, report) in self.reports.iter_mut().enumerate() {
-            for (_, shard) in self
-                .shards
-                .iter_mut()
-                .enumerate()
-                .filter(|&(reader, _)| reader != author)
-            {
+            let shards = self.shards.iter_mut().enumerate();
+            for (_, shard) in shards.filter(|&(reader, _)| reader != author) {
                 let theirs = report.read(&shard.gpu, ..self.shape.vertices)?;
                 shard.merge(theirs)?;
             }

@@ -56,11 +56,7 @@ mod tests {
     use copycost_graph::GraphArgs;
 
     use super::*;
-    use crate::min_plus::{
-        cell::Cells,
-        cpu::{Ladder, Rung},
-        square::Loaded,
-    };
+    use crate::min_plus::{Rung, cell::Cells, cpu::Ladder, square::Loaded};
 
     #[test]
     fn any_one_wrong_cell_is_found() {

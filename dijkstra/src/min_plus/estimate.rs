@@ -3,7 +3,8 @@
 use copycost_common::{Estimate, InPlace};
 
 use super::{
-    gpu::{Rung, bands},
+    Rung,
+    gpu::bands,
     square::{Loaded, TILE},
 };
 
@@ -18,11 +19,8 @@ pub fn on_cpu(input: &Loaded, estimate: &mut Estimate) {
 
 pub fn on_device(input: &Loaded, rung: Rung, estimate: &mut Estimate) {
     let (shape, cell) = input.for_estimate(estimate);
-    let (vertices, side, multiprocessors) = (
-        shape.vertices as f64,
-        shape.side as f64,
-        estimate.multiprocessors,
-    );
+    let (vertices, side) = (shape.vertices as f64, shape.side as f64);
+    let multiprocessors = estimate.multiprocessors;
     let bytes = vertices * side * cell;
     estimate.kernel("run", 1.0);
     if let Rung::Naive | Rung::Coalesced = rung {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use copycost_common::{Array, Gpu, Input, Memory, Result, Scratch, WorkCounters};
 
 use super::{
+    Rung,
     cell::Cell,
     kernels::{
         arrange, direct,
@@ -12,14 +13,6 @@ use super::{
     },
     square::{Shape, Square, TILE},
 };
-
-#[derive(Clone, Copy)]
-pub enum Rung {
-    Naive,
-    Coalesced,
-    Registers,
-    SharedMemory,
-}
 
 pub struct Ladder<C> {
     shape: Shape,
@@ -124,6 +117,7 @@ impl<C: Cell> Shard<C> {
             Rung::Coalesced => direct(direct::Order::AlongRows),
             Rung::Registers => tiled(Product::InRegisters),
             Rung::SharedMemory => tiled(Product::InSharedMemory),
+            _ => unreachable!("only the CPU has {rung}"),
         }?;
         Ok(Self {
             gpu: gpu.clone(),

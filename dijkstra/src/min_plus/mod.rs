@@ -10,10 +10,11 @@ pub(crate) mod cpu;
 mod estimate;
 mod gpu;
 pub(crate) mod kernels;
-mod rung;
+mod level;
+
 pub(crate) mod square;
 pub(crate) mod table;
 mod workload;
 
-pub use rung::Rung;
+pub use level::Rung;
 pub use workload::{Args, MinPlus, TwoHops};

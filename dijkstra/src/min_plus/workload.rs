@@ -12,7 +12,7 @@ use super::{
     cell::{Cell, Cells},
     check::check,
     cpu, gpu,
-    rung::{ON_CPU, ON_GPU},
+    level::Processor::{Cpu, Gpu},
     square::{Loaded, Square},
     table::{Table, length_in},
 };
@@ -77,12 +77,12 @@ impl MinPlus {
     }
 }
 
-fn on_cpu<C: Cell>(square: &Square<C>, (rung, own): (Rung, cpu::Rung)) -> Solver<'_, TwoHops> {
+fn on_cpu<C: Cell>(square: &Square<C>, rung: Rung) -> Solver<'_, TwoHops> {
     let run = |ladder: &mut cpu::Ladder<C>| {
         ladder.run();
         Ok(WorkCounters::new(1, 0))
     };
-    Solver::in_place(cpu::Ladder::new(square, own), run, move |ladder| {
+    Solver::in_place(cpu::Ladder::new(square, rung), run, move |ladder| {
         let table = Table::take(&mut ladder.result, square.shape);
         Ok(TwoHops { table, rung })
     })
@@ -90,10 +90,10 @@ fn on_cpu<C: Cell>(square: &Square<C>, (rung, own): (Rung, cpu::Rung)) -> Solver
 
 fn on_devices<'a, C: Cell>(
     square: &Square<C>,
-    (rung, own): (Rung, gpu::Rung),
+    rung: Rung,
     memory: &Memory,
 ) -> Result<Solver<'a, TwoHops>> {
-    let (ladder, shape) = (gpu::Ladder::new(square, own, memory)?, square.shape);
+    let (ladder, shape) = (gpu::Ladder::new(square, rung, memory)?, square.shape);
     let run = |ladder: &mut gpu::Ladder<C>| Ok(ladder.run()?);
     Ok(Solver::in_place(ladder, run, move |ladder| {
         let table = Table::take(ladder.result.host_mut(..)?, shape);
@@ -111,7 +111,7 @@ impl Workload for MinPlus {
     }
 
     fn on_cpu(&self, variant: Variant) -> Result<Solver<'_, TwoHops>> {
-        let rung = ON_CPU.choose(self.rung, variant)?;
+        let rung = Rung::choose(self.rung, variant, Cpu)?;
         Ok(match &self.input.square {
             Cells::Narrow(square) => on_cpu(square, rung),
             Cells::Wide(square) => on_cpu(square, rung),
@@ -119,7 +119,7 @@ impl Workload for MinPlus {
     }
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, TwoHops>> {
-        let rung = ON_GPU.choose(self.rung, variant)?;
+        let rung = Rung::choose(self.rung, variant, Gpu)?;
         match &self.input.square {
             Cells::Narrow(square) => on_devices(square, rung, memory),
             Cells::Wide(square) => on_devices(square, rung, memory),
@@ -127,14 +127,14 @@ impl Workload for MinPlus {
     }
 
     fn estimate_on_cpu(&self, variant: Variant, estimate: &mut Estimate) {
-        if let Ok((rung, _)) = ON_CPU.choose(self.rung, variant) {
+        if let Ok(rung) = Rung::choose(self.rung, variant, Cpu) {
             super::estimate::on_cpu(&self.input, estimate.form(&rung.to_string()));
         }
     }
 
     fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
-        if let Ok((rung, own)) = ON_GPU.choose(self.rung, variant) {
-            super::estimate::on_device(&self.input, own, estimate.form(&rung.to_string()));
+        if let Ok(rung) = Rung::choose(self.rung, variant, Gpu) {
+            super::estimate::on_device(&self.input, rung, estimate.form(&rung.to_string()));
         }
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use copycost_common::{Gpu, HostBuffer, Input, Memory, Result, View};
-use copycost_graph::Weight;
+use copycost_graph::{Rows, Weight};
 
 use super::cost::Cost;
 
@@ -34,16 +34,12 @@ pub struct Spread<W> {
 }
 
 impl<W: Cost> Lists<W> {
-    pub fn new(
-        offsets: HostBuffer<u64>,
-        targets: HostBuffer<u32>,
-        weights: HostBuffer<W>,
-        heaviest: Weight,
-    ) -> Self {
+    /// Shares the buffers of `rows`, whose weights these are.
+    pub fn new(rows: &Rows, weights: &HostBuffer<W>, heaviest: Weight) -> Self {
         Self {
-            offsets,
-            targets,
-            weights,
+            offsets: rows.offsets.clone(),
+            targets: rows.targets.clone(),
+            weights: weights.clone(),
             heaviest,
         }
     }

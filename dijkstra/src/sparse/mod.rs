@@ -14,7 +14,7 @@ mod tuned;
 use std::sync::Arc;
 
 use copycost_common::{Estimate, HostBuffer, Memory, Solver, Variant, WorkCounters};
-use copycost_graph::{Graph, Rows, Weights};
+use copycost_graph::{Graph, Weights};
 
 use crate::{
     layout::{self, Searchable, Searches, one_by_one},
@@ -34,16 +34,11 @@ const WORKING_BYTES_PER_VERTEX: u128 = 32;
 pub fn lay_out(graph: &Graph, sources: usize) -> anyhow::Result<Arc<dyn Searchable>> {
     let per_vertex = WORKING_BYTES_PER_VERTEX + sources as u128 * ANSWER_BYTES_PER_VERTEX;
     HostBuffer::<u8>::check_room("search", u128::from(graph.vertices()) * per_vertex)?;
-    let Rows {
-        offsets,
-        targets,
-        weights,
-    } = graph.rows()?;
-    let heaviest = graph.heaviest();
-    Ok(match weights {
-        Weights::Narrow(weights) => Arc::new(Lists::new(offsets, targets, weights, heaviest)),
-        Weights::Wide(weights) => Arc::new(Lists::new(offsets, targets, weights, heaviest)),
-        Weights::Real(weights) => Arc::new(Lists::new(offsets, targets, weights, heaviest)),
+    let (rows, heaviest) = (graph.rows()?, graph.heaviest());
+    Ok(match &rows.weights {
+        Weights::Narrow(weights) => Arc::new(Lists::new(&rows, weights, heaviest)),
+        Weights::Wide(weights) => Arc::new(Lists::new(&rows, weights, heaviest)),
+        Weights::Real(weights) => Arc::new(Lists::new(&rows, weights, heaviest)),
     })
 }
 

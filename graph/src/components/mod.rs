@@ -10,7 +10,6 @@ use std::io;
 
 use anyhow::Result;
 use copycost_common::{Estimate, Memory, Problem, Solver, Variant, WorkCounters, Workload};
-use serde::Serialize;
 
 use crate::{
     GraphArgs, GraphFlags, OnGraph,
@@ -38,30 +37,19 @@ impl GraphFlags for OwnFlags {
 /// A graph whose components are to be found.
 pub struct Components(Undirected);
 
-#[derive(Serialize)]
-struct Totals {
-    vertices: u32,
-    arcs: u64,
-    components: usize,
-    largest_component: u32,
-}
-
 impl Components {
     /// Reads or generates the graph.
     pub fn load(graph: &GraphArgs) -> Result<Self> {
         Undirected::load(graph).map(Self)
     }
+}
 
-    fn totals(&self, labels: &[u32]) -> Totals {
-        let mut sizes = vec![0; labels.len()];
-        labels.iter().for_each(|&label| sizes[label as usize] += 1);
-        Totals {
-            vertices: self.0.graph.vertices(),
-            arcs: self.0.graph.arcs(),
-            components: sizes.iter().filter(|&&size| size > 0).count(),
-            largest_component: sizes.into_iter().fold(0, u32::max),
-        }
-    }
+/// The number of components, and the size of the largest.
+fn count_and_largest(labels: &[u32]) -> (usize, u32) {
+    let mut sizes = vec![0; labels.len()];
+    labels.iter().for_each(|&label| sizes[label as usize] += 1);
+    let count = sizes.iter().filter(|&&size| size > 0).count();
+    (count, sizes.into_iter().fold(0, u32::max))
 }
 
 impl Workload for Components {
@@ -90,7 +78,7 @@ impl Workload for Components {
         let neighbours = &self.0.neighbours;
         Ok(if variant == Variant::Textbook {
             Solver::in_place(
-                Merging::new(Hooking::load(memory)?, neighbours, memory)?,
+                Merging::new(Hooking, neighbours, memory)?,
                 |merging| Ok(merging.run()?),
                 |merging| Ok(merging.take_statuses().collect()),
             )
@@ -116,14 +104,20 @@ impl Workload for Components {
     }
 
     fn result(&self, labels: &Vec<u32>) -> serde_json::Value {
-        serde_json::json!(self.totals(labels))
+        let (count, largest) = count_and_largest(labels);
+        serde_json::json!({
+            "vertices": labels.len(),
+            "arcs": self.0.graph.arcs(),
+            "components": count,
+            "largest_component": largest,
+        })
     }
 
     fn describe(&self, labels: &Vec<u32>) -> String {
-        let totals = self.totals(labels);
+        let (vertices, arcs) = (labels.len(), self.0.graph.arcs());
+        let (count, largest) = count_and_largest(labels);
         format!(
-            "vertices   {}\narcs       {}\ncomponents {}\nlargest    {}",
-            totals.vertices, totals.arcs, totals.components, totals.largest_component
+            "vertices   {vertices}\narcs       {arcs}\ncomponents {count}\nlargest    {largest}"
         )
     }
 

@@ -56,8 +56,8 @@ impl Tuned {
             self.labels.send_to_host(own)?;
         }
 
-        let mut effort = self.parts.effort()?.exchanging(exchanged);
-        effort.bytes_touched += exchanged + size_of_val(self.labels.host(..)?) as u64;
+        let mut effort = self.parts.effort(exchanged)?;
+        effort.bytes_touched += size_of_val(self.labels.host(..)?) as u64;
         Ok(effort)
     }
 

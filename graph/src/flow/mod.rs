@@ -16,7 +16,6 @@
 //! Both methods search backwards from the sink. What the last search reaches is the smallest sink
 //! side of any minimum cut, whichever maximum flow was found.
 
-mod args;
 mod capacity;
 mod certificate;
 mod cpu;
@@ -28,7 +27,6 @@ mod report;
 mod terminals;
 mod workload;
 
-pub use args::Args;
 pub use network::Solution;
 pub use terminals::Terminals;
-pub use workload::Flow;
+pub use workload::{Args, Flow};

@@ -12,7 +12,7 @@ use copycost_common::{Solver, WorkCounters};
 use cust_core::DeviceCopy;
 
 use super::capacity::{CEILING, Scale};
-use crate::{Graph, Rows, Weight, Weights};
+use crate::{Rows, Weight, Weights};
 
 /// Slots and labels then fit in 32 bits, with room for counting past them.
 const MOST_ARCS_OR_VERTICES: u64 = 2_000_000_000;
@@ -78,16 +78,6 @@ impl Network {
             );
         }
         Ok(())
-    }
-
-    pub fn new(graph: &Graph, rows: Rows, [source, sink]: [u32; 2]) -> Self {
-        Self {
-            rows,
-            is_mirrored: graph.is_mirrored(),
-            source,
-            sink,
-            heaviest: graph.heaviest(),
-        }
     }
 
     pub fn vertices(&self) -> usize {

@@ -5,7 +5,7 @@ use std::io;
 use serde_json::{Value, json};
 
 use super::network::{Network, Solution};
-use crate::{Graph, Weights};
+use crate::{Graph, Weight, Weights};
 
 pub struct Report<'a> {
     pub graph: &'a Graph,
@@ -15,11 +15,7 @@ pub struct Report<'a> {
 
 impl Report<'_> {
     pub fn json(&self) -> Value {
-        let Self {
-            graph,
-            network,
-            solution,
-        } = self;
+        let (graph, network, solution) = (self.graph, self.network, self.solution);
         let cut: Vec<_> = network
             .ends()
             .filter_map(|(tail, head, arc)| self.crosses_cut(tail, head).then_some(arc))
@@ -69,18 +65,18 @@ impl Report<'_> {
 
     pub fn write_csv(&self, file: &mut dyn io::Write) -> io::Result<()> {
         let id = |vertex: usize| self.graph.id_of(vertex as u32);
-        let side = |vertex: usize| ["source", "sink"][usize::from(self.is_on_sink_side(vertex))];
+        let side =
+            |vertex: usize| ["source", "sink"][usize::from(self.solution.on_sink_side[vertex])];
         writeln!(file, "from,to,capacity,flow,in_cut,from_side,to_side")?;
         for (tail, head, arc) in self.network.ends() {
             write!(file, "{},{},", id(tail), id(head))?;
             let flow = self.solution.flows[arc];
-            match &self.network.rows.weights {
-                Weights::Narrow(all) => write!(file, "{},{flow}", all[arc])?,
-                Weights::Wide(all) => write!(file, "{},{flow}", all[arc])?,
-                Weights::Real(all) => {
+            match self.network.rows.weights.get(arc) {
+                Weight::Integer(capacity) => write!(file, "{capacity},{flow}")?,
+                Weight::Real(capacity) => {
                     // A full arc carries its capacity as it was rounded up.
-                    let flow = self.solution.scale.real(flow).min(all[arc]);
-                    write!(file, "{},{flow}", all[arc])?;
+                    let flow = self.solution.scale.real(flow).min(capacity);
+                    write!(file, "{capacity},{flow}")?;
                 }
             }
             let in_cut = u8::from(self.crosses_cut(tail, head));
@@ -89,11 +85,7 @@ impl Report<'_> {
         Ok(())
     }
 
-    fn is_on_sink_side(&self, vertex: usize) -> bool {
-        self.solution.on_sink_side[vertex]
-    }
-
     fn crosses_cut(&self, tail: usize, head: usize) -> bool {
-        !self.is_on_sink_side(tail) && self.is_on_sink_side(head)
+        !self.solution.on_sink_side[tail] && self.solution.on_sink_side[head]
     }
 }

@@ -1,4 +1,4 @@
-//! Maximum flow as a workload: a loaded network, and the ways to solve it.
+//! `copycost graph flow`: its flags, and the workload that they load.
 
 use std::io;
 
@@ -12,7 +12,42 @@ use super::{
     network::{Network, Solution},
     report::Report,
 };
-use crate::{Graph, GraphArgs, Weights};
+use crate::{Graph, GraphArgs, GraphFlags, OnGraph, Weights};
+
+/// The flags of `copycost graph flow`.
+pub type Args = OnGraph<OwnFlags>;
+
+/// Maximum flow and the minimum cut, with weights as capacities
+#[derive(clap::Args, Clone, Debug)]
+#[command(after_help = "Example:\n  copycost graph flow edges.csv --source 1 --sink 99")]
+pub struct OwnFlags {
+    /// Where the flow starts [default: the one that a DIMACS file names]
+    #[arg(long, value_name = "ID")]
+    source: Option<u64>,
+
+    /// Where the flow ends [default: the one that a DIMACS file names]
+    #[arg(long, value_name = "ID", visible_alias = "target")]
+    sink: Option<u64>,
+
+    /// From the vertex of highest degree to that of the next highest [default for a generated graph]
+    #[arg(long, conflicts_with_all = ["source", "sink"])]
+    hubs: bool,
+}
+
+impl GraphFlags for OwnFlags {
+    type Workload = Flow;
+
+    fn load(&self, graph: &GraphArgs) -> Result<Flow> {
+        let Self { source, sink, hubs } = *self;
+        let has_no_other_way = graph.path().is_none() && source.or(sink).is_none();
+        let terminals = if hubs || has_no_other_way {
+            Terminals::Hubs
+        } else {
+            Terminals::Named { source, sink }
+        };
+        Flow::load(graph, terminals)
+    }
+}
 
 /// A graph whose weights are capacities, with a source and a sink.
 pub struct Flow {
@@ -30,8 +65,14 @@ impl Flow {
         }
         Network::check_size(graph.vertices().into(), graph.arcs())?;
         let rows = graph.rows()?;
-        let ends = terminals.find(&graph, &rows)?;
-        let network = Network::new(&graph, rows, ends);
+        let [source, sink] = terminals.find(&graph, &rows)?;
+        let network = Network {
+            rows,
+            is_mirrored: graph.is_mirrored(),
+            source,
+            sink,
+            heaviest: graph.heaviest(),
+        };
         let problem = Problem::new(
             format!("{input}{terminals}"),
             format!("{}{terminals}", input.family()),

@@ -4,6 +4,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
+/// The edges of `rmat` and `grid` weigh from 1 to this.
+pub(super) const HEAVIEST_EDGE: u64 = 255;
 /// Each run of this many values has a stream of its own. Changing it changes every large graph.
 const VALUES_PER_STREAM: usize = 1 << 14;
 

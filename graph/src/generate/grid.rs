@@ -3,7 +3,7 @@
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use super::{HEAVIEST_EDGE, draw};
+use super::draw::{self, HEAVIEST_EDGE};
 use crate::arc_list::{ArcList, ListedWeights};
 use crate::{Error, Graph};
 

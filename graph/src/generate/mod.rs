@@ -3,23 +3,18 @@
 mod draw;
 mod footprint;
 mod grid;
-mod random;
+
 mod rmat;
 mod spec;
 
-use rand::SeedableRng;
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 pub(crate) use self::spec::Spec;
-use crate::complete::Complete;
+use crate::arc_list::{ArcList, ListedWeights};
+use crate::complete::{Complete, HEAVIEST_ARC};
 use crate::graph::Arcs;
 use crate::{Error, Graph};
-
-/// The arcs of `complete` and `random` weigh from 1 to this.
-pub(crate) const HEAVIEST_ARC: u64 = 1_000_000;
-
-/// The edges of `rmat` and `grid` weigh from 1 to this.
-const HEAVIEST_EDGE: u64 = 255;
 
 pub(crate) fn generate(spec: Spec, seed: u64, undirected: bool) -> Result<Graph, Error> {
     footprint::check(spec, undirected)?;
@@ -31,8 +26,12 @@ pub(crate) fn generate(spec: Spec, seed: u64, undirected: bool) -> Result<Graph,
             Ok(Graph::new(vertices, arcs, undirected))
         }
         Spec::Random { arcs, .. } => {
-            let list = random::generate(vertices, arcs as usize, rng);
-            Graph::from_list(vertices, list, undirected)
+            // Both ends are drawn evenly and independently, so loops and parallel arcs can occur.
+            let ends = draw::values(arcs as usize, rng, |rng, run| {
+                run.fill_with(|| [rng.random_range(0..vertices), rng.random_range(0..vertices)]);
+            });
+            let weights = ListedWeights::Narrow(draw::weights(ends.len(), HEAVIEST_ARC, rng));
+            Graph::from_list(vertices, ArcList { ends, weights }, undirected)
         }
         Spec::Rmat { scale } => rmat::generate(scale as u32, rng),
         Spec::Grid { side } => grid::generate(side as u32, rng),

@@ -8,7 +8,7 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::{HEAVIEST_EDGE, draw};
+use super::draw::{self, HEAVIEST_EDGE};
 use crate::graph::Arcs;
 use crate::storage::parts;
 use crate::{Error, Graph, Neighbours};

@@ -81,9 +81,8 @@ impl Workload for IndependentSet {
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Vec<bool>>> {
         let (neighbours, lottery) = (&self.input.neighbours, Lottery::new(self.seed));
         Ok(if variant == Variant::Textbook {
-            let joining = Joining::load(neighbours, lottery, memory)?;
             Solver::in_place(
-                Merging::new(joining, neighbours, memory)?,
+                Merging::new(Joining(neighbours, lottery), neighbours, memory)?,
                 |merging| Ok(merging.run()?),
                 |merging| Ok(merging.take_statuses().map(|status| status == IN).collect()),
             )

@@ -50,8 +50,7 @@ impl Tuned {
         self.ballots.iter_mut().try_for_each(Ballot::send_members)?;
 
         let exchanged = self.border.as_ref().map_or(0, |b| b.bytes_exchanged);
-        let mut effort = self.parts.effort()?.exchanging(exchanged);
-        effort.bytes_touched += exchanged;
+        let mut effort = self.parts.effort(exchanged)?;
         for ballot in &mut self.ballots {
             effort.bytes_touched += size_of_val(ballot.members.host(..)?) as u64;
         }

@@ -2,7 +2,7 @@
 //! Algorithms" (2016). In each round every device gets the whole status array, works on its own
 //! vertices and sends the whole array back. The host merges them, until a round changes nothing.
 
-use copycost_common::{Array, Memory, Pod, Result, WorkCounters};
+use copycost_common::{Array, Kernel, Memory, Pod, Result, WorkCounters};
 use rayon::prelude::*;
 
 use super::{Part, Parts, take};
@@ -14,6 +14,8 @@ pub const STATUSES_PER_TASK: usize = 1 << 16;
 /// An algorithm that works in such rounds.
 pub trait Rounds: Sync {
     type Status: Pod + PartialEq;
+    /// Those that a round launches.
+    const KERNELS: &'static [Kernel];
 
     fn first_status(&self, vertex: usize) -> Self::Status;
 
@@ -38,6 +40,7 @@ pub struct Merging<R: Rounds> {
 
 impl<R: Rounds> Merging<R> {
     pub fn new(rounds: R, neighbours: &Neighbours, memory: &Memory) -> Result<Self> {
+        memory.load_all(R::KERNELS)?;
         let parts = Parts::new(neighbours, memory)?;
         let with_array =
             |part: &Part| Ok((part.clone(), memory.array("statuses", parts.vertices)?));
@@ -60,8 +63,8 @@ impl<R: Rounds> Merging<R> {
         }
 
         let one_way = rounds * (self.by_part.len() * size_of_val(&*self.merged)) as u64;
-        let counted = self.parts.effort()?.bytes_touched;
-        Ok(WorkCounters::new(rounds, counted + one_way).exchanging(2 * one_way))
+        let touched = self.parts.effort(one_way)?.bytes_touched;
+        Ok(WorkCounters::new(rounds, touched).exchanging(2 * one_way))
     }
 
     pub fn take_statuses(&mut self) -> impl Iterator<Item = R::Status> {
@@ -83,19 +86,19 @@ impl<R: Rounds> Merging<R> {
         for (_, statuses) in &mut self.by_part {
             let theirs = statuses.host(..)?.par_chunks(STATUSES_PER_TASK);
             let chunks = self.merged.par_chunks_mut(STATUSES_PER_TASK).zip(theirs);
-            changed |= chunks.filter_map(merge_chunk::<R>).count() > 0;
+            changed |= chunks.map(merge_chunk::<R>).reduce(|| false, |a, b| a | b);
         }
         Ok(changed)
     }
 }
 
-/// Returns something if `ours` changed.
-fn merge_chunk<R: Rounds>((ours, theirs): (&mut [R::Status], &[R::Status])) -> Option<()> {
+/// Returns whether `ours` changed.
+fn merge_chunk<R: Rounds>((ours, theirs): (&mut [R::Status], &[R::Status])) -> bool {
     let mut changed = false;
     for (ours, &theirs) in ours.iter_mut().zip(theirs) {
         let merged = R::merge(*ours, theirs);
         changed |= merged != *ours;
         *ours = merged;
     }
-    changed.then_some(())
+    changed
 }

@@ -139,8 +139,8 @@ impl Parts {
         ))
     }
 
-    /// Ends a run: the most rounds that a device took, and the bytes that they all counted.
-    pub fn effort(&mut self) -> Result<WorkCounters> {
+    /// Ends a run: the most rounds that a device took, and the bytes that they all counted or `exchanged`.
+    pub fn effort(&mut self, exchanged: u64) -> Result<WorkCounters> {
         for (Part { gpu, index, .. }, tally) in self.all.iter().zip(&self.tallies) {
             let published = self.published.overwrite(gpu, index..=index)?;
             // SAFETY: the arguments match tally.cu.
@@ -148,7 +148,7 @@ impl Parts {
         }
         let tallies = self.published.host(..)?.iter();
         let rounds = tallies.clone().map(|tally| tally.rounds).fold(1, u64::max);
-        let bytes = tallies.map(|tally| tally.bytes_touched).sum();
-        Ok(WorkCounters::new(rounds, bytes))
+        let bytes: u64 = tallies.map(|tally| tally.bytes_touched).sum();
+        Ok(WorkCounters::new(rounds, bytes + exchanged).exchanging(exchanged))
     }
 }

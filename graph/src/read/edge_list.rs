@@ -15,7 +15,7 @@ use super::header::Header;
 use super::numbering::Numbering;
 use super::preamble::{Preamble, Title, tokens};
 use super::text::Text;
-use crate::{Error, Graph, Weight};
+use crate::{Error, Graph, Weight, ids::Ids};
 
 /// Reads from the first row, which is the current line, to the end of the file.
 ///
@@ -53,7 +53,9 @@ pub(super) fn read(
              add --format snap if it is an arc, and otherwise remove it";
         return Err(Error::malformed(text.path, sizes.line, problem));
     }
-    Graph::from_list(ids.len() as u32, list, undirected).map(|graph| graph.with_ids(ids))
+    let mut graph = Graph::from_list(ids.len() as u32, list, undirected)?;
+    graph.ids = Ids::new(ids);
+    Ok(graph)
 }
 
 /// A first row with a slip in it must not pass for a header.

@@ -46,11 +46,8 @@ impl Neighbours {
     }
 
     /// Shares the rows' buffers, unless they have a loop or a repeat.
-    pub(crate) fn of_mirrored(
-        Rows {
-            offsets, targets, ..
-        }: Rows,
-    ) -> Result<Self, Error> {
+    pub(crate) fn of_mirrored(rows: Rows) -> Result<Self, Error> {
+        let (offsets, targets) = (rows.offsets, rows.targets);
         let shared = Self { offsets, targets };
         let is_plain = |vertex| {
             let row = shared.of(vertex);

@@ -4,8 +4,11 @@ use copycost_graph::GraphArgs;
 
 use crate::support::*;
 
-fn matrix(rest: &str) -> String {
-    format!("%%MatrixMarket matrix coordinate {rest}")
+/// For a Matrix Market file, given by what follows `coordinate` in its banner.
+#[track_caller]
+fn assert_bad_matrix(rest: &str, line: u64, cause: &str) {
+    let text = format!("%%MatrixMarket matrix coordinate {rest}");
+    assert_refused(&text, line, cause);
 }
 
 #[test]
@@ -77,14 +80,10 @@ fn a_matrix_that_is_no_graph_is_refused() {
         1,
         "found \"array\"",
     );
-    assert_refused(&matrix("complex general"), 1, "found \"complex\"");
-    assert_refused(
-        &matrix("real skew-symmetric"),
-        1,
-        "found \"skew-symmetric\"",
-    );
-    assert_refused(&matrix("real general / % nothing"), 2, "ends before");
-    assert_refused(&matrix("real general / 3 4 0"), 2, "3 by 4");
+    assert_bad_matrix("complex general", 1, "found \"complex\"");
+    assert_bad_matrix("real skew-symmetric", 1, "found \"skew-symmetric\"");
+    assert_bad_matrix("real general / % nothing", 2, "ends before");
+    assert_bad_matrix("real general / 3 4 0", 2, "3 by 4");
 }
 
 #[test]
@@ -99,25 +98,17 @@ fn a_header_that_lies_is_refused() {
         3,
         "more arcs than the 1",
     );
-    assert_refused(
-        &matrix("pattern general / 9 9 18446744073709551615 / 1 2"),
+    assert_bad_matrix(
+        "pattern general / 9 9 18446744073709551615 / 1 2",
         3,
         "after 1 of",
     );
-    assert_refused(
-        &matrix("pattern general / 9 9 0 / 1 2"),
-        3,
-        "that line 2 declares",
-    );
+    assert_bad_matrix("pattern general / 9 9 0 / 1 2", 3, "that line 2 declares");
 }
 
 #[test]
 fn an_id_out_of_range_is_refused() {
-    assert_refused(
-        &matrix("pattern general / 3 3 2 / 0 1 / 1 2"),
-        3,
-        "no vertex 0",
-    );
+    assert_bad_matrix("pattern general / 3 3 2 / 0 1 / 1 2", 3, "no vertex 0");
     assert_refused("p sp 3 1 /  / c counted too / a 1 4 1", 4, "no vertex 4");
     assert_refused("p sp 3 1 / a 4294967297 1 1", 2, "no vertex 4294967297");
 }
@@ -134,8 +125,8 @@ fn a_weight_that_cannot_be_held_is_refused() {
     ] {
         assert_refused(&format!("p sp 2 1 / a 1 2 {weight}"), 2, weight);
     }
-    assert_refused(&matrix("real general / 2 2 1 / 1 2 NaN"), 3, "NaN");
-    assert_refused(&matrix("integer general / 2 2 1 / 1 2 1.5"), 3, "1.5");
+    assert_bad_matrix("real general / 2 2 1 / 1 2 NaN", 3, "NaN");
+    assert_bad_matrix("integer general / 2 2 1 / 1 2 1.5", 3, "1.5");
 }
 
 #[test]
@@ -145,8 +136,8 @@ fn a_line_with_too_few_or_too_many_fields_is_refused() {
     assert_refused("p sp 2 2 / a 1 2 / a 2 1 5", 3, "has a weight");
     assert_refused("p sp 2 1 / a 1 2 1 000", 2, "found \"000\"");
     assert_refused("p sp 2 1 / e 1 2", 2, "found \"e\"");
-    assert_refused(&matrix("real general / 2 2 1 / 1 2"), 3, "the weight");
-    assert_refused(&matrix("pattern general / 2 2 1 / 1 2 7"), 3, "found \"7\"");
+    assert_bad_matrix("real general / 2 2 1 / 1 2", 3, "the weight");
+    assert_bad_matrix("pattern general / 2 2 1 / 1 2 7", 3, "found \"7\"");
 }
 
 #[test]

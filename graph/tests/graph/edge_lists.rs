@@ -125,22 +125,12 @@ fn what_could_be_misread_is_refused() {
         "the names source and target",
     );
     assert_refused("Edge weight list / 1 2 50", 1, "if this is a title");
-    assert_refused(
-        "color,from,to / red,1,2 / #f00,2,3",
-        3,
-        "a comment or an arc",
-    );
-    assert_refused(
-        "color,from,to / #f00,2,3 / red,1,2",
-        2,
-        "a comment or an arc",
-    );
-    assert_refused("4 2 / 1 2 / 2 3", 1, "the numbers of vertices and arcs");
-    assert_refused(
-        "3 3 2 / 1 2 7 / 3 1 9",
-        1,
-        "the numbers of vertices and arcs",
-    );
+    let ambiguous = "a comment or an arc";
+    assert_refused("color,from,to / red,1,2 / #f00,2,3", 3, ambiguous);
+    assert_refused("color,from,to / #f00,2,3 / red,1,2", 2, ambiguous);
+    for text in ["4 2 / 1 2 / 2 3", "3 3 2 / 1 2 7 / 3 1 9"] {
+        assert_refused(text, 1, "the numbers of vertices and arcs");
+    }
 }
 
 #[test]

@@ -57,14 +57,9 @@ fn files_read_the_same_however_they_are_saved() {
 
 #[test]
 fn the_header_decides_the_format_whatever_the_extension() {
-    assert_eq!(
-        sorted_arcs(&load_file("input.mtx", DIMACS, &[]).unwrap()),
-        ARCS
-    );
-    assert_eq!(
-        sorted_arcs(&load_file("input.gr", MATRIX, &[]).unwrap()),
-        ARCS
-    );
+    for (name, text) in [("input.mtx", DIMACS), ("input.gr", MATRIX)] {
+        assert_eq!(sorted_arcs(&load_file(name, text, &[]).unwrap()), ARCS);
+    }
 }
 
 #[test]

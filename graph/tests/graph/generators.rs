@@ -15,13 +15,6 @@ fn ends(spec: &str) -> Vec<(u64, u64)> {
         .collect()
 }
 
-fn generate_undirected(spec: &str) -> copycost_graph::Graph {
-    parse(&["--generate", spec, "--undirected"])
-        .unwrap()
-        .load()
-        .unwrap()
-}
-
 #[test]
 fn the_seed_alone_decides_the_graph() {
     let on_threads = |threads, spec, seed| {

@@ -17,14 +17,8 @@ fn graphs() -> Vec<Graph> {
         "complete:9",
         "complete:1",
     ];
-    let mut graphs = Vec::new();
-    for spec in specs {
-        for flags in [&[][..], &["--undirected"]] {
-            let args = parse(&[&["--generate", spec], flags].concat()).unwrap();
-            graphs.push(args.load().unwrap());
-        }
-    }
-    graphs
+    let both_ways = |spec| [generate(spec, 1), generate_undirected(spec)];
+    specs.into_iter().flat_map(both_ways).collect()
 }
 
 #[test]

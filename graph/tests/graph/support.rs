@@ -8,15 +8,14 @@ use flate2::{Compression, write::GzEncoder};
 /// The ids at both ends, and the weight.
 pub type Arc = (u64, u64, Weight);
 
+fn parse_as<A: clap::Args>(arguments: &[&str]) -> Result<A, clap::Error> {
+    let command = A::augment_args(clap::Command::new("test").no_binary_name(true));
+    A::from_arg_matches(&command.try_get_matches_from(arguments)?)
+}
+
 /// Parses `arguments` as a command that takes a graph would.
 pub fn parse(arguments: &[&str]) -> Result<GraphArgs, clap::Error> {
-    #[derive(clap::Parser)]
-    #[command(no_binary_name = true)]
-    struct Command {
-        #[command(flatten)]
-        graph: GraphArgs,
-    }
-    <Command as clap::Parser>::try_parse_from(arguments).map(|command| command.graph)
+    parse_as(arguments)
 }
 
 pub fn load_file(name: &str, bytes: impl AsRef<[u8]>, flags: &[&str]) -> Result<Graph, Error> {
@@ -35,6 +34,11 @@ pub fn try_load(text: &str, flags: &[&str]) -> Result<Graph, Error> {
 
 pub fn load(text: &str) -> Graph {
     try_load(text, &[]).unwrap()
+}
+
+pub fn generate_undirected(spec: &str) -> Graph {
+    let args = parse(&["--generate", spec, "--undirected"]).unwrap();
+    args.load().unwrap()
 }
 
 pub fn generate(spec: &str, seed: u64) -> Graph {
@@ -103,13 +107,5 @@ pub fn assert_refused(text: &str, line: u64, cause: &str) {
 
 /// Runs a subcommand of `graph`.
 pub fn run(arguments: &[&str]) -> anyhow::Result<()> {
-    #[derive(clap::Parser)]
-    #[command(no_binary_name = true)]
-    struct Command {
-        #[command(flatten)]
-        commands: copycost_graph::Commands,
-    }
-    <Command as clap::Parser>::try_parse_from(arguments)?
-        .commands
-        .run()
+    parse_as::<copycost_graph::Commands>(arguments)?.run()
 }

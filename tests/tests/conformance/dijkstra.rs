@@ -2,12 +2,13 @@
 
 use std::{collections::HashMap, fmt::Display, ops::Add, str::FromStr};
 
-use copycost_common::{Backend, Variant};
+use copycost_common::{Backend, Traffic, Variant};
 use copycost_dijkstra::{Dijkstra, Layout};
-use copycost_graph::{GraphArgs, Weight};
+use copycost_graph::GraphArgs;
 use copycost_tests::{shared_graph, shared_table};
 use proptest::prelude::*;
 
+use crate::graphs::{self, COPY, CPU, THREE_PEERS, ZERO_COPY, integer_arcs, on, written};
 use crate::setups::{Setup, VARIANTS, a_few_setups, every_setup, has_real_cards, seeded};
 
 const LAYOUTS: [Layout; 2] = [Layout::Dense, Layout::Sparse];
@@ -45,17 +46,20 @@ fn load_text(
     source: usize,
     target: Option<usize>,
 ) -> Vec<Dijkstra> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, lines.replace(" / ", "\n")).unwrap();
-    let (input, target) = (GraphArgs::file(file.path()), target.map(|id| id as u64));
+    let (input, _file) = written(&lines.replace(" / ", "\n"));
+    let target = target.map(|id| id as u64);
     let load = |&layout| Dijkstra::load(&input, Some(layout), &[source as u64], target).unwrap();
     layouts.iter().map(load).collect()
 }
 
 /// In each layout.
 fn generated(spec: &str, sources: &[u64], target: Option<u64>) -> [Dijkstra; 2] {
-    let input = GraphArgs::generated(spec, 1).unwrap();
+    let input = graphs::generated(spec);
     LAYOUTS.map(|layout| Dijkstra::load(&input, Some(layout), sources, target).unwrap())
+}
+
+fn traffic_of(workload: &Dijkstra, variant: Variant, setup: Setup) -> Traffic {
+    setup.run(workload, variant, 0).0.traffic
 }
 
 fn assert_distances<L: Length>(
@@ -111,20 +115,18 @@ fn inputs_that_break_other_tools() {
         ("p sp 2 1 / a 1 2 4294967295", &[0, 4294967295].map(Some)),
     ];
     for (lines, expected) in cases {
-        assert_distances(
-            &load_text(lines, &LAYOUTS, 1, None),
-            &every_setup(),
-            &VARIANTS,
-            0,
-            expected,
-        );
+        let workloads = load_text(lines, &LAYOUTS, 1, None);
+        assert_distances(&workloads, &every_setup(), &VARIANTS, 0, expected);
     }
 }
 
-/// A graph of an awkward size, its source, and perhaps a target.
+/// A graph's vertices and arcs, the source, and perhaps a target.
+type Search<L> = (usize, Vec<Arc<L>>, usize, Option<usize>);
+
+/// In graphs of awkward sizes.
 fn searches<L: Length>(
     weight: impl Strategy<Value = L> + Clone,
-) -> impl Strategy<Value = (usize, Vec<Arc<L>>, usize, Option<usize>)> {
+) -> impl Strategy<Value = Search<L>> {
     prop::sample::select(vec![2, 3, 15, 17, 31, 32, 33, 63, 65, 127, 129]).prop_flat_map(
         move |vertices| {
             let id = || 1..=vertices;
@@ -136,7 +138,7 @@ fn searches<L: Length>(
 
 fn assert_search<L: Length>(
     field: &str,
-    (vertices, arcs, source, target): (usize, Vec<Arc<L>>, usize, Option<usize>),
+    (vertices, arcs, source, target): Search<L>,
     layouts: &[Layout],
     setups: &[Setup],
     seed: u64,
@@ -154,13 +156,8 @@ fn assert_search<L: Length>(
             .iter_mut()
             .for_each(|distance| *distance = distance.filter(|&distance| distance <= radius));
     }
-    assert_distances(
-        &load_text(&lines, layouts, source, target),
-        setups,
-        &VARIANTS,
-        seed,
-        &expected,
-    );
+    let workloads = load_text(&lines, layouts, source, target);
+    assert_distances(&workloads, setups, &VARIANTS, seed, &expected);
 }
 
 proptest! {
@@ -186,30 +183,11 @@ proptest! {
 /// Large enough for several tiles to a block, batches that leave vertices waiting, and rows read twice.
 #[test]
 fn generated_graphs_of_many_steps() {
-    let setups = [
-        Setup::alone(Backend::ZeroCopy),
-        Setup {
-            backend: Backend::Peer,
-            split: "70,30",
-        },
-        Setup::alone(Backend::Cpu),
-    ];
+    let setups = [ZERO_COPY, on(Backend::Peer, "70,30"), CPU];
     for spec in ["complete:1025", "random:2309:9000", "rmat:10", "grid:23"] {
-        let graph = GraphArgs::generated(spec, 1).unwrap().load().unwrap();
-        let mut arcs = Vec::new();
-        for from in 0..graph.vertices() {
-            graph.for_each_arc(from, |to, weight| {
-                let Weight::Integer(weight) = weight else {
-                    panic!("{spec} has a real weight")
-                };
-                arcs.push((from as usize + 1, to as usize + 1, weight));
-            });
-        }
-        let expected = bellman_ford(
-            graph.vertices() as usize,
-            &arcs,
-            graph.default_source() as usize + 1,
-        );
+        let graph = graphs::generated(spec).load().unwrap();
+        let (arcs, source) = (integer_arcs(&graph), graph.default_source() as usize + 1);
+        let expected = bellman_ford(graph.vertices() as usize, &arcs, source);
         let workload = generated(spec, &[], None);
         assert_distances(&workload, &setups, &[Variant::Tuned], 3, &expected);
         assert_distances(&workload, &setups[2..], &[Variant::Textbook], 3, &expected);
@@ -221,12 +199,7 @@ fn generated_graphs_of_many_steps() {
 fn textbook_traffic_matches_its_closed_form() {
     for n in [1u64, 33, 257] {
         let [workload, _] = generated(&format!("complete:{n}"), &[], None);
-        let traffic = |backend| {
-            Setup::alone(backend)
-                .run(&workload, Variant::Textbook, 0)
-                .0
-                .traffic
-        };
+        let traffic = |backend| traffic_of(&workload, Variant::Textbook, Setup::alone(backend));
         for copied in [Backend::Copy, Backend::Pageable].map(traffic) {
             assert_eq!((copied.launches, copied.copies), (2 * n, 4 * n + 6));
             assert_eq!(
@@ -247,23 +220,14 @@ fn textbook_traffic_matches_its_closed_form() {
 #[test]
 fn tuned_uploads_the_matrix_once_for_all_sources_and_nothing_else() {
     let [workload, _] = generated("complete:96", &[1, 50, 96], None);
-    let traffic = Setup::alone(Backend::Copy)
-        .run(&workload, Variant::Tuned, 0)
-        .0
-        .traffic;
+    let traffic = traffic_of(&workload, Variant::Tuned, COPY);
     assert_eq!((traffic.launches, traffic.waits, traffic.copies), (3, 3, 4));
     assert_eq!(
         (traffic.bytes_to_device, traffic.bytes_to_host),
         (96 * 96 * 4, 3 * 97 * 16)
     );
 
-    let spread = Setup {
-        backend: Backend::Peer,
-        split: "34,33,33",
-    }
-    .run(&workload, Variant::Tuned, 0)
-    .0
-    .traffic;
+    let spread = traffic_of(&workload, Variant::Tuned, THREE_PEERS);
     assert_eq!(spread.bytes_to_device, 96 * 96 * 4);
     assert!(spread.bytes_peer > 0);
 }
@@ -271,14 +235,7 @@ fn tuned_uploads_the_matrix_once_for_all_sources_and_nothing_else() {
 #[test]
 fn a_near_target_stops_the_search_early() {
     let searches = [Some(2), None].map(|target| generated("grid:12", &[1], target));
-    for setup in [
-        Setup::alone(Backend::ZeroCopy),
-        Setup {
-            backend: Backend::Copy,
-            split: "50,50",
-        },
-        Setup::alone(Backend::Cpu),
-    ] {
+    for setup in [ZERO_COPY, on(Backend::Copy, "50,50"), CPU] {
         for variant in VARIANTS {
             let efforts = |workloads: &[Dijkstra; 2]| {
                 (workloads.each_ref()).map(|workload| setup.run(workload, variant, 0).0.effort)
@@ -298,8 +255,7 @@ fn a_near_target_stops_the_search_early() {
 fn sparse_sources_share_one_upload() {
     let uploaded = |sources: &[u64]| {
         let [_, sparse] = generated("random:200:900", sources, None);
-        let (record, _) = Setup::alone(Backend::Copy).run(&sparse, Variant::Tuned, 0);
-        record.traffic.bytes_to_device
+        traffic_of(&sparse, Variant::Tuned, COPY).bytes_to_device
     };
     assert_eq!(
         [&[1][..], &[1, 7, 200]].map(uploaded),
@@ -362,7 +318,7 @@ fn assert_totals(
 #[test]
 #[ignore = "needs ../shared/graphs"]
 fn shared_graphs_give_their_expected_distances() {
-    let (every, few, cpu) = (every_setup(), a_few_setups(), [Setup::alone(Backend::Cpu)]);
+    let (every, few, cpu) = (every_setup(), a_few_setups(), [CPU]);
     for row in ["expected.csv", "expected_hub.csv"]
         .into_iter()
         .flat_map(shared_table)

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use copycost_common::{Backend, Variant, Workload};
+use copycost_common::{Variant, Workload};
 use copycost_dijkstra::{
     all_pairs::AllPairs,
     min_plus::{MinPlus, Rung},
 };
-use copycost_graph::{GraphArgs, Weight};
+use copycost_graph::GraphArgs;
 use proptest::prelude::*;
 use tempfile::NamedTempFile;
 
+use crate::graphs::{COPY, CPU, THREE_PEERS, generated, integer_arcs, written};
 use crate::setups::{Setup, VARIANTS, every_setup, gpu_setups, seeded};
 
 const GPU_RUNGS: [Rung; 4] = [
@@ -45,32 +46,24 @@ struct Case {
 
 impl Case {
     fn written(vertices: usize, arcs: &[Arc]) -> Self {
-        let file = NamedTempFile::new().unwrap();
         let line = |(from, to, weight): &Arc| format!("a {from} {to} {weight}\n");
         let lines: String = arcs.iter().map(line).collect();
-        std::fs::write(&file, format!("p sp {vertices} {}\n{lines}", arcs.len())).unwrap();
+        let (input, file) = written(&format!("p sp {vertices} {}\n{lines}", arcs.len()));
         Self {
             vertices,
             arcs: arcs.to_vec(),
-            input: GraphArgs::file(file.path()),
+            input,
             _file: Some(file),
         }
     }
 
     fn generated(spec: &str) -> Self {
-        let input = GraphArgs::generated(spec, 1).unwrap();
-        let (graph, mut arcs) = (input.load().unwrap(), Vec::new());
-        for from in 0..graph.vertices() {
-            graph.for_each_arc(from, |to, weight| {
-                let Weight::Integer(weight) = weight else {
-                    panic!("generators draw integers");
-                };
-                arcs.push((from as usize + 1, to as usize + 1, weight as f64));
-            });
-        }
+        let input = generated(spec);
+        let graph = input.load().unwrap();
+        let as_real = |(from, to, weight)| (from, to, weight as f64);
         Self {
             vertices: graph.vertices() as usize,
-            arcs,
+            arcs: integer_arcs(&graph).into_iter().map(as_real).collect(),
             input,
             _file: None,
         }
@@ -130,7 +123,7 @@ impl Case {
     /// Following predecessors leads home along real arcs, whose weights add up to the distance.
     fn assert_paths(&self) {
         let workload = AllPairs::load(&self.input, None, false).unwrap();
-        let (_, csv) = Setup::alone(Backend::Cpu).run(&workload, Variant::Tuned, 0);
+        let (_, csv) = CPU.run(&workload, Variant::Tuned, 0);
         let (distances, predecessors) = (distances_in(&csv), column_of::<usize>(&csv, 3));
         for (&(source, target), &distance) in &distances {
             let (mut at, mut length) = (target, 0.0);
@@ -163,22 +156,11 @@ fn distances_in(csv: &str) -> Distances {
     column_of(csv, 2)
 }
 
-fn on_cpu() -> [Setup; 1] {
-    [Setup::alone(Backend::Cpu)]
-}
-
-fn on_three_peers() -> [Setup; 1] {
-    [Setup {
-        backend: Backend::Peer,
-        split: "34,33,33",
-    }]
-}
-
 #[test]
 fn every_rung_on_every_setup() {
     let case = Case::generated("complete:19");
     case.assert_two_hops(&GPU_RUNGS, &gpu_setups(), 0);
-    case.assert_two_hops(&CPU_RUNGS, &on_cpu(), 0);
+    case.assert_two_hops(&CPU_RUNGS, &[CPU], 0);
 }
 
 #[test]
@@ -191,33 +173,29 @@ fn both_variants_of_all_pairs_on_every_setup() {
 fn sizes_around_tiles_and_blocks() {
     for spec in ["complete:128", "random:129:2000"] {
         let case = Case::generated(spec);
-        case.assert_two_hops(&GPU_RUNGS, &[Setup::alone(Backend::Copy)], 2);
-        case.assert_two_hops(&CPU_RUNGS, &on_cpu(), 0);
+        case.assert_two_hops(&GPU_RUNGS, &[COPY], 2);
+        case.assert_two_hops(&CPU_RUNGS, &[CPU], 0);
     }
     // The simulator has a multiprocessor for each tile across, so the rows go out in two bands.
-    Case::generated("random:200:2000").assert_two_hops(
-        &GPU_RUNGS[2..],
-        &[Setup::alone(Backend::Copy)],
-        3,
-    );
+    Case::generated("random:200:2000").assert_two_hops(&GPU_RUNGS[2..], &[COPY], 3);
     let textbook = [Variant::Textbook];
-    Case::generated("random:129:400").assert_all_pairs(&textbook, &on_three_peers(), 3);
+    Case::generated("random:129:400").assert_all_pairs(&textbook, &[THREE_PEERS], 3);
 
     let case = Case::generated("grid:17");
-    case.assert_two_hops(&GPU_RUNGS[2..], &on_three_peers(), 4);
-    case.assert_two_hops(&CPU_RUNGS, &on_cpu(), 0);
-    case.assert_all_pairs(&[Variant::Tuned], &on_three_peers(), 5);
-    case.assert_all_pairs(&VARIANTS, &on_cpu(), 0);
+    case.assert_two_hops(&GPU_RUNGS[2..], &[THREE_PEERS], 4);
+    case.assert_two_hops(&CPU_RUNGS, &[CPU], 0);
+    case.assert_all_pairs(&[Variant::Tuned], &[THREE_PEERS], 5);
+    case.assert_all_pairs(&VARIANTS, &[CPU], 0);
 }
 
 #[test]
 fn wide_cells_hold_large_integers_and_reals() {
     let narrow = Case::generated("random:140:700");
     for case in [narrow.scaled(1_000_003.0), narrow.scaled(1.0 / 64.0)] {
-        case.assert_two_hops(&GPU_RUNGS, &on_three_peers(), 6);
-        case.assert_two_hops(&CPU_RUNGS, &on_cpu(), 0);
-        case.assert_all_pairs(&[Variant::Tuned], &on_three_peers(), 7);
-        case.assert_all_pairs(&VARIANTS, &on_cpu(), 0);
+        case.assert_two_hops(&GPU_RUNGS, &[THREE_PEERS], 6);
+        case.assert_two_hops(&CPU_RUNGS, &[CPU], 0);
+        case.assert_all_pairs(&[Variant::Tuned], &[THREE_PEERS], 7);
+        case.assert_all_pairs(&VARIANTS, &[CPU], 0);
     }
 }
 
@@ -225,9 +203,9 @@ fn wide_cells_hold_large_integers_and_reals() {
 fn real_sums_that_round_do_not_depend_on_the_split() {
     let case = Case::generated("random:140:500").scaled(0.1);
     let workload = AllPairs::load(&case.input, None, false).unwrap();
-    let run = |[setup]: [Setup; 1]| setup.run(&workload, Variant::Tuned, 8).1;
-    let alone = run([Setup::alone(Backend::Copy)]);
-    assert!(alone == run(on_three_peers()));
+    let run = |setup: Setup| setup.run(&workload, Variant::Tuned, 8).1;
+    let alone = run(COPY);
+    assert!(alone == run(THREE_PEERS));
 
     let (found, expected) = (distances_in(&alone), case.distances(case.vertices));
     assert!(found.keys().eq(expected.keys()));
@@ -263,7 +241,7 @@ fn inputs_that_break_other_tools() {
         Case::written(4, &zeros),
         Case::written(3, &[(1, 2, 8.0), (1, 2, 3.0), (2, 2, 5.0), (2, 3, 20.0)]),
     ];
-    let setups = [on_three_peers(), on_cpu()].concat();
+    let setups = [THREE_PEERS, CPU];
     for case in cases {
         case.assert_two_hops(&[Rung::Naive, Rung::Registers], &setups, 9);
         case.assert_all_pairs(&VARIANTS, &setups, 9);
@@ -273,21 +251,14 @@ fn inputs_that_break_other_tools() {
 
 #[test]
 fn tuned_crosses_the_link_once_each_way() {
-    fn bytes_moved(workload: &impl Workload) -> (u64, u64) {
-        let (record, _) = Setup::alone(Backend::Copy).run(workload, Variant::Tuned, 0);
-        let moved = (record.traffic.bytes_to_device, record.traffic.bytes_to_host);
-        assert_eq!(record.effort.bytes_touched, moved.0 + moved.1);
-        moved
+    fn assert_once_each_way(workload: &impl Workload) {
+        let (record, _) = COPY.run(workload, Variant::Tuned, 0);
+        let moved = [record.traffic.bytes_to_device, record.traffic.bytes_to_host];
+        assert_eq!(record.effort.bytes_touched, moved[0] + moved[1]);
+        assert_eq!(moved, [256 * 256 * 4; 2]);
     }
-    let (input, bytes) = (GraphArgs::generated("grid:16", 1).unwrap(), 256 * 256 * 4);
-    assert_eq!(
-        bytes_moved(&MinPlus::load(&input, None).unwrap()),
-        (bytes, bytes)
-    );
-    assert_eq!(
-        bytes_moved(&AllPairs::load(&input, None, false).unwrap()),
-        (bytes, bytes)
-    );
+    assert_once_each_way(&MinPlus::load(&generated("grid:16"), None).unwrap());
+    assert_once_each_way(&AllPairs::load(&generated("grid:16"), None, false).unwrap());
 }
 
 fn small_graphs() -> impl Strategy<Value = (usize, Vec<Arc>)> {
@@ -309,8 +280,8 @@ proptest! {
     ) {
         let case = Case::written(vertices, &arcs);
         case.assert_two_hops(&GPU_RUNGS, &[setup], seed);
-        case.assert_two_hops(&CPU_RUNGS, &on_cpu(), 0);
-        case.assert_all_pairs(&VARIANTS, &[setup, on_cpu()[0]], seed);
+        case.assert_two_hops(&CPU_RUNGS, &[CPU], 0);
+        case.assert_all_pairs(&VARIANTS, &[setup, CPU], seed);
         case.assert_paths();
     }
 }

@@ -1,13 +1,12 @@
 //! Maximum flow, against a walk through every cut and against flows that are known.
 
-use std::fs;
-
 use clap::Parser;
 use copycost_common::{Backend, Runner, Variant, Workload, WorkloadArgs};
 use copycost_graph::flow::{Args, Flow, Solution};
 use copycost_tests::{assert_mentions, shared_graph, shared_table};
 use proptest::prelude::*;
 
+use crate::graphs::{COPY, CPU, on, written};
 use crate::setups::{Setup, VARIANTS, every_setup, has_real_cards, seeded};
 
 /// Ids from 1, and a capacity.
@@ -29,14 +28,9 @@ fn network<C: std::fmt::Debug>(vertices: usize, arcs: &[Arc<C>], undirected: boo
     let line = |(from, to, capacity): &Arc<C>| format!("a {from} {to} {capacity:?}\n");
     let lines: String = arcs.iter().map(line).collect();
     let text = format!("p max {vertices} {}\nn 1 s\nn 2 t\n{lines}", arcs.len());
-    let file = tempfile::NamedTempFile::with_suffix(".max").unwrap();
-    fs::write(&file, text).unwrap();
-    let path = file.path().to_str().unwrap();
-    load(
-        [path]
-            .into_iter()
-            .chain(undirected.then_some("--undirected")),
-    )
+    let (_, file) = written(&text);
+    let flags = [file.path().to_str(), undirected.then_some("--undirected")];
+    load(flags.into_iter().flatten())
 }
 
 /// A certified solution.
@@ -47,10 +41,6 @@ fn solve(flow: &Flow, variant: Variant, setup: Setup, seed: u64) -> Solution {
         outcome.unwrap_or_else(|error| panic!("{variant} {setup}: {error:#}"));
         runner.answer().unwrap().clone()
     })
-}
-
-fn cpu_and_device() -> [Setup; 2] {
-    [Backend::Cpu, Backend::Copy].map(Setup::alone)
 }
 
 /// The least capacity of any cut between 1 and 2, and the smallest sink side that has it.
@@ -82,8 +72,8 @@ fn assert_best_cut(vertices: usize, arcs: &[Arc], undirected: bool, setups: &[Se
 
 /// `tuned` finds the cut that Edmonds-Karp does on the CPU.
 fn assert_tuned_agrees(flow: &Flow, seed: u64) -> u64 {
-    let expected = solve(flow, Variant::Textbook, Setup::alone(Backend::Cpu), 0);
-    for setup in cpu_and_device() {
+    let expected = solve(flow, Variant::Textbook, CPU, 0);
+    for setup in [CPU, COPY] {
         let found = solve(flow, Variant::Tuned, setup, seed);
         assert_eq!(found.value, expected.value, "{setup}");
         assert!(found.on_sink_side == expected.on_sink_side, "{setup}");
@@ -143,7 +133,7 @@ fn networks_at_the_limits() {
     ];
     for arcs in networks {
         for undirected in [false, true] {
-            assert_best_cut(4, arcs, undirected, &cpu_and_device(), 0);
+            assert_best_cut(4, arcs, undirected, &[CPU, COPY], 0);
         }
     }
 }
@@ -158,8 +148,8 @@ fn real_capacities_keep_their_precision_beside_far_greater_ones() {
     ];
     for (arcs, expected) in networks {
         let flow = network(3, arcs, false);
-        let results = cpu_and_device()
-            .map(|setup| VARIANTS.map(|variant| setup.run(&flow, variant, 0).0.result));
+        let results =
+            [CPU, COPY].map(|setup| VARIANTS.map(|variant| setup.run(&flow, variant, 0).0.result));
         let results = results.as_flattened();
         assert!(results.iter().all(|result| *result == results[0]));
         for key in ["max_flow", "cut_capacity"] {
@@ -205,8 +195,7 @@ fn the_graph_is_uploaded_once_and_only_peer_spreads_it() {
         (Backend::Copy, 51 * 8 + arc_bytes, 0),
         (Backend::Peer, 51 * 8 + arc_bytes, arc_bytes / 5),
     ] {
-        let split = "0,20,80";
-        let (record, _) = Setup { backend, split }.run(&flow, Variant::Tuned, 0);
+        let (record, _) = on(backend, "0,20,80").run(&flow, Variant::Tuned, 0);
         let moved = (record.traffic.bytes_to_device, record.traffic.bytes_peer);
         assert_eq!(moved, (uploaded, from_peers), "{backend}");
     }
@@ -216,7 +205,7 @@ fn the_graph_is_uploaded_once_and_only_peer_spreads_it() {
 fn a_spoilt_solution_is_not_certified() {
     // In the order of the rows: 1→3, 3→4, 4→2.
     let flow = network(4, &[(1, 3, 9), (3, 4, 5), (4, 2, 7)], false);
-    let right = solve(&flow, Variant::Tuned, Setup::alone(Backend::Cpu), 0);
+    let right = solve(&flow, Variant::Tuned, CPU, 0);
     let refusal = |spoil: fn(&mut Solution)| {
         let mut solution = right.clone();
         spoil(&mut solution);
@@ -238,7 +227,7 @@ fn a_spoilt_solution_is_not_certified() {
 fn shared_graphs_give_their_expected_flows() {
     let setups = match has_real_cards() {
         true => every_setup(),
-        false => cpu_and_device().into(),
+        false => vec![CPU, COPY],
     };
     let mut checked = 0;
     for row in shared_table("expected.csv") {
@@ -246,13 +235,13 @@ fn shared_graphs_give_their_expected_flows() {
             continue;
         };
         let flow = load(shared_graph(&row["file"]).to_str());
-        let reference = solve(&flow, Variant::Textbook, Setup::alone(Backend::Cpu), 0);
+        let reference = solve(&flow, Variant::Textbook, CPU, 0);
         let mut runs: Vec<_> = setups
             .iter()
             .map(|&setup| (Variant::Tuned, setup))
             .collect();
         if row["file"] != "ak-4102.max" {
-            runs.push((Variant::Textbook, Setup::alone(Backend::Copy)));
+            runs.push((Variant::Textbook, COPY));
         }
         assert_eq!(reference.value, expected, "{}", row["file"]);
         for (variant, setup) in runs {
@@ -278,6 +267,6 @@ proptest! {
         setup in prop::sample::select(every_setup()),
         seed: u64,
     ) {
-        assert_best_cut(vertices, &arcs, undirected, &[setup, Setup::alone(Backend::Cpu)], seed);
+        assert_best_cut(vertices, &arcs, undirected, &[setup, CPU], seed);
     }
 }

@@ -7,6 +7,7 @@ mod dijkstra;
 mod every_pair;
 mod flow;
 mod fractal;
+mod graphs;
 mod kernels;
 mod nbody;
 mod setups;

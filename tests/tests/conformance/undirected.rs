@@ -9,19 +9,14 @@ use proptest::prelude::*;
 use serde_json::json;
 use tempfile::NamedTempFile;
 
+use crate::graphs::{COPY, CPU, ZERO_COPY, generated, on, written};
 use crate::setups::{Setup, VARIANTS, a_few_setups, every_setup, gpu_setups, seeded};
-
-fn generated(spec: &str) -> GraphArgs {
-    GraphArgs::generated(spec, 1).unwrap()
-}
 
 /// The ends are indices. The file lasts as long as the second value.
 fn listed(vertices: u32, arcs: &[(u32, u32)]) -> (GraphArgs, NamedTempFile) {
     let line = |(from, to): &(u32, u32)| format!("a {} {} 1\n", from + 1, to + 1);
     let lines: String = arcs.iter().map(line).collect();
-    let file = NamedTempFile::new().unwrap();
-    std::fs::write(&file, format!("p sp {vertices} {}\n{lines}", arcs.len())).unwrap();
-    (GraphArgs::file(file.path()), file)
+    written(&format!("p sp {vertices} {}\n{lines}", arcs.len()))
 }
 
 fn neighbours_of(graph: &Graph) -> Vec<BTreeSet<u32>> {
@@ -68,7 +63,7 @@ fn assert_solved(input: &GraphArgs, setups: &[Setup], seed: u64) {
     let graph = input.load().unwrap();
     let (components, labels) = (Components::load(input).unwrap(), flood(&graph));
     let mis = IndependentSet::load(input).unwrap();
-    let (_, set) = Setup::alone(Backend::Cpu).run(&mis, Variant::Textbook, 0);
+    let (_, set) = CPU.run(&mis, Variant::Textbook, 0);
     assert_maximal_and_independent(&graph, &set);
     for setup in setups {
         for variant in VARIANTS {
@@ -77,11 +72,6 @@ fn assert_solved(input: &GraphArgs, setups: &[Setup], seed: u64) {
             assert!(setup.run(&mis, variant, seed).1 == set, "{case}");
         }
     }
-}
-
-fn on_two(backend: Backend) -> Setup {
-    let split = "70,30";
-    Setup { backend, split }
 }
 
 #[test]
@@ -109,8 +99,7 @@ fn a_path_that_crosses_between_devices_at_every_arc() {
     let arcs: Vec<_> = (1..3000)
         .map(|step| (place(step - 1), place(step)))
         .collect();
-    let split = "34,33,33";
-    let several = [Backend::Copy, Backend::ZeroCopy].map(|backend| Setup { backend, split });
+    let several = [Backend::Copy, Backend::ZeroCopy].map(|backend| on(backend, "34,33,33"));
     assert_solved(&listed(3000, &arcs).0, &several, 2);
 }
 
@@ -118,7 +107,7 @@ fn a_path_that_crosses_between_devices_at_every_arc() {
 fn the_seed_chooses_the_set() {
     let set = |seed| {
         let mis = IndependentSet::load(&GraphArgs::generated("grid:20", seed).unwrap()).unwrap();
-        Setup::alone(Backend::Copy).run(&mis, Variant::Tuned, 0).1
+        COPY.run(&mis, Variant::Tuned, 0).1
     };
     assert!(set(1) == set(1) && set(1) != set(2));
 }
@@ -127,7 +116,7 @@ fn the_seed_chooses_the_set() {
 fn low_degrees_come_first() {
     let spokes: Vec<_> = (1..100).map(|leaf| (0, leaf)).collect();
     let mis = IndependentSet::load(&listed(100, &spokes).0).unwrap();
-    let (record, _) = Setup::alone(Backend::Copy).run(&mis, Variant::Tuned, 0);
+    let (record, _) = COPY.run(&mis, Variant::Tuned, 0);
     assert_eq!(record.result["size"], 99);
 }
 
@@ -136,7 +125,7 @@ fn exchanged(record: &Record) -> u64 {
 }
 
 fn assert_a_tenth<W: Workload>(workload: &W) {
-    let bytes = |variant| exchanged(&on_two(Backend::Copy).run(workload, variant, 0).0);
+    let bytes = |variant| exchanged(&on(Backend::Copy, "70,30").run(workload, variant, 0).0);
     let [textbook, tuned] = VARIANTS.map(bytes);
     assert!(0 < tuned && tuned <= textbook / 10, "{tuned} of {textbook}");
 }
@@ -159,7 +148,7 @@ fn shared_graphs_new_york_takes_a_tenth_of_the_bytes() {
 fn the_bytes_exchanged_are_those_that_copy_moves_beyond_input_and_answer() {
     fn assert_counted<W: Workload>(workload: &W, answer_bytes: u64) {
         for (variant, answer_bytes) in VARIANTS.into_iter().zip([0, answer_bytes]) {
-            let (record, _) = on_two(Backend::Copy).run(workload, variant, 0);
+            let (record, _) = on(Backend::Copy, "70,30").run(workload, variant, 0);
             let moved = record.traffic.bytes_to_device + record.traffic.bytes_to_host;
             let beyond = moved - workload.problem().bytes - answer_bytes;
             // A shared offset, the tallies and the giant.
@@ -187,7 +176,7 @@ fn under_peer_no_message_passes_through_the_host() {
 #[test]
 fn tuned_leaves_most_of_a_giants_arcs_unread() {
     let components = Components::load(&generated("rmat:11")).unwrap();
-    let (record, _) = Setup::alone(Backend::ZeroCopy).run(&components, Variant::Tuned, 0);
+    let (record, _) = ZERO_COPY.run(&components, Variant::Tuned, 0);
     let (touched, whole) = (record.effort.bytes_touched, components.problem().bytes);
     assert!(
         (2048 * 12..whole / 3).contains(&touched),
@@ -233,7 +222,7 @@ fn shared_graphs_have_their_published_components() {
         let input = GraphArgs::file(shared_graph(&row["file"]));
         assert_solved(&input, &a_few_setups(), 0);
         let components = Components::load(&input).unwrap();
-        let (record, _) = Setup::alone(Backend::Cpu).run(&components, Variant::Tuned, 0);
+        let (record, _) = CPU.run(&components, Variant::Tuned, 0);
         for key in ["vertices", "arcs", "components", "largest_component"] {
             let expected: u64 = row[key].parse().unwrap();
             assert_eq!(record.result[key], json!(expected), "{input} {key}");

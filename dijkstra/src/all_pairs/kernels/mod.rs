@@ -2,11 +2,12 @@
 
 use copycost_common::{Gpu, Grid, Kernel, Memory, Result, View, ViewMut};
 
-use crate::min_plus::{cell::Cell, kernels::narrow_and_wide, square::TILE};
+use crate::cell::entry_points;
+use crate::min_plus::{cell::Cell, square::TILE};
 
 static PTX: &str = include_str!("pivots.ptx");
-static RELAX: [Kernel; 2] = narrow_and_wide!("relax", PTX);
-static CLOSE: [Kernel; 2] = narrow_and_wide!("close", PTX);
+static RELAX: [Kernel; 2] = entry_points!("relax", PTX, u32, f64);
+static CLOSE: [Kernel; 2] = entry_points!("close", PTX, u32, f64);
 
 const THREADS: u32 = 256;
 

@@ -49,17 +49,11 @@ impl Tile {
 
     /// The tree that neighbouring tiles hold, without the rows' padding.
     pub fn join(tiles: &[Self], query: Query, vertices: usize) -> Tree {
-        let distances = tiles
+        let labels = tiles
             .iter()
-            .flat_map(|tile| &tile.distances)
-            .take(vertices)
-            .copied();
-        let predecessors = tiles
-            .iter()
-            .flat_map(|tile| &tile.predecessors)
-            .take(vertices)
-            .copied();
-        Tree::new(query, distances.collect(), predecessors.collect())
+            .flat_map(|tile| tile.distances.iter().zip(&tile.predecessors));
+        let (distances, predecessors) = labels.take(vertices).unzip();
+        Tree::new(query, distances, predecessors)
     }
 }
 

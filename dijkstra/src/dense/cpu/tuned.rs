@@ -7,7 +7,7 @@ use copycost_common::WorkCounters;
 
 use super::tile::{Tile, relax};
 use crate::{
-    barrier::SpinBarrier,
+    barrier::{SpinBarrier, on_cores},
     cell::{Cell, Key, UNREACHED},
     dense::matrix::{Matrix, Shape},
     tree::{Query, Tree},
@@ -30,9 +30,7 @@ pub fn cores_for(shape: Shape, threads: usize) -> usize {
 }
 
 pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query) -> (Tree, WorkCounters) {
-    let Shape {
-        vertices, stride, ..
-    } = matrix.shape;
+    let (vertices, stride) = (matrix.shape.vertices, matrix.shape.stride);
     let cores = cores_for(matrix.shape, rayon::current_num_threads());
     let width = vertices
         .div_ceil(cores)
@@ -47,24 +45,12 @@ pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query) -> (Tree, WorkCounters)
         radius: Mutex::new(UNREACHED),
         effort: Mutex::default(),
     };
-    let work = |index: usize| {
-        team.work(
-            index,
-            Tile::new(index * width..stride.min((index + 1) * width), query.source),
-        )
-    };
-    let tiles: Vec<Tile> = if count == 1 {
-        vec![work(0)]
-    } else {
-        let tiles =
-            rayon::broadcast(|thread| (thread.index() < count).then(|| work(thread.index())));
-        tiles.into_iter().flatten().collect()
-    };
-
-    (
-        Tile::join(&tiles, query, vertices),
-        team.effort.into_inner().unwrap(),
-    )
+    let tiles = on_cores(count, |index| {
+        let columns = index * width..stride.min((index + 1) * width);
+        team.work(index, Tile::new(columns, query.source))
+    });
+    let tree = Tile::join(&tiles, query, vertices);
+    (tree, team.effort.into_inner().unwrap())
 }
 
 /// What the cores share. The barrier keeps the locks uncontended.
@@ -80,16 +66,13 @@ struct Team<'a, C> {
 
 impl<C: Cell> Team<'_, C> {
     fn work(&self, index: usize, mut tile: Tile) -> Tile {
+        let goal = self.matrix.shape.batch_goal;
         loop {
             match &self.batch.read().unwrap()[..] {
                 [] => return tile,
                 batch => step(&mut tile, self.matrix, batch),
             }
-            nominate(
-                &tile,
-                self.matrix.shape.batch_goal,
-                &mut self.nominees[index].lock().unwrap(),
-            );
+            nominate(&tile, goal, &mut self.nominees[index].lock().unwrap());
             if let Some(column) = self.query.target.and_then(|target| tile.column_of(target)) {
                 *self.radius.lock().unwrap() = tile.distances[column];
             }
@@ -103,13 +86,8 @@ impl<C: Cell> Team<'_, C> {
             WorkCounters::new(1, (batch.len() * self.matrix.shape.row_bytes) as u64);
         batch.clear();
         for nominees in &self.nominees {
-            batch.extend(
-                nominees
-                    .lock()
-                    .unwrap()
-                    .iter()
-                    .filter(|&&(distance, _)| distance <= radius),
-            );
+            let nominees = nominees.lock().unwrap();
+            batch.extend(nominees.iter().filter(|(distance, _)| *distance <= radius));
         }
         keep_nearest(&mut batch, self.matrix.shape.batch_goal);
         // In order, the result does not depend on the number of cores, and the best offers come first.

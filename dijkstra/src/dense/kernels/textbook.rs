@@ -3,11 +3,11 @@
 use copycost_common::{Gpu, Grid, Kernel, Memory, Result, View, ViewMut};
 
 use super::Candidate;
-use crate::cell::{Cell, Key, for_each_cell};
+use crate::cell::{Cell, Key, entry_points};
 
 static PTX: &str = include_str!("textbook.ptx");
 static REDUCE: Kernel = Kernel::new("reduce", PTX);
-static RELAX: [Kernel; 3] = for_each_cell!("relax", PTX);
+static RELAX: [Kernel; 3] = entry_points!("relax", PTX, u32, u64, f64);
 
 const THREADS: u32 = 256;
 

@@ -8,12 +8,12 @@ use cust_core::DeviceCopy;
 
 use super::Candidate;
 use crate::{
-    cell::{Cell, Key, NO_VERTEX, for_each_cell},
+    cell::{Cell, Key, NO_VERTEX, entry_points},
     dense::matrix::Shape,
 };
 
 static PTX: &str = include_str!("tuned.ptx");
-static ADVANCE: [Kernel; 3] = for_each_cell!("advance", PTX);
+static ADVANCE: [Kernel; 3] = entry_points!("advance", PTX, u32, u64, f64);
 static MERGE: Kernel = Kernel::new("merge", PTX);
 
 const MOST_THREADS: u32 = 1024;

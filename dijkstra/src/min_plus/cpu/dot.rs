@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::min_plus::{cell::Cell, square::Shape};
 
 /// Rows in one task, and the side of the `registers` rung's block of results.
-const BAND: usize = 3;
+pub const BAND: usize = 3;
 
 /// Rows of the transpose that one task writes: a cache line of each row that it reads.
 const TRANSPOSED_TOGETHER: usize = 16;
@@ -56,20 +56,14 @@ pub fn square<C: Cell>(
     });
 }
 
-pub fn linear<C: Cell>(band: Band<C>) {
-    Arch::Scalar.dispatch(Blocks::<C, 1, 1>(band));
+/// Keeps `CHAINS` running minima for each result, without vector instructions.
+pub fn scalar<C: Cell, const CHAINS: usize>(band: Band<C>) {
+    Arch::Scalar.dispatch(Blocks::<C, 1, CHAINS>(band));
 }
 
-pub fn independent<C: Cell>(band: Band<C>) {
-    Arch::Scalar.dispatch(Blocks::<C, 1, 4>(band));
-}
-
-pub fn vectors<C: Cell>(band: Band<C>) {
-    Arch::new().dispatch(Blocks::<C, 1, 1>(band));
-}
-
-pub fn registers<C: Cell>(band: Band<C>) {
-    Arch::new().dispatch(Blocks::<C, BAND, 1>(band));
+/// Finds `BLOCK` × `BLOCK` results at a time, with the widest vector instructions.
+pub fn vectorised<C: Cell, const BLOCK: usize>(band: Band<C>) {
+    Arch::new().dispatch(Blocks::<C, BLOCK, 1>(band));
 }
 
 /// Finds `BLOCK` × `BLOCK` results at a time, each as `CHAINS` registers of minima that meet at the end.

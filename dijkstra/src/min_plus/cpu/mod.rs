@@ -6,22 +6,11 @@ pub mod outer;
 use rayon::prelude::*;
 
 use super::{
+    Rung,
     cell::Cell,
     square::{Shape, Square},
 };
 use outer::{Factors, Plan};
-
-#[derive(Clone, Copy)]
-pub enum Rung {
-    Naive,
-    LinearReads,
-    IndependentOperations,
-    Vectors,
-    Registers,
-    MoreRegisters,
-    Prefetch,
-    CacheBlocking,
-}
 
 pub struct Ladder<'a, C> {
     square: &'a Square<C>,
@@ -44,13 +33,14 @@ impl<'a, C: Cell> Ladder<'a, C> {
         let outer = |plan| Method::Outer(plan, Factors::new(vertices, vertices));
         let method = match rung {
             Rung::Naive => Method::Naive,
-            Rung::LinearReads => dot(dot::linear),
-            Rung::IndependentOperations => dot(dot::independent),
-            Rung::Vectors => dot(dot::vectors),
-            Rung::Registers => dot(dot::registers),
+            Rung::LinearReads => dot(dot::scalar::<C, 1>),
+            Rung::IndependentOperations => dot(dot::scalar::<C, 4>),
+            Rung::Vectors => dot(dot::vectorised::<C, 1>),
+            Rung::Registers => dot(dot::vectorised::<C, { dot::BAND }>),
             Rung::MoreRegisters => outer(Plan::STREAMING),
             Rung::Prefetch => outer(Plan::PREFETCHING),
             Rung::CacheBlocking => outer(Plan::CACHE_BLOCKED),
+            Rung::Coalesced | Rung::SharedMemory => unreachable!("only a GPU has {rung}"),
         };
         Self {
             square,

@@ -2,12 +2,13 @@
 
 use copycost_common::{Gpu, Grid, Kernel, Memory, Result, View, ViewMut};
 
-use super::{narrow_and_wide, tiled::Factor};
+use super::tiled::Factor;
+use crate::cell::entry_points;
 use crate::min_plus::{cell::Cell, square::TILE};
 
 static PTX: &str = include_str!("arrange.ptx");
-static COPY: [Kernel; 2] = narrow_and_wide!("copy", PTX);
-static TRANSPOSE: [Kernel; 2] = narrow_and_wide!("transpose", PTX);
+static COPY: [Kernel; 2] = entry_points!("copy", PTX, u32, f64);
+static TRANSPOSE: [Kernel; 2] = entry_points!("transpose", PTX, u32, f64);
 
 const THREADS: u32 = 256;
 const CELLS_PER_THREAD: usize = 4;

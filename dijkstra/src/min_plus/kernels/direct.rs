@@ -2,13 +2,13 @@
 
 use copycost_common::{Gpu, Grid, Kernel, Memory, Result, View, ViewMut};
 
-use super::narrow_and_wide;
+use crate::cell::entry_points;
 use crate::min_plus::{cell::Cell, square::Shape};
 
 static PTX: &str = include_str!("direct.ptx");
 static SQUARE: [[Kernel; 2]; 2] = [
-    narrow_and_wide!("naive", PTX),
-    narrow_and_wide!("coalesced", PTX),
+    entry_points!("naive", PTX, u32, f64),
+    entry_points!("coalesced", PTX, u32, f64),
 ];
 
 const BLOCK_SIDE: usize = 16;

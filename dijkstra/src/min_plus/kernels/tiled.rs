@@ -4,14 +4,14 @@ use bytemuck::{Pod, Zeroable};
 use copycost_common::{Gpu, Grid, Kernel, Memory, Result, View, ViewMut};
 use cust_core::DeviceCopy;
 
-use super::narrow_and_wide;
+use crate::cell::entry_points;
 use crate::min_plus::{cell::Cell, square::TILE};
 
 static PTX: &str = include_str!("tiled.ptx");
 static MULTIPLY: [[Kernel; 2]; 3] = [
-    narrow_and_wide!("registers", PTX),
-    narrow_and_wide!("shared_memory", PTX),
-    narrow_and_wide!("merging", PTX),
+    entry_points!("registers", PTX, u32, f64),
+    entry_points!("shared_memory", PTX, u32, f64),
+    entry_points!("merging", PTX, u32, f64),
 ];
 
 /// The rows of a factor come in multiples of this.

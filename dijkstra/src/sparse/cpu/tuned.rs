@@ -20,7 +20,7 @@ use rayon::prelude::*;
 
 use super::buckets::{Buckets, Entry};
 use crate::{
-    barrier::SpinBarrier,
+    barrier::{SpinBarrier, on_cores},
     cell::{Key, NO_VERTEX, UNREACHED},
     sparse::{cost::Cost, lists::Lists},
     tree::{Query, Tree},
@@ -54,19 +54,10 @@ pub fn search<W: Cost>(lists: &Lists<W>, query: Query) -> (Tree, WorkCounters) {
         parts: (0..cores).map(|_| Part::default()).collect(),
     };
     team.distances[query.source as usize].store(0, Relaxed);
-    let efforts = if cores == 1 {
-        vec![Some(team.work(0))]
-    } else {
-        rayon::broadcast(|core| (core.index() < cores).then(|| team.work(core.index())))
-    };
-
-    let mut total = WorkCounters::default();
-    for effort in efforts.into_iter().flatten() {
-        total = WorkCounters::new(
-            effort.iterations,
-            total.bytes_touched + effort.bytes_touched,
-        );
-    }
+    // Every core takes every round, so rounds are not added up.
+    let by_core = on_cores(cores, |core| team.work(core));
+    let bytes = by_core.iter().map(|own| own.bytes_touched).sum();
+    let total = WorkCounters::new(by_core[0].iterations, bytes);
     let distances = team.distances.into_iter().map(AtomicU64::into_inner);
     let predecessors = team.predecessors.into_iter().map(AtomicU32::into_inner);
     let tree = Tree::new(query, distances.collect(), predecessors.collect());

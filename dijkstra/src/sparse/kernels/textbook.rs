@@ -5,12 +5,12 @@ use copycost_common::{Gpu, Grid, Kernel, Memory, Result, View, ViewMut};
 use cust_core::DeviceCopy;
 
 use crate::{
-    cell::{Key, UNREACHED, for_each_cell},
+    cell::{Key, UNREACHED, entry_points},
     sparse::{cost::Cost, lists::Share},
 };
 
 static PTX: &str = include_str!("textbook.ptx");
-static RELAX: [Kernel; 3] = for_each_cell!("relax", PTX);
+static RELAX: [Kernel; 3] = entry_points!("relax", PTX, u32, u64, f64);
 static ACCEPT: Kernel = Kernel::new("accept", PTX);
 
 const THREADS: u32 = 256;

@@ -6,7 +6,7 @@ use copycost_graph::Weight;
 use cust_core::DeviceCopy;
 
 use crate::{
-    cell::{Key, NO_VERTEX, UNREACHED, for_each_cell},
+    cell::{Key, NO_VERTEX, UNREACHED, entry_points},
     sparse::{
         cost::Cost,
         lists::{Lists, Share},
@@ -16,7 +16,7 @@ use crate::{
 
 static LOOP_PTX: &str = include_str!("advance.ptx");
 static ENDS_PTX: &str = include_str!("ends.ptx");
-static ADVANCE_WIDE: [Kernel; 3] = for_each_cell!("advance", LOOP_PTX);
+static ADVANCE_WIDE: [Kernel; 3] = entry_points!("advance", LOOP_PTX, u32, u64, f64);
 
 const THREADS: u32 = 512;
 const WORDS_PER_THREAD: usize = 16;

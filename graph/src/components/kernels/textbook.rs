@@ -1,7 +1,7 @@
 //! The textbook's round: every label is followed to its root, and then roots hook onto lesser
 //! neighbours (Shiloach and Vishkin, 1982, in the form of Soman, Kothapalli and Narayanan, 2010).
 
-use copycost_common::{Array, Kernel, Memory, Result};
+use copycost_common::{Array, Kernel, Result};
 
 use crate::parts::{Part, Parts, merging::Rounds, thread_each};
 
@@ -11,15 +11,9 @@ static HOOK: Kernel = Kernel::new("hook", PTX);
 
 pub struct Hooking;
 
-impl Hooking {
-    pub fn load(memory: &Memory) -> Result<Self> {
-        memory.load_all(&[SHORTCUT, HOOK])?;
-        Ok(Self)
-    }
-}
-
 impl Rounds for Hooking {
     type Status = u32;
+    const KERNELS: &'static [Kernel] = &[SHORTCUT, HOOK];
 
     fn first_status(&self, vertex: usize) -> u32 {
         vertex as u32

@@ -3,7 +3,7 @@
 //! Each launch is safe for the same reason: `parents` has an item for every vertex of the graph, and
 //! from `plant` on, each item is a vertex.
 
-use copycost_common::{Grid, Kernel, Memory, Result, Scratch, View, ViewMut};
+use copycost_common::{Gpu, Grid, Kernel, Memory, Result, Scratch, View, ViewMut};
 
 use crate::parts::{
     Part, Parts, THREADS,
@@ -71,20 +71,12 @@ impl Forest {
     }
 
     pub fn publish_giant(&self, published: ViewMut<u32>) -> Result<()> {
-        assert_eq!(published.len(), 1);
-        // SAFETY: the arguments match tuned.cu.
-        unsafe {
-            (self.part.gpu).launch(&PASS_ON, Grid::ONE_THREAD, (self.giant.read(), published))
-        }
+        copy_vertex(&self.part.gpu, self.giant.read(), published)
     }
 
     /// Takes the vertex that another forest published.
     pub fn adopt_giant(&mut self, published: View<u32>) -> Result<()> {
-        assert_eq!(published.len(), 1);
-        // SAFETY: the arguments match tuned.cu.
-        unsafe {
-            (self.part.gpu).launch(&PASS_ON, Grid::ONE_THREAD, (published, self.giant.write()))
-        }
+        copy_vertex(&self.part.gpu, published, self.giant.write())
     }
 
     /// Follows all arcs of the vertices outside the giant.
@@ -111,6 +103,12 @@ impl Forest {
         // SAFETY: the arguments match tuned.cu.
         unsafe { (self.part.gpu).launch(&REMEMBER, thread_each(self.vertices), arguments) }
     }
+}
+
+fn copy_vertex(gpu: &Gpu, from: View<u32>, to: ViewMut<u32>) -> Result<()> {
+    assert_eq!([from.len(), to.len()], [1; 2]);
+    // SAFETY: the arguments match tuned.cu.
+    unsafe { gpu.launch(&PASS_ON, Grid::ONE_THREAD, (from, to)) }
 }
 
 /// A message is a vertex and its root.

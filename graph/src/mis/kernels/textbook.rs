@@ -1,7 +1,7 @@
 //! The textbook's round (Luby, 1986, with a fixed order): a vertex joins if it comes before all its
 //! neighbours that are not out, and puts them out.
 
-use copycost_common::{Array, Kernel, Memory, Result};
+use copycost_common::{Array, Kernel, Result};
 
 use crate::{
     Neighbours,
@@ -11,17 +11,11 @@ use crate::{
 
 static DECIDE: Kernel = Kernel::new("decide", include_str!("textbook.ptx"));
 
-pub struct Joining<'a>(&'a Neighbours, Lottery);
-
-impl<'a> Joining<'a> {
-    pub fn load(neighbours: &'a Neighbours, lottery: Lottery, memory: &Memory) -> Result<Self> {
-        memory.load(&DECIDE)?;
-        Ok(Self(neighbours, lottery))
-    }
-}
+pub struct Joining<'a>(pub &'a Neighbours, pub Lottery);
 
 impl Rounds for Joining<'_> {
     type Status = u8;
+    const KERNELS: &'static [Kernel] = &[DECIDE];
 
     fn first_status(&self, vertex: usize) -> u8 {
         first_status(self.0.of(vertex as u32).len())
