@@ -15,7 +15,7 @@ fn main() -> std::process::ExitCode {
     exit_status(on_cpu().and_then(|()| on_gpu()))
 }
 
-/// `run` returns the pairs of operations that it did.
+/// Prints the best rate of `run`, which returns the add-min pairs that it did.
 fn report(hardware: &str, mut run: impl FnMut() -> Result<u64>) -> Result<()> {
     run()?;
     let rate = |_| {

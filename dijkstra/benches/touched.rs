@@ -31,25 +31,25 @@ fn measure() -> Result<()> {
     );
 
     let whole = Dijkstra::load(&input, Some(Layout::Sparse), &[], None)?;
-    let rows = whole.graph().rows()?;
-    let arc_bytes = (rows.bytes() - size_of_val(&*rows.offsets) as u64) as f64;
+    let csr = whole.graph().csr()?;
+    let arc_bytes = (csr.bytes() - size_of_val(&*csr.offsets) as u64) as f64;
     // Keeps the graph pinned from one search to the next.
     let mut first = Runner::set_up(&whole, Variant::Tuned, Backend::ZeroCopy, Some(&devices))?;
     first.run()?;
     let nearest_first = first.answer().context("no run")?[0].nearest_first();
 
     for percentage in PERCENTAGES {
-        let wanted = percentage / 100.0 * rows.targets.len() as f64;
+        let wanted = percentage / 100.0 * csr.targets.len() as f64;
         let mut arcs = 0;
         let target = nearest_first.iter().find(|&&vertex| {
-            arcs += rows.span(vertex).len();
+            arcs += csr.span(vertex).len();
             arcs as f64 >= wanted
         });
         let search = match target {
             Some(&target) if percentage < 100.0 => whole.towards(whole.graph().id_of(target))?,
             _ => whole.clone(),
         };
-        let share = arcs as f64 / rows.targets.len() as f64;
+        let share = arcs as f64 / csr.targets.len() as f64;
         let (mapped, moved) = measured(&search, Backend::ZeroCopy, &devices)?;
         let (copied, _) = measured(&search, Backend::Copy, &devices)?;
         let of_ceiling = |bytes: f64| 100.0 * bytes / mapped / ceiling;

@@ -6,7 +6,7 @@ use std::{
     thread,
 };
 
-/// After this many looks a waiter yields, in case the thread that it waits for has no core.
+/// After this many spins a waiting thread yields, in case the thread that it waits for has no core.
 const SPINS: u32 = 256;
 
 /// Calls `work` with each index below `cores`, all at once so that they can share a barrier.
@@ -19,24 +19,24 @@ pub fn on_cores<T: Send>(cores: usize, work: impl Fn(usize) -> T + Sync) -> Vec<
 }
 
 pub struct SpinBarrier {
-    members: usize,
+    workers: usize,
     arrived: AtomicUsize,
     round: AtomicUsize,
 }
 
 impl SpinBarrier {
-    pub fn new(members: usize) -> Self {
+    pub fn new(workers: usize) -> Self {
         Self {
-            members,
+            workers,
             arrived: AtomicUsize::new(0),
             round: AtomicUsize::new(0),
         }
     }
 
-    /// Returns once every member has arrived and the last of them has run `between`.
+    /// Returns once every thread has arrived and the last of them has run `between`.
     pub fn wait(&self, between: impl FnOnce()) {
         let round = self.round.load(Ordering::Relaxed);
-        if self.arrived.fetch_add(1, Ordering::AcqRel) + 1 == self.members {
+        if self.arrived.fetch_add(1, Ordering::AcqRel) + 1 == self.workers {
             between();
             self.arrived.store(0, Ordering::Relaxed);
             self.round.store(round + 1, Ordering::Release);

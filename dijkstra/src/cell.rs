@@ -17,7 +17,7 @@ pub trait Cell: Pod + PartialOrd {
     /// Which of a kernel's entry points takes this type, in the order of `FOR_EACH_CELL`.
     const ENTRY: usize;
 
-    /// For a weight that this type holds exactly.
+    /// Converts a weight that this type holds exactly.
     fn of(weight: Weight) -> Self;
 
     /// The distance at the far end of this arc; [`UNREACHED`] if there is none or the sum overflows.

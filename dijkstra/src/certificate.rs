@@ -1,6 +1,6 @@
 //! Checks a tree against the graph's own arcs, without searching and whatever the layout.
 //!
-//! Distances are the shortest if no arc betters one, and each is the length of a real path: the
+//! Distances are the shortest if no arc improves one, and each is the length of a real path: the
 //! arc from its predecessor is tight, and predecessors lead back to the source.
 
 use std::sync::atomic::{AtomicU8, Ordering};
@@ -14,9 +14,9 @@ use crate::{
     tree::Tree,
 };
 
-// What the arcs from reached vertices show about their heads.
+// Flags for each vertex: what the arcs into it from reached vertices have shown.
 const OVERFLOWED: u8 = 1;
-const BETTERED: u8 = 2;
+const IMPROVED: u8 = 2;
 const TIGHT: u8 = 4;
 
 pub fn check(graph: &Graph, tree: &Tree) -> Result<()> {
@@ -42,7 +42,7 @@ pub fn check(graph: &Graph, tree: &Tree) -> Result<()> {
 
 fn check_vertex(graph: &Graph, tree: &Tree, radius: Key, vertex: u32, found: u8) -> Result<()> {
     let id = graph.id_of(vertex);
-    ensure!(found & BETTERED == 0, "vertex {id} has a shorter path");
+    ensure!(found & IMPROVED == 0, "vertex {id} has a shorter path");
     match tree.distance(vertex) {
         Some(distance) if distance > radius => bail!("vertex {id} lies beyond the target"),
         Some(_) => ensure!(
@@ -68,10 +68,10 @@ fn examine_arcs(graph: &Graph, tree: &Tree, radius: Key) -> Vec<AtomicU8> {
         };
         graph.for_each_arc(from, |to, weight| {
             let (to, offer) = (to as usize, sum(distance, weight));
-            // An offer beyond the target betters nothing.
+            // A path longer than the target's distance is outside the answer.
             let found = match tree.distances[to] {
                 known if offer > known.min(radius) => return,
-                known if offer < known => BETTERED,
+                known if offer < known => IMPROVED,
                 UNREACHED => OVERFLOWED,
                 _ if tree.predecessors[to] == from => TIGHT,
                 _ => return,
@@ -97,7 +97,7 @@ fn sum(distance: Key, weight: Weight) -> Key {
     }
 }
 
-/// Tight arcs could form a circle, if its vertices are all equally far.
+/// Tight arcs could form a cycle, if its vertices are all equally far.
 fn check_rooted(graph: &Graph, tree: &Tree) -> Result<()> {
     let level_predecessor = |vertex| {
         let is_level = |&before: &u32| tree.distance(before) == tree.distance(vertex);
@@ -107,7 +107,7 @@ fn check_rooted(graph: &Graph, tree: &Tree) -> Result<()> {
         .into_par_iter()
         .filter(|&vertex| level_predecessor(vertex).is_some())
         .collect();
-    // Walks count from 1.
+    // The number of the first walk to visit each vertex, or 0 if none has.
     let mut first_walk = vec![0u32; tree.distances.len()];
     for (walk, start) in (1..).zip(starts) {
         let mut next = Some(start);

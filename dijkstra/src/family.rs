@@ -17,9 +17,9 @@ use crate::{Args, all_pairs, min_plus};
 pub struct Family<Own: clap::Args, MinPlus: clap::Args, AllPairs: clap::Args> {
     /// The subcommand, if one was named.
     #[command(subcommand)]
-    relative: Option<Relative<MinPlus, AllPairs>>,
+    subcommand: Option<Subcommand<MinPlus, AllPairs>>,
 
-    /// What counts if none was.
+    /// The flags of `dijkstra` itself, for when no subcommand is named.
     #[command(flatten)]
     own: Own,
 }
@@ -27,7 +27,7 @@ pub struct Family<Own: clap::Args, MinPlus: clap::Args, AllPairs: clap::Args> {
 /// The subcommands of `dijkstra`.
 #[derive(clap::Subcommand, Debug)]
 #[command(about = None, long_about = None)]
-enum Relative<MinPlus: clap::Args, AllPairs: clap::Args> {
+enum Subcommand<MinPlus: clap::Args, AllPairs: clap::Args> {
     /// The cheapest path of at most two arcs between every pair of vertices
     MinPlus(MinPlus),
     /// Shortest paths between all pairs of vertices
@@ -43,10 +43,10 @@ pub type Compared = Family<Args, min_plus::Args, all_pairs::Args>;
 impl Commands {
     /// Runs the workload that was named, and prints what it found.
     pub fn run(&self) -> Result<()> {
-        match &self.relative {
+        match &self.subcommand {
             None => self.own.run(),
-            Some(Relative::MinPlus(command)) => command.run(),
-            Some(Relative::AllPairs(command)) => command.run(),
+            Some(Subcommand::MinPlus(command)) => command.run(),
+            Some(Subcommand::AllPairs(command)) => command.run(),
         }
     }
 }
@@ -54,10 +54,10 @@ impl Commands {
 impl Compared {
     /// Hands the flags of the workload that was named to `handler`.
     pub fn hand_to<H: Handler>(&self, handler: &H) -> Result<H::Output> {
-        match &self.relative {
+        match &self.subcommand {
             None => handler.handle(&self.own),
-            Some(Relative::MinPlus(args)) => handler.handle(args),
-            Some(Relative::AllPairs(args)) => handler.handle(args),
+            Some(Subcommand::MinPlus(args)) => handler.handle(args),
+            Some(Subcommand::AllPairs(args)) => handler.handle(args),
         }
     }
 }

@@ -30,8 +30,8 @@ impl Layout {
 
 pub type Searches<'a> = Solver<'a, Vec<Tree>>;
 
-/// A graph in some layout, with weights of any type. A run makes every search, with the graph
-/// wherever the first left it.
+/// A graph in some layout, with weights of any type. A run makes every search, and uploads
+/// the graph at most once for them all.
 pub trait Searchable: Send + Sync {
     fn bytes(&self) -> u64;
 

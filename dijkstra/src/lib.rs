@@ -14,6 +14,7 @@ mod family;
 mod layout;
 pub mod min_plus;
 
+mod old_names;
 mod report;
 mod sparse;
 mod tree;

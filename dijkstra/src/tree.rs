@@ -28,7 +28,7 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// Drops the guesses beyond the target, which differ from one method to the next.
+    /// Drops the tentative distances beyond the target, which differ from one method to the next.
     pub(crate) fn new(query: Query, mut distances: Vec<Key>, mut predecessors: Vec<u32>) -> Self {
         let radius = query.radius(&distances);
         if radius != UNREACHED {

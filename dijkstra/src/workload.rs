@@ -21,7 +21,7 @@ pub struct Dijkstra {
     graph: Arc<Graph>,
     layout: Layout,
     laid_out: Arc<dyn Searchable>,
-    /// As the user named them.
+    /// The ids that the user gave, if any.
     sources: Vec<u64>,
     queries: Vec<Query>,
 }

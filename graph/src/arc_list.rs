@@ -4,7 +4,7 @@ use copycost_common::HostBuffer;
 
 use crate::{Error, Weight};
 
-/// An `End` is an index, or an id that has none yet.
+/// An edge list. An `End` is a vertex's index, or its id in a file whose vertices are not numbered yet.
 #[derive(Default)]
 pub(crate) struct ArcList<End = u32> {
     /// The vertices that each entry leads from and to.
@@ -113,7 +113,7 @@ impl ListedWeights {
         }
     }
 
-    /// For integer weights only.
+    /// Converts to 64-bit weights. They must be integers.
     #[cold]
     fn widened(&mut self) -> &mut Vec<u64> {
         if let Self::Narrow(all) = self {

@@ -1,4 +1,4 @@
-//! Counts that take a pass over every arc.
+//! Counts of loops, parallel arcs, isolated vertices and degrees, which take a pass over every arc.
 
 use rayon::prelude::*;
 
@@ -38,10 +38,7 @@ impl Census {
     }
 
     fn of_row(stored: &Stored, row: u32) -> Self {
-        let (from, targets) = (
-            stored.owner(row),
-            &stored.rows.targets[stored.rows.span(row)],
-        );
+        let (from, targets) = (stored.owner(row), &stored.csr.targets[stored.csr.span(row)]);
         Self {
             loops: targets.iter().filter(|&&to| to == from).count() as u64,
             parallel_arcs: targets.windows(2).filter(|to| to[0] == to[1]).count() as u64,
@@ -72,7 +69,7 @@ fn vertices_with_arcs(graph: &Graph, stored: &Stored) -> u64 {
         let (word, bit) = (&mut seen[vertex as usize / 64], 1 << (vertex % 64));
         std::mem::replace(word, *word | bit) & bit == 0
     };
-    let targets = stored.rows.targets.iter().copied();
+    let targets = stored.csr.targets.iter().copied();
     graph.sources().chain(targets).filter(is_new).count() as u64
 }
 

@@ -1,4 +1,4 @@
-//! The subcommands of `graph`. An entry at the foot gives a workload its own and its place in `compare`.
+//! The subcommands of `graph`. One entry in `subcommands!` below adds a workload here and to `compare`.
 
 use anyhow::Result;
 use copycost_common::Handler;

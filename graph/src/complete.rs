@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use crate::storage::{Rows, Weights};
+use crate::storage::{Csr, Weights};
 use crate::{Error, Weight};
 
 /// The arcs of `complete` and `random` weigh from 1 to this.
@@ -47,13 +47,13 @@ impl Complete {
         self.nearest_weight(1)
     }
 
-    /// Takes the arcs as directed.
+    /// The first arc whose reverse has another weight, before any mirroring.
     pub fn unmatched_arc(self) -> Option<[u32; 2]> {
         self.pairs()
             .find(|&[from, to]| self.weight(from, to) != self.weight(to, from))
     }
 
-    /// Zero if there are no arcs.
+    /// The weight that is nearest to `bound`, or zero if there are no arcs.
     fn nearest_weight(self, bound: u64) -> Weight {
         let mut nearest = None;
         for weight in self.pairs().map(|[from, to]| self.weight(from, to)) {
@@ -73,13 +73,13 @@ impl Complete {
             .filter(|[from, to]| from != to)
     }
 
-    pub fn rows(self) -> Result<Rows, Error> {
+    pub fn csr(self) -> Result<Csr, Error> {
         HostBuffer::<[u32; 2]>::check_room("graph", self.arcs().into())?;
         let degree = self.arcs() / u64::from(self.vertices);
         let offsets = HostBuffer::new("graph's offsets", self.vertices as usize + 1, |offsets| {
             (offsets.iter_mut().zip(0..)).for_each(|(start, row)| *start = row * degree);
         })?;
-        Ok(Rows {
+        Ok(Csr {
             offsets,
             targets: self.per_arc("graph's targets", |_, to| [to, to])?,
             weights: Weights::Narrow(self.per_arc("graph's weights", |from, to| {

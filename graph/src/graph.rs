@@ -6,7 +6,7 @@ use crate::arc_list::ArcList;
 use crate::complete::Complete;
 use crate::ids::Ids;
 use crate::storage::Stored;
-use crate::{Error, Neighbours, Rows, Weight};
+use crate::{Csr, Error, Neighbours, Weight};
 
 /// DIMACS, Matrix Market, METIS and the generators all number their vertices from here.
 const FIRST_ID: u64 = 1;
@@ -41,7 +41,7 @@ impl Graph {
         })
     }
 
-    /// For arcs that have no negative weight.
+    /// The arcs must have no negative weight.
     pub(crate) fn new(vertices: u32, arcs: Arcs, mirrored: bool) -> Self {
         Self {
             vertices,
@@ -74,7 +74,7 @@ impl Graph {
     /// The number of arcs after mirroring, parallel arcs and loops included.
     pub fn arcs(&self) -> u64 {
         match &self.arcs {
-            Arcs::Stored(stored) => stored.rows.targets.len() as u64,
+            Arcs::Stored(stored) => stored.csr.targets.len() as u64,
             Arcs::Implicit(complete) => complete.arcs(),
         }
     }
@@ -107,7 +107,7 @@ impl Graph {
         match &self.arcs {
             Arcs::Stored(stored) => Box::new(
                 (0..stored.row_count())
-                    .filter(|&row| !stored.rows.span(row).is_empty())
+                    .filter(|&row| !stored.csr.span(row).is_empty())
                     .map(|row| stored.owner(row)),
             ),
             Arcs::Implicit(_) => Box::new((0..self.vertices).filter(|_| self.vertices > 1)),
@@ -160,21 +160,21 @@ impl Graph {
         self.terminals
     }
 
-    /// The graph's own buffers. Only a complete or nearly empty graph has to build them.
-    pub fn rows(&self) -> Result<Rows, Error> {
+    /// The graph in CSR form, in its own buffers. Only a complete or nearly empty graph has to build them.
+    pub fn csr(&self) -> Result<Csr, Error> {
         match &self.arcs {
-            Arcs::Stored(stored) => stored.full_rows(self.vertices),
-            Arcs::Implicit(complete) => complete.rows(),
+            Arcs::Stored(stored) => stored.full_csr(self.vertices),
+            Arcs::Implicit(complete) => complete.csr(),
         }
     }
 
     /// The rows with direction, loops and repeats ignored: shared if that changes nothing.
     pub fn neighbours(&self) -> Result<Neighbours, Error> {
-        let rows = self.rows()?;
+        let csr = self.csr()?;
         if !self.mirrored && matches!(self.arcs, Arcs::Stored(_)) {
-            return Neighbours::of_directed(&rows);
+            return Neighbours::of_directed(&csr);
         }
-        Neighbours::of_mirrored(rows)
+        Neighbours::of_mirrored(csr)
     }
 
     /// Calls `visit` with the target index and the weight of each arc that leaves `from`.

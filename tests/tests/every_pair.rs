@@ -53,8 +53,8 @@ fn both_programs_are_the_same_command() {
 }
 
 #[test]
-fn a_variant_stands_for_an_end_of_the_ladder() {
-    for (flags, rung) in [
+fn a_variant_stands_for_the_lowest_or_the_highest_level() {
+    for (flags, level) in [
         ("--devices sim", "shared-memory"),
         ("--devices sim --variant textbook", "naive"),
         ("--variant textbook", "naive"),
@@ -63,12 +63,12 @@ fn a_variant_stands_for_an_end_of_the_ladder() {
     ] {
         let words = format!("dijkstra min-plus graph.gr {flags}");
         let record = json_of(&mut folder_with(DETOUR).run(&words));
-        assert_eq!(record["result"]["rung"], rung, "{flags}");
+        assert_eq!(record["result"]["rung"], level, "{flags}");
     }
 }
 
 #[test]
-fn compare_skips_a_backend_that_lacks_the_rung() {
+fn compare_skips_a_backend_that_lacks_the_level() {
     let words = "compare dijkstra min-plus graph.gr --rung coalesced --backend copy,cpu";
     let comparison = &json_of(&mut folder_with(DETOUR).run(words))["comparisons"][0];
     assert_eq!(comparison["records"][0]["backend"], "copy");

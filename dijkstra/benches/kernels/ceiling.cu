@@ -1,4 +1,4 @@
-// Additions and minima on registers alone, with as many independent chains as the best rung has.
+// Additions and minima on registers alone, with as many independent chains as the best level has.
 #include "../../src/min_plus/kernels/patch.cuh"
 
 // A trip is two add-mins on each chain.

@@ -1,8 +1,8 @@
 //! The paths behind a table of distances, which also prove it right.
 //!
 //! An arc heavier than the distance between its ends is on no shortest path, and few others remain.
-//! A row is right if none of those betters it, and if the ones that it makes tight lead from the
-//! source to all that it reaches. Once every row is right, the heavier arcs can better nothing either.
+//! A row is right if none of those improves it, and if the ones that it makes tight lead from the
+//! source to all that it reaches. Once every row is right, the heavier arcs can improve nothing either.
 
 use anyhow::{Result, bail, ensure};
 use copycost_graph::{Graph, Weight};
@@ -65,7 +65,7 @@ impl<'a> Routes<'a> {
         let pair = |to| format!("from {} to {} it has {}", id(source), id(to), distances[to]);
         ensure!(distances[source] == 0.0, pair(source));
 
-        // Breadth first, so that arcs of no weight cannot close a circle.
+        // Breadth first, so that arcs of no weight cannot close a cycle.
         let (mut predecessors, mut reached) = (vec![None; distances.len()], vec![source]);
         let mut visited = 0;
         while let Some(&from) = reached.get(visited) {

@@ -65,7 +65,7 @@ impl<C: Cell> Textbook<C> {
         }
         distances.send_to_host(..)?;
         let bytes = size_of_val(distances.host(..)?) as u64;
-        // A pivot reads each cell, and the pivot row beside it. How many it then writes is not counted.
+        // A pivot reads each cell, and one of the pivot row's with it. How many it then writes is not counted.
         let pivots = shape.vertices as u64;
         Ok(WorkCounters::new(pivots, 2 * bytes * (pivots + 1)))
     }

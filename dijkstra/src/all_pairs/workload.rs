@@ -73,7 +73,7 @@ impl AllPairs {
         })
     }
 
-    /// The source's id, and its way to the target.
+    /// The source's id, and its path to the target.
     fn route(&self, table: &Table) -> Option<(u64, Route)> {
         let ((source, target), graph) = (self.ends?, &self.input.graph);
         let path = Routes::new(graph, table).path(source, target);

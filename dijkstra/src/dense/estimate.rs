@@ -30,7 +30,7 @@ pub fn on_device(shape: Shape, variant: Variant, searches: usize, estimate: &mut
         let minima = (blocks(shape.vertices) * size_of::<Candidate>()) as f64;
         estimate
             .launches(2.0 * rows, 2.0 * rows)
-            // The duplicate of the distances is a third copy.
+            // The marks go up twice, and the copy of the distances within the device counts as a third upload.
             .uploads(3.0 * rows, rows * 8.0 * vertices)
             .downloads(rows, rows * minima)
             .reads(InPlace::streaming(rows * 24.0 * vertices))

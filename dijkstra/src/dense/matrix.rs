@@ -11,7 +11,7 @@ use crate::cell::Cell;
 
 const NAME: &str = "adjacency matrix";
 
-/// Rows start on a line of the link and of the GPU's cache, so no load straddles two.
+/// Rows start on a GPU cache line, which is also the largest PCIe read, so no load straddles two.
 const ROW_ALIGNMENT_BYTES: usize = 128;
 
 pub struct Matrix<C> {
@@ -62,13 +62,13 @@ impl<C: Cell> Matrix<C> {
         })
     }
 
-    /// With its padding.
+    /// A vertex's row, padding included.
     pub fn row(&self, vertex: u32) -> &[C] {
         &self.cells[vertex as usize * self.shape.stride..][..self.shape.stride]
     }
 
-    /// Lends each device its share of the rows.
-    pub fn spread(&self, memory: &Memory) -> Result<Input<C>> {
+    /// Places each device's share of the rows where its kernels can read it.
+    pub fn place(&self, memory: &Memory) -> Result<Input<C>> {
         let shares = memory.shares(self.shape.vertices);
         let cells = Vec::from_iter(shares.iter().map(|rows| self.shape.cells_of(rows)));
         memory.input(&self.cells, &cells)

@@ -50,7 +50,7 @@ impl<C: Cell> Textbook<C> {
         };
         Ok(Self {
             shape: matrix.shape,
-            matrix: matrix.spread(memory)?,
+            matrix: matrix.place(memory)?,
             distances: memory.array("distances", vertices)?,
             marks: memory.array("marks", vertices)?,
             predecessors: memory.array("predecessors", vertices)?,
@@ -65,7 +65,7 @@ impl<C: Cell> Textbook<C> {
     }
 
     pub fn search(&mut self, query: Query) -> Result<(Tree, WorkCounters)> {
-        // Work follows the row last relaxed, since the distances are already there.
+        // The reduction runs on the device that last relaxed a row, since it has the distances.
         let mut shard = self.owner_of(query.source);
         self.start(query.source, shard)?;
 
@@ -91,7 +91,7 @@ impl<C: Cell> Textbook<C> {
             self.distances.host(..)?.to_vec(),
             self.predecessors.host(..)?.to_vec(),
         );
-        Ok((tree, effort::<C>(self.shape, iterations)))
+        Ok((tree, counters::<C>(self.shape, iterations)))
     }
 
     pub fn poison(&mut self) -> Result<()> {
@@ -162,7 +162,7 @@ impl<C: Cell> Textbook<C> {
 }
 
 /// Each iteration reads a row once, and the distances and marks twice.
-fn effort<C>(shape: Shape, iterations: usize) -> WorkCounters {
+fn counters<C>(shape: Shape, iterations: usize) -> WorkCounters {
     let per_vertex = size_of::<C>() + 2 * (size_of::<Key>() + size_of::<u32>());
     WorkCounters::new(
         iterations as u64,

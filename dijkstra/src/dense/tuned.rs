@@ -1,7 +1,7 @@
 //! ρ-stepping (Dong, Gu, Sun and Zhang, SPAA 2021) on an adjacency matrix.
 //!
 //! A vertex is pending while its row has not been read at its present distance. Each step reads
-//! the rows of about the ρ nearest pending vertices. A vertex bettered afterwards is read again,
+//! the rows of about the ρ nearest pending vertices. A vertex improved afterwards is read again,
 //! but the nearest seldom are, so most rows cross the link just once, and no pass over the
 //! matrix comes first. One device runs the whole search in one launch. Several take a step each
 //! on their own rows, then merge each other's labels.
@@ -11,7 +11,7 @@ use copycost_common::{Array, Input, Memory, Result, WorkCounters, poison};
 use crate::{
     cell::Cell,
     dense::{
-        kernels::tuned::{self as kernels, Label, Leg, Shard, Tally},
+        kernels::tuned::{self as kernels, Label, Launch, Shard, Tally},
         matrix::{Matrix, Shape},
     },
     tree::{Query, Tree},
@@ -29,7 +29,7 @@ impl<C: Cell> Tuned<C> {
     pub fn new(matrix: &Matrix<C>, memory: &Memory) -> Result<Self> {
         kernels::load::<C>(memory)?;
         let shape = matrix.shape;
-        let matrix = matrix.spread(memory)?;
+        let matrix = matrix.place(memory)?;
         let shards: Vec<_> = memory
             .busy_shares(shape.vertices)
             .map(|(gpu, rows)| Shard::new::<C>(memory, gpu, shape, rows))
@@ -48,39 +48,39 @@ impl<C: Cell> Tuned<C> {
 
     pub fn search(&mut self, query: Query) -> Result<(Tree, WorkCounters)> {
         let alone = self.shards.len() == 1;
-        let mut leg = Leg {
+        let mut launch = Launch {
             source: Some(query.source),
             target: query.target,
             batch_goal: self.shape.batch_goal.div_ceil(self.shards.len()),
             step_limit: (!alone).then_some(1),
         };
-        let mut effort = WorkCounters::default();
+        let mut counters = WorkCounters::default();
         loop {
             for (shard, report) in self.shards.iter_mut().zip(&mut self.reports) {
                 let cells = self
                     .matrix
                     .read(&shard.gpu, self.shape.cells_of(&shard.rows))?;
                 let report = report.overwrite(&shard.gpu, ..)?;
-                shard.advance(cells, report, leg)?;
+                shard.advance(cells, report, launch)?;
             }
             if alone {
                 // One copy then brings the tally back with the labels.
                 self.reports[0].host(..)?;
             }
-            let taken = self.effort_of_leg()?;
-            effort += taken;
+            let taken = self.counters_of_launch()?;
+            counters += taken;
             if alone || taken.iterations == 0 {
                 break;
             }
             self.exchange()?;
-            leg.source = None;
+            launch.source = None;
         }
 
         let labels = self.reports[0].host(..self.shape.vertices)?.iter();
         let (distances, predecessors) = labels
             .map(|label| (label.distance, label.predecessor))
             .unzip();
-        Ok((Tree::new(query, distances, predecessors), effort))
+        Ok((Tree::new(query, distances, predecessors), counters))
     }
 
     pub fn poison(&mut self) -> Result<()> {
@@ -88,7 +88,7 @@ impl<C: Cell> Tuned<C> {
         reports.try_for_each(|report| report.host_overwrite(..).map(poison))
     }
 
-    fn effort_of_leg(&mut self) -> Result<WorkCounters> {
+    fn counters_of_launch(&mut self) -> Result<WorkCounters> {
         let (vertices, row_bytes) = (self.shape.vertices, self.shape.row_bytes);
         // A report is written by its own shard, and read by each of the others.
         let report_bytes = self.shards.len() * vertices * size_of::<Label>();

@@ -33,9 +33,10 @@ pub trait Cell: Pod + PartialOrd + Add<Output = Self> {
         hops: [Self::Vector<S>; 2],
     ) -> Self::Vector<S>;
 
-    /// For a weight that this type holds exactly.
+    /// Converts a weight that this type holds exactly.
     fn of(weight: Weight) -> Self;
 
+    /// Hides which of the two types the cells have.
     fn erase(cells: Vec<Self>) -> Cells<Vec<u32>, Vec<f64>>;
 
     /// No cell is NaN, so this is one instruction.

@@ -1,6 +1,6 @@
 //! Checks a table by walking pairs of the graph's own arcs.
 //!
-//! A path longer than all that a row claims cannot better any of it, so only light arcs are walked.
+//! A path longer than all that a row claims cannot improve any of it, so only light arcs are walked.
 
 use anyhow::{Result, ensure};
 use copycost_graph::Graph;
@@ -56,7 +56,7 @@ mod tests {
     use copycost_graph::GraphArgs;
 
     use super::*;
-    use crate::min_plus::{Rung, cell::Cells, cpu::Ladder, square::Loaded};
+    use crate::min_plus::{Level, cell::Cells, cpu::OnCpu, square::Loaded};
 
     #[test]
     fn any_one_wrong_cell_is_found() {
@@ -65,16 +65,16 @@ mod tests {
             let Cells::Wide(square) = &loaded.square else {
                 panic!("wide cells were asked for");
             };
-            let mut ladder = Ladder::new(square, Rung::Naive);
-            ladder.run();
+            let mut state = OnCpu::new(square, Level::Naive);
+            state.run();
             let passes =
                 |cells: &[f64]| check(&loaded.graph, &Table::new(cells, square.shape)).is_ok();
-            assert!(passes(&ladder.result));
+            assert!(passes(&state.result));
 
             for cell in (0..81).map(|pair| pair / 9 * square.shape.side + pair % 9) {
-                let right = ladder.result[cell];
+                let right = state.result[cell];
                 for wrong in [right - 1.0, right + 1.0, 7.0, f64::INFINITY, f64::NAN] {
-                    let mut cells = ladder.result.clone();
+                    let mut cells = state.result.clone();
                     cells[cell] = wrong;
                     assert_eq!(
                         passes(&cells),

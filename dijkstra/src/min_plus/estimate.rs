@@ -3,7 +3,7 @@
 use copycost_common::{Estimate, InPlace};
 
 use super::{
-    Rung,
+    Level,
     gpu::bands,
     square::{Loaded, TILE},
 };
@@ -17,13 +17,13 @@ pub fn on_cpu(input: &Loaded, estimate: &mut Estimate) {
         .host("sum", vertices.powi(3));
 }
 
-pub fn on_device(input: &Loaded, rung: Rung, estimate: &mut Estimate) {
+pub fn on_device(input: &Loaded, level: Level, estimate: &mut Estimate) {
     let (shape, cell) = input.for_estimate(estimate);
     let (vertices, side) = (shape.vertices as f64, shape.side as f64);
     let multiprocessors = estimate.multiprocessors;
     let bytes = vertices * side * cell;
     estimate.kernel("run", 1.0);
-    if let Rung::Naive | Rung::Coalesced = rung {
+    if let Level::Naive | Level::Coalesced = level {
         estimate
             .launches(1.0, 1.0)
             .input(bytes)

@@ -1,11 +1,11 @@
-//! The GPU's ladder. Each device computes a run of the result's rows, and needs the whole matrix for it.
+//! The GPU's optimisation levels. Each device computes a range of the result's rows, and needs the whole matrix for it.
 
 use std::ops::Range;
 
 use copycost_common::{Array, Gpu, Input, Memory, Result, Scratch, WorkCounters};
 
 use super::{
-    Rung,
+    Level,
     cell::Cell,
     kernels::{
         arrange, direct,
@@ -14,7 +14,7 @@ use super::{
     square::{Shape, Square, TILE},
 };
 
-pub struct Ladder<C> {
+pub struct OnDevices<C> {
     shape: Shape,
     matrix: Input<C>,
     shards: Vec<Shard<C>>,
@@ -38,8 +38,8 @@ enum Method<C> {
     },
 }
 
-impl<C: Cell> Ladder<C> {
-    pub fn new(square: &Square<C>, rung: Rung, memory: &Memory) -> Result<Self> {
+impl<C: Cell> OnDevices<C> {
+    pub fn new(square: &Square<C>, level: Level, memory: &Memory) -> Result<Self> {
         let (shape, shares) = (square.shape, memory.shares(square.shape.vertices));
         let needed = |rows: &Range<usize>| match rows.is_empty() {
             true => 0..0,
@@ -51,7 +51,7 @@ impl<C: Cell> Ladder<C> {
             matrix: memory.input(&square.cells, &needed)?,
             shards: memory
                 .busy_shares(shape.vertices)
-                .map(|(gpu, rows)| Shard::new(memory, gpu, shape, rows, rung))
+                .map(|(gpu, rows)| Shard::new(memory, gpu, shape, rows, level))
                 .collect::<Result<_>>()?,
             result: memory.array("result", shape.vertices * shape.side)?,
         })
@@ -100,7 +100,7 @@ impl<C: Cell> Shard<C> {
         gpu: &Gpu,
         shape: Shape,
         rows: Range<usize>,
-        rung: Rung,
+        level: Level,
     ) -> Result<Self> {
         let direct = |order| direct::load::<C>(memory, order).map(|()| Method::Direct(order));
         let tiled = |product| {
@@ -112,12 +112,12 @@ impl<C: Cell> Shard<C> {
                 transpose: memory.scratch("transposed rows", gpu, shape.side * padded(&rows))?,
             })
         };
-        let method = match rung {
-            Rung::Naive => direct(direct::Order::DownColumns),
-            Rung::Coalesced => direct(direct::Order::AlongRows),
-            Rung::Registers => tiled(Product::InRegisters),
-            Rung::SharedMemory => tiled(Product::InSharedMemory),
-            _ => unreachable!("only the CPU has {rung}"),
+        let method = match level {
+            Level::Naive => direct(direct::Order::DownColumns),
+            Level::Coalesced => direct(direct::Order::AlongRows),
+            Level::Registers => tiled(Product::InRegisters),
+            Level::SharedMemory => tiled(Product::InSharedMemory),
+            _ => unreachable!("only the CPU has {level}"),
         }?;
         Ok(Self {
             gpu: gpu.clone(),
@@ -127,7 +127,7 @@ impl<C: Cell> Shard<C> {
     }
 }
 
-/// Cuts rows in two, so that most of them travel while the rest are computed, if that adds no wave of blocks.
+/// Cuts rows in two, to overlap the first part's download with the second's kernel, if that adds no wave of blocks.
 pub fn bands(rows: &Range<usize>, shape: Shape, multiprocessors: usize) -> Vec<Range<usize>> {
     let waves = |tiles_down: usize| (tiles_down * shape.side / TILE).div_ceil(multiprocessors);
     let all = rows.len().div_ceil(TILE);

@@ -1,13 +1,13 @@
-//! The rungs by name, and which of them each kind of processor has.
+//! The optimisation levels by name, and which of them each kind of processor has.
 
 use std::fmt;
 
 use clap::ValueEnum;
 use copycost_common::{Error, Variant, joined};
 
-/// One step of a ladder of optimisations. Each keeps the gains of those below it.
+/// An optimisation level. Each keeps the gains of those below it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Rung {
+pub enum Level {
     /// GPU and CPU: three plain loops
     Naive,
     /// GPU: neighbouring threads read neighbouring cells
@@ -30,13 +30,13 @@ pub enum Rung {
     SharedMemory,
 }
 
-impl fmt::Display for Rung {
+impl fmt::Display for Level {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(self.to_possible_value().ok_or(fmt::Error)?.get_name())
     }
 }
 
-impl Rung {
+impl Level {
     /// The level that was asked for, or else the processor's lowest for `textbook` and its highest for `tuned`.
     pub(super) fn choose(
         asked: Option<Self>,

@@ -1,7 +1,7 @@
 //! The min-plus square of a graph's matrix: the cheapest path of at most two arcs between every pair.
 //!
-//! It climbs the ladders of Aalto University's course Programming Parallel Computers (Suomela,
-//! Lehtinen and Laine). `all_pairs` builds on their top rungs, and on the matrices defined here.
+//! Its optimisation levels are those of Aalto University's course Programming Parallel Computers
+//! (Suomela, Lehtinen and Laine). `all_pairs` builds on the highest, and on the matrices defined here.
 
 pub(crate) mod arcs;
 pub(crate) mod cell;
@@ -11,10 +11,11 @@ mod estimate;
 mod gpu;
 pub(crate) mod kernels;
 mod level;
-
 pub(crate) mod square;
 pub(crate) mod table;
 mod workload;
 
-pub use level::Rung;
+#[doc(hidden)]
+pub use crate::old_names::Rung;
+pub use level::Level;
 pub use workload::{Args, MinPlus, TwoHops};

@@ -69,7 +69,7 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    /// The matrix's shape and a cell's bytes. It sets the estimate's terms apart from those of other cells.
+    /// The matrix's shape and a cell's bytes. It also tags the estimate's terms with the type of cell.
     pub fn for_estimate(&self, estimate: &mut Estimate) -> (Shape, f64) {
         let (shape, bytes, form) = match &self.square {
             Cells::Narrow(square) => (square.shape, 4.0, "narrow"),
@@ -98,7 +98,7 @@ impl Loaded {
         Ok(Self { graph, square })
     }
 
-    /// `settings` names whatever else makes this other work than the plain input's.
+    /// `settings` are the flags that change the work, and follow the input's name.
     pub fn problem(&self, input: &GraphArgs, settings: &str) -> Problem {
         let bytes = match &self.square {
             Cells::Narrow(square) => size_of_val(&*square.cells),

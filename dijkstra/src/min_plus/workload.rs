@@ -8,7 +8,7 @@ use copycost_graph::{GraphArgs, GraphFlags, OnGraph, Weight};
 use serde_json::{Value, json};
 
 use super::{
-    Rung,
+    Level,
     cell::{Cell, Cells},
     check::check,
     cpu, gpu,
@@ -24,39 +24,39 @@ pub type Args = OnGraph<OwnFlags>;
 /// The cheapest path of at most two arcs between every pair of vertices
 #[derive(clap::Args, Clone, Debug)]
 #[command(
-    after_help = "Example:\n  copycost dijkstra min-plus --generate complete:2000 --rung registers"
+    after_help = "Example:\n  copycost dijkstra min-plus --generate complete:2000 --level registers"
 )]
 pub struct OwnFlags {
     /// Which optimisations apply [default: none for textbook, all for tuned]
-    #[arg(long, ignore_case = true)]
-    rung: Option<Rung>,
+    #[arg(long, visible_alias = "rung", ignore_case = true)]
+    level: Option<Level>,
 }
 
 impl GraphFlags for OwnFlags {
     type Workload = MinPlus;
 
     fn load(&self, graph: &GraphArgs) -> Result<MinPlus> {
-        naming_the_graph(graph, MinPlus::load(graph, self.rung))
+        naming_the_graph(graph, MinPlus::load(graph, self.level))
     }
 }
 
 /// A graph's matrix, to be squared.
 pub struct MinPlus {
     input: Loaded,
-    rung: Option<Rung>,
+    level: Option<Level>,
     problem: Problem,
 }
 
-/// The square, and the rung that computed it.
+/// The square, and the level that computed it.
 #[derive(PartialEq)]
 pub struct TwoHops {
     table: Table,
-    rung: Rung,
+    level: Level,
 }
 
 impl MinPlus {
-    /// With no rung, `textbook` runs the lowest and `tuned` the highest.
-    pub fn load(graph: &GraphArgs, rung: Option<Rung>) -> Result<Self> {
+    /// With no level, `textbook` runs the lowest and `tuned` the highest.
+    pub fn load(graph: &GraphArgs, level: Option<Level>) -> Result<Self> {
         let input = Loaded::new(graph, Some(2))?;
         match input.graph.heaviest() {
             Weight::Integer(weight) => ensure!(
@@ -68,36 +68,38 @@ impl MinPlus {
                 "the weight {weight:e} is too heavy: two of it overflow a double"
             ),
         }
-        let settings = rung.map(|rung| format!(" rung {rung}")).unwrap_or_default();
+        let settings = level
+            .map(|level| format!(" rung {level}"))
+            .unwrap_or_default();
         Ok(Self {
             problem: input.problem(graph, &settings),
             input,
-            rung,
+            level,
         })
     }
 }
 
-fn on_cpu<C: Cell>(square: &Square<C>, rung: Rung) -> Solver<'_, TwoHops> {
-    let run = |ladder: &mut cpu::Ladder<C>| {
-        ladder.run();
+fn on_cpu<C: Cell>(square: &Square<C>, level: Level) -> Solver<'_, TwoHops> {
+    let run = |state: &mut cpu::OnCpu<C>| {
+        state.run();
         Ok(WorkCounters::new(1, 0))
     };
-    Solver::in_place(cpu::Ladder::new(square, rung), run, move |ladder| {
-        let table = Table::take(&mut ladder.result, square.shape);
-        Ok(TwoHops { table, rung })
+    Solver::in_place(cpu::OnCpu::new(square, level), run, move |state| {
+        let table = Table::take(&mut state.result, square.shape);
+        Ok(TwoHops { table, level })
     })
 }
 
 fn on_devices<'a, C: Cell>(
     square: &Square<C>,
-    rung: Rung,
+    level: Level,
     memory: &Memory,
 ) -> Result<Solver<'a, TwoHops>> {
-    let (ladder, shape) = (gpu::Ladder::new(square, rung, memory)?, square.shape);
-    let run = |ladder: &mut gpu::Ladder<C>| Ok(ladder.run()?);
-    Ok(Solver::in_place(ladder, run, move |ladder| {
-        let table = Table::take(ladder.result.host_mut(..)?, shape);
-        Ok(TwoHops { table, rung })
+    let (state, shape) = (gpu::OnDevices::new(square, level, memory)?, square.shape);
+    let run = |state: &mut gpu::OnDevices<C>| Ok(state.run()?);
+    Ok(Solver::in_place(state, run, move |state| {
+        let table = Table::take(state.result.host_mut(..)?, shape);
+        Ok(TwoHops { table, level })
     }))
 }
 
@@ -111,30 +113,30 @@ impl Workload for MinPlus {
     }
 
     fn on_cpu(&self, variant: Variant) -> Result<Solver<'_, TwoHops>> {
-        let rung = Rung::choose(self.rung, variant, Cpu)?;
+        let level = Level::choose(self.level, variant, Cpu)?;
         Ok(match &self.input.square {
-            Cells::Narrow(square) => on_cpu(square, rung),
-            Cells::Wide(square) => on_cpu(square, rung),
+            Cells::Narrow(square) => on_cpu(square, level),
+            Cells::Wide(square) => on_cpu(square, level),
         })
     }
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, TwoHops>> {
-        let rung = Rung::choose(self.rung, variant, Gpu)?;
+        let level = Level::choose(self.level, variant, Gpu)?;
         match &self.input.square {
-            Cells::Narrow(square) => on_devices(square, rung, memory),
-            Cells::Wide(square) => on_devices(square, rung, memory),
+            Cells::Narrow(square) => on_devices(square, level, memory),
+            Cells::Wide(square) => on_devices(square, level, memory),
         }
     }
 
     fn estimate_on_cpu(&self, variant: Variant, estimate: &mut Estimate) {
-        if let Ok(rung) = Rung::choose(self.rung, variant, Cpu) {
-            super::estimate::on_cpu(&self.input, estimate.form(&rung.to_string()));
+        if let Ok(level) = Level::choose(self.level, variant, Cpu) {
+            super::estimate::on_cpu(&self.input, estimate.form(&level.to_string()));
         }
     }
 
     fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
-        if let Ok(rung) = Rung::choose(self.rung, variant, Gpu) {
-            super::estimate::on_device(&self.input, rung, estimate.form(&rung.to_string()));
+        if let Ok(level) = Level::choose(self.level, variant, Gpu) {
+            super::estimate::on_device(&self.input, level, estimate.form(&level.to_string()));
         }
     }
 
@@ -144,13 +146,13 @@ impl Workload for MinPlus {
 
     fn result(&self, answer: &TwoHops) -> Value {
         let mut result = json!(answer.table.totals(&self.input.graph));
-        result["rung"] = answer.rung.to_string().into();
+        result["rung"] = answer.level.to_string().into();
         result
     }
 
     fn describe(&self, answer: &TwoHops) -> String {
         let totals = answer.table.totals(&self.input.graph);
-        format!("{totals}\nrung     {}", answer.rung)
+        format!("{totals}\nrung     {}", answer.level)
     }
 
     /// A row for each pair that has a path.

@@ -4,7 +4,7 @@ use crate::cell::{Cell, Key};
 
 /// A [`Cell`] of which every value is an arc.
 pub trait Cost: Cell {
-    /// A target and a weight.
+    /// The size of an arc's target and its weight.
     const ARC_BYTES: u64 = (size_of::<u32>() + size_of::<Self>()) as u64;
 
     /// The distance at the far end of this arc. Mirrors `follow` in kernels/labels.cuh.
@@ -15,7 +15,7 @@ pub trait Cost: Cell {
 
     /// A distance as a number, perhaps rounded. Order is kept.
     #[inline(always)]
-    fn roughly(distance: Key) -> f64 {
+    fn to_f64(distance: Key) -> f64 {
         distance as f64
     }
 }
@@ -32,7 +32,7 @@ impl Cost for u64 {}
 
 impl Cost for f64 {
     #[inline(always)]
-    fn roughly(distance: Key) -> f64 {
+    fn to_f64(distance: Key) -> f64 {
         Self::from_bits(distance)
     }
 }

@@ -1,46 +1,46 @@
-//! What searches of rows will be made of, for the cost model. Each is taken to go as far as it can.
+//! What searches of a CSR graph will be made of, for the cost model. Each is taken to go as far as it can.
 
 use copycost_common::{Estimate, InPlace, Variant};
-use copycost_graph::{Outlook, Rehearsal};
+use copycost_graph::{GraphStatistics, SampledTraversal};
 
 use super::{cost::Cost, cpu::tuned::cores_for, lists::Lists, tuned::USUAL_REACH};
 use crate::tree::Query;
 
-/// So many searches stand for all.
-const MOST_REHEARSED: usize = 4;
+/// At most this many searches are sampled, and their mean stands for all.
+const MOST_SAMPLED: usize = 4;
 
 /// Totals over all the searches.
-struct Foreseen {
-    graph: Outlook,
+struct ExpectedWork {
+    graph: GraphStatistics,
     searches: f64,
     steps: f64,
     depth: f64,
     longest_rows: f64,
-    /// Those that are reached.
+    /// The rows and the arcs that the searches reach.
     rows: f64,
     arcs: f64,
-    /// 1 if a vertex can be bettered after it is first met, and otherwise 0.
+    /// 1 if a vertex can be improved after it is first met, and otherwise 0.
     weighted: f64,
 }
 
-impl Foreseen {
+impl ExpectedWork {
     fn of<W: Cost>(lists: &Lists<W>, queries: &[Query]) -> Self {
         let (graph, searches) = (
-            Outlook::of(&lists.offsets, &lists.targets),
+            GraphStatistics::of(&lists.offsets, &lists.targets),
             queries.len() as f64,
         );
-        let rehearse = |query: &Query| {
-            Rehearsal::near_far(
+        let traverse = |query: &Query| {
+            SampledTraversal::near_far(
                 &graph,
                 (&lists.offsets, &lists.targets),
                 query.source,
-                |arc| W::roughly(lists.weights[arc].follow(0)),
+                |arc| W::to_f64(lists.weights[arc].follow(0)),
                 USUAL_REACH * lists.typical_weight(),
             )
         };
-        let stride = queries.len().div_ceil(MOST_REHEARSED);
-        let sample: Vec<_> = queries.iter().step_by(stride).map(rehearse).collect();
-        let total = |part: fn(&Rehearsal) -> f64| {
+        let stride = queries.len().div_ceil(MOST_SAMPLED);
+        let sample: Vec<_> = queries.iter().step_by(stride).map(traverse).collect();
+        let total = |part: fn(&SampledTraversal) -> f64| {
             searches * sample.iter().map(part).sum::<f64>() / sample.len() as f64
         };
         Self {
@@ -62,7 +62,7 @@ pub fn on_cpu<W: Cost>(
     queries: &[Query],
     estimate: &mut Estimate,
 ) {
-    let Foreseen {
+    let ExpectedWork {
         graph,
         searches,
         steps,
@@ -70,7 +70,7 @@ pub fn on_cpu<W: Cost>(
         arcs,
         weighted,
         ..
-    } = Foreseen::of(lists, queries);
+    } = ExpectedWork::of(lists, queries);
     let cores = cores_for(lists.targets.len(), estimate.threads as usize) as f64;
     let misses = graph.misses() * arcs / graph.arcs.max(1.0);
     if variant == Variant::Textbook {
@@ -111,10 +111,10 @@ pub fn on_device<W: Cost>(
     queries: &[Query],
     estimate: &mut Estimate,
 ) {
-    let foreseen = Foreseen::of(lists, queries);
-    let Foreseen {
+    let expected = ExpectedWork::of(lists, queries);
+    let ExpectedWork {
         graph, searches, ..
-    } = foreseen;
+    } = expected;
     let weight_bytes = size_of::<W>() as f64;
     estimate
         .uploads(1.0, 8.0 * graph.vertices)
@@ -122,16 +122,16 @@ pub fn on_device<W: Cost>(
         .uploads(1.0, weight_bytes * graph.arcs)
         .downloads(2.0 * searches, searches * 12.0 * graph.vertices);
     match variant {
-        Variant::Textbook => foreseen.textbook(estimate),
-        _ => foreseen.tuned(weight_bytes, estimate),
+        Variant::Textbook => expected.textbook(estimate),
+        _ => expected.tuned(weight_bytes, estimate),
     }
 }
 
-impl Foreseen {
+impl ExpectedWork {
     fn textbook(&self, estimate: &mut Estimate) {
         let (graph, rounds) = (&self.graph, self.depth);
         let vertices = self.searches * graph.vertices;
-        // With weights, a vertex is bettered again and again.
+        // With weights, a vertex is improved again and again.
         let rereads = self.weighted * self.arcs * rounds / self.searches;
         let longest_reread = self.weighted * self.searches * graph.longest_row;
         let offers = InPlace::streaming(16.0 * self.arcs * (1.0 + 2.0 * self.weighted)).by(16.0);

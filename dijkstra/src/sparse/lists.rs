@@ -1,13 +1,13 @@
-//! A graph's rows with one type of weight, and their division among devices.
+//! A graph in CSR form with one type of weight, and their division among devices.
 
 use std::ops::Range;
 
 use copycost_common::{Gpu, HostBuffer, Input, Memory, Result, View};
-use copycost_graph::{Rows, Weight};
+use copycost_graph::{Csr, Weight};
 
 use super::cost::Cost;
 
-/// The targets in 128 bytes, which is a line of the link and of the GPU's cache.
+/// The targets in 128 bytes, which is a GPU cache line and the largest PCIe read.
 const LINE_ARCS: usize = 32;
 const SAMPLED_ARCS: usize = 256;
 
@@ -22,23 +22,23 @@ pub struct Lists<W> {
 pub struct Share {
     pub gpu: Gpu,
     pub rows: Range<usize>,
-    /// Those of its rows, widened to whole lines.
+    /// The arcs of its rows, widened to whole cache lines.
     pub arcs: Range<usize>,
 }
 
-/// The rows as the devices have them.
-pub struct Spread<W> {
+/// The CSR arrays, placed where the devices read them.
+pub struct PlacedCsr<W> {
     offsets: Input<u64>,
     targets: Input<u32>,
     weights: Input<W>,
 }
 
 impl<W: Cost> Lists<W> {
-    /// Shares the buffers of `rows`, whose weights these are.
-    pub fn new(rows: &Rows, weights: &HostBuffer<W>, heaviest: Weight) -> Self {
+    /// Shares the buffers of `csr`, whose weights these are.
+    pub fn new(csr: &Csr, weights: &HostBuffer<W>, heaviest: Weight) -> Self {
         Self {
-            offsets: rows.offsets.clone(),
-            targets: rows.targets.clone(),
+            offsets: csr.offsets.clone(),
+            targets: csr.targets.clone(),
             weights: weights.clone(),
             heaviest,
         }
@@ -63,10 +63,10 @@ impl<W: Cost> Lists<W> {
         weights.sort_unstable();
         weights
             .get(weights.len() / 2)
-            .map_or(1.0, |&median| W::roughly(median))
+            .map_or(1.0, |&median| W::to_f64(median))
     }
 
-    /// Whether those of a sample do.
+    /// Whether a sample of the arcs has more than one weight.
     pub fn weights_differ(&self) -> bool {
         let weight = |arc: usize| self.weights[arc].follow(0);
         self.sample().any(|arc| weight(arc) != weight(0))
@@ -85,9 +85,9 @@ impl<W: Cost> Lists<W> {
         (0..arcs).step_by((arcs / SAMPLED_ARCS) | 1)
     }
 
-    /// Lends each device a run of rows, in which an arc counts as much as a vertex. Devices that get
+    /// Gives each device a range of rows, sized by their vertices plus their arcs. Devices that get
     /// none are left out.
-    pub fn spread(&self, memory: &Memory) -> Result<(Spread<W>, Vec<Share>)> {
+    pub fn place(&self, memory: &Memory) -> Result<(PlacedCsr<W>, Vec<Share>)> {
         let runs = memory.shares(self.vertices() + self.targets.len());
         let share = |(gpu, run): (&Gpu, Range<usize>)| {
             let rows = self.rows_before(run.start)..self.rows_before(run.end);
@@ -104,13 +104,13 @@ impl<W: Cost> Lists<W> {
             .iter()
             .map(|share| (share.offsets(), share.arcs.clone()))
             .unzip();
-        let spread = Spread {
+        let placed = PlacedCsr {
             offsets: memory.input(&self.offsets, &offsets)?,
             targets: memory.input(&self.targets, &arcs)?,
             weights: memory.input(&self.weights, &arcs)?,
         };
         shares.retain(|share| !share.rows.is_empty());
-        Ok((spread, shares))
+        Ok((placed, shares))
     }
 
     /// The fewest rows that hold `items` vertices and arcs.
@@ -123,13 +123,13 @@ impl<W: Cost> Lists<W> {
 }
 
 impl Share {
-    /// One more than its rows, to end the last.
+    /// The offsets that it needs: one for each row, and one to end the last.
     fn offsets(&self) -> Range<usize> {
         self.rows.start..self.rows.end + 1
     }
 }
 
-impl<W: Cost> Spread<W> {
+impl<W: Cost> PlacedCsr<W> {
     /// A share's offsets, targets and weights.
     #[allow(clippy::type_complexity)]
     pub fn read(&mut self, share: &Share) -> Result<(View<'_, u64>, View<'_, u32>, View<'_, W>)> {

@@ -1,4 +1,4 @@
-//! Searches of the graph's own rows of arcs, which are used where they lie.
+//! Searches of the graph's own CSR arrays, which are used in place.
 //!
 //! `textbook` and `tuned` are the GPU algorithms, each written once; `cpu` has their plain Rust
 //! counterparts.
@@ -34,11 +34,11 @@ const WORKING_BYTES_PER_VERTEX: u128 = 32;
 pub fn lay_out(graph: &Graph, sources: usize) -> anyhow::Result<Arc<dyn Searchable>> {
     let per_vertex = WORKING_BYTES_PER_VERTEX + sources as u128 * ANSWER_BYTES_PER_VERTEX;
     HostBuffer::<u8>::check_room("search", u128::from(graph.vertices()) * per_vertex)?;
-    let (rows, heaviest) = (graph.rows()?, graph.heaviest());
-    Ok(match &rows.weights {
-        Weights::Narrow(weights) => Arc::new(Lists::new(&rows, weights, heaviest)),
-        Weights::Wide(weights) => Arc::new(Lists::new(&rows, weights, heaviest)),
-        Weights::Real(weights) => Arc::new(Lists::new(&rows, weights, heaviest)),
+    let (csr, heaviest) = (graph.csr()?, graph.heaviest());
+    Ok(match &csr.weights {
+        Weights::Narrow(weights) => Arc::new(Lists::new(&csr, weights, heaviest)),
+        Weights::Wide(weights) => Arc::new(Lists::new(&csr, weights, heaviest)),
+        Weights::Real(weights) => Arc::new(Lists::new(&csr, weights, heaviest)),
     })
 }
 
@@ -72,19 +72,19 @@ impl<W: Cost> Searchable for Lists<W> {
             let (textbook, search) = (Textbook::new(self, memory)?, Textbook::search);
             return Ok(one_by_one(queries, textbook, search, Textbook::poison));
         }
-        // Each tree makes way for the next, and the last stays where the devices put it.
+        // The searches share their output arrays, so only the last tree can be copied out after the run.
         let (&last, earlier) = queries.split_last().expect("there is a source");
         Ok(Solver::in_place(
             (Tuned::new(self, memory)?, Vec::new()),
             move |(tuned, trees)| {
-                let mut effort = WorkCounters::default();
+                let mut counters = WorkCounters::default();
                 trees.clear();
                 for &query in earlier {
-                    effort += tuned.search(query)?;
+                    counters += tuned.search(query)?;
                     trees.push(tuned.tree(query)?);
                 }
-                effort += tuned.search(last)?;
-                Ok(effort)
+                counters += tuned.search(last)?;
+                Ok(counters)
             },
             move |(tuned, trees)| {
                 trees.push(tuned.tree(last)?);

@@ -1,16 +1,16 @@
 //! The search of Harish and Narayanan (HiPC 2007), with a thread to each vertex and the loop on the host.
 //!
-//! One kernel has every masked vertex make offers along its arcs. A second accepts those that better
-//! a distance, and masks their vertices. The host repeats both until none does. Unlike the paper's,
-//! our offers are atomic and name a predecessor. With several devices, each takes the offers to its
-//! own vertices from every other's array, changed or not.
+//! One kernel has every masked vertex make an *offer*, a tentative distance, along each of its arcs. A
+//! second accepts those that improve a distance, and masks their vertices. The host repeats both until none
+//! does. Unlike the paper's, our offers are atomic and name a predecessor. With several devices, each takes
+//! the offers to its own vertices from every other's array, changed or not.
 
 use copycost_common::{Array, Memory, Result, WorkCounters, poison};
 
 use super::{
     cost::Cost,
     kernels::textbook::{self as kernels, Offer, Outcome},
-    lists::{Lists, Share, Spread},
+    lists::{Lists, PlacedCsr, Share},
 };
 use crate::{
     cell::{Key, NO_VERTEX, UNREACHED},
@@ -19,7 +19,7 @@ use crate::{
 
 pub struct Textbook<W> {
     vertices: usize,
-    graph: Spread<W>,
+    graph: PlacedCsr<W>,
     shares: Vec<Share>,
     distances: Array<Key>,
     predecessors: Array<u32>,
@@ -34,7 +34,7 @@ impl<W: Cost> Textbook<W> {
     pub fn new(lists: &Lists<W>, memory: &Memory) -> Result<Self> {
         kernels::load::<W>(memory)?;
         let vertices = lists.vertices();
-        let (graph, shares) = lists.spread(memory)?;
+        let (graph, shares) = lists.place(memory)?;
         let offers = shares.iter().map(|_| memory.array("offers", vertices));
         Ok(Self {
             vertices,
@@ -53,12 +53,12 @@ impl<W: Cost> Textbook<W> {
         // Each round reads every mask, distance and offer; and for each arc, the offer to its target.
         let vertex_bytes = 1 + self.shares.len() * (size_of::<Key>() + size_of::<Offer>());
         let arc_bytes = W::ARC_BYTES + size_of::<Offer>() as u64;
-        let mut effort = WorkCounters::default();
+        let mut counters = WorkCounters::default();
         loop {
             self.round(query)?;
             let outcomes = self.outcomes.host(..)?;
             let arcs: u64 = outcomes.iter().map(|outcome| outcome.arcs_read).sum();
-            effort +=
+            counters +=
                 WorkCounters::new(1, (self.vertices * vertex_bytes) as u64 + arcs * arc_bytes);
             if outcomes.iter().all(|outcome| outcome.changed == 0) {
                 break;
@@ -66,7 +66,7 @@ impl<W: Cost> Textbook<W> {
         }
         let distances = self.distances.host(..)?.to_vec();
         let predecessors = self.predecessors.host(..)?.to_vec();
-        Ok((Tree::new(query, distances, predecessors), effort))
+        Ok((Tree::new(query, distances, predecessors), counters))
     }
 
     pub fn poison(&mut self) -> Result<()> {

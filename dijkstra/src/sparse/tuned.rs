@@ -1,12 +1,13 @@
 //! Near-far search (Davidson, Baxter, Garland and Owens, 2014), with a window that slides at every step.
 //!
 //! A vertex is pending while its row has not been read at its present distance. A step reads the
-//! rows of those that are near. The more arcs a vertex has, the likelier it is to be bettered and
+//! rows of those that are near. The more arcs a vertex has, the likelier it is to be improved and
 //! the more it costs to read again, so it is near if its lead over the nearest, times its degree, is
 //! within a *reach*. The kernel adapts the reach to each step's work.
 //!
 //! One device runs the whole loop in one launch. Several each search their own rows until the window
-//! is held back by a vertex of another. They then post the labels that they have bettered for others.
+//! is held back by a vertex of another. They then send each other the labels that they have improved.
+//! A *leg* is one launch of the loop, between two such exchanges.
 
 use copycost_common::{Array, Memory, Result, WorkCounters, poison};
 use rayon::prelude::*;
@@ -14,40 +15,40 @@ use rayon::prelude::*;
 use super::{
     cost::Cost,
     kernels::tuned::{Leg, Letter, Progress, Shard},
-    lists::{Lists, Spread},
+    lists::{Lists, PlacedCsr},
 };
 use crate::{
     cell::{Key, UNREACHED},
     tree::{Query, Tree},
 };
 
-/// In typical weights. On a mesh, this takes 6% more steps than the longest path has arcs, and reads
-/// a third of the rows twice.
+/// The reach that a search starts with, in typical weights. On a mesh, this takes 6% more steps
+/// than the longest path has arcs, and reads a third of the rows twice.
 pub const USUAL_REACH: f64 = 16.0;
 
 pub struct Tuned<'a, W> {
     lists: &'a Lists<W>,
-    graph: Spread<W>,
-    members: Vec<Member>,
+    graph: PlacedCsr<W>,
+    workers: Vec<Worker>,
     distances: Array<Key>,
     predecessors: Array<u32>,
 }
 
 /// A device's part of the search, and the arrays by which it reports.
-struct Member {
+struct Worker {
     shard: Shard,
     tally: Array<Progress>,
-    /// Used in turn, so that a leg need not wait for those who read the last one's letters.
+    /// Used in turn, so that a launch need not wait for the readers of the last one's messages.
     outboxes: [Array<Letter>; 2],
 }
 
 impl<'a, W: Cost> Tuned<'a, W> {
     pub fn new(lists: &'a Lists<W>, memory: &Memory) -> Result<Self> {
-        let (graph, shares) = lists.spread(memory)?;
-        let member = |share| {
+        let (graph, shares) = lists.place(memory)?;
+        let worker = |share| {
             let shard = Shard::new(memory, lists, share)?;
             let outbox = || memory.array("outbox", shard.outbox_length());
-            Ok(Member {
+            Ok(Worker {
                 tally: memory.array("tally", 1)?,
                 outboxes: [outbox()?, outbox()?],
                 shard,
@@ -56,7 +57,7 @@ impl<'a, W: Cost> Tuned<'a, W> {
         Ok(Self {
             lists,
             graph,
-            members: shares.into_iter().map(member).collect::<Result<_>>()?,
+            workers: shares.into_iter().map(worker).collect::<Result<_>>()?,
             distances: memory.array("distances", lists.vertices())?,
             predecessors: memory.array("predecessors", lists.vertices())?,
         })
@@ -64,29 +65,29 @@ impl<'a, W: Cost> Tuned<'a, W> {
 
     /// Leaves the answer in host memory, for [`Self::tree`].
     pub fn search(&mut self, query: Query) -> Result<WorkCounters> {
-        for Member { shard, .. } in &mut self.members {
+        for Worker { shard, .. } in &mut self.workers {
             let (offsets, ..) = self.graph.read(&shard.share)?;
             shard.start(offsets, query.source)?;
         }
         let first = Leg::first(query, USUAL_REACH * self.lists.typical_weight());
-        let (mut legs, mut letters) = (vec![first; self.members.len()], 0);
+        let (mut legs, mut messages) = (vec![first; self.workers.len()], 0);
         loop {
             self.advance(&mut legs)?;
             if legs.iter().all(|leg| leg.progress.is_idle()) {
                 break;
             }
-            letters += legs.iter().map(|leg| leg.progress.letters).sum::<u64>();
+            messages += legs.iter().map(|leg| leg.progress.messages).sum::<u64>();
             self.exchange(&legs)?;
-            share_news(&mut legs);
+            share_bounds(&mut legs);
         }
         self.finish(least(&legs, |progress| progress.radius))?;
 
         let steps = legs.iter().map(|leg| leg.progress.steps).max();
         let arcs: u64 = legs.iter().map(|leg| leg.progress.arcs_read).sum();
-        // An offset comes in, and a distance and a predecessor go out. Every device touches a letter.
+        // An offset comes in, and a distance and a predecessor go out. Every device touches a message.
         let bytes = self.lists.vertices() as u64 * (8 + 8 + 4)
             + arcs * W::ARC_BYTES
-            + letters * (legs.len() * size_of::<Letter>()) as u64;
+            + messages * (legs.len() * size_of::<Letter>()) as u64;
         Ok(WorkCounters::new(steps.unwrap_or_default(), bytes))
     }
 
@@ -105,35 +106,35 @@ impl<'a, W: Cost> Tuned<'a, W> {
     }
 
     fn advance(&mut self, legs: &mut [Leg]) -> Result<()> {
-        for (member, &leg) in self.members.iter_mut().zip(&*legs) {
-            let share = &member.shard.share;
+        for (worker, &leg) in self.workers.iter_mut().zip(&*legs) {
+            let share = &worker.shard.share;
             let (_, targets, weights) = self.graph.read(share)?;
-            member.outboxes.swap(0, 1);
-            let outbox = member.outboxes[0].overwrite(&share.gpu, ..)?;
-            let tally = member.tally.overwrite(&share.gpu, ..)?;
-            member.shard.advance(targets, weights, outbox, tally, leg)?;
+            worker.outboxes.swap(0, 1);
+            let outbox = worker.outboxes[0].overwrite(&share.gpu, ..)?;
+            let tally = worker.tally.overwrite(&share.gpu, ..)?;
+            worker.shard.advance(targets, weights, outbox, tally, leg)?;
         }
-        for (member, leg) in self.members.iter_mut().zip(legs) {
-            leg.progress = member.tally.host(..)?[0];
+        for (worker, leg) in self.workers.iter_mut().zip(legs) {
+            leg.progress = worker.tally.host(..)?[0];
         }
         Ok(())
     }
 
     fn exchange(&mut self, legs: &[Leg]) -> Result<()> {
         for (author, leg) in legs.iter().enumerate() {
-            let count = leg.progress.letters as usize;
+            let count = leg.progress.messages as usize;
             for reader in (0..legs.len()).filter(|&reader| reader != author && count > 0) {
-                let pair = self.members.get_disjoint_mut([author, reader]);
-                let [Member { outboxes, .. }, Member { shard, .. }] = pair.expect("they differ");
-                let letters = outboxes[0].read(&shard.share.gpu, ..count)?;
-                shard.deliver(letters, legs[reader].progress.steps)?;
+                let pair = self.workers.get_disjoint_mut([author, reader]);
+                let [Worker { outboxes, .. }, Worker { shard, .. }] = pair.expect("they differ");
+                let messages = outboxes[0].read(&shard.share.gpu, ..count)?;
+                shard.deliver(messages, legs[reader].progress.steps)?;
             }
         }
         Ok(())
     }
 
     fn finish(&mut self, radius: Key) -> Result<()> {
-        for Member { shard, .. } in &mut self.members {
+        for Worker { shard, .. } in &mut self.workers {
             let (gpu, rows) = (&shard.share.gpu, &shard.share.rows);
             let distances = self.distances.overwrite(gpu, rows.clone())?;
             let predecessors = self.predecessors.overwrite(gpu, rows.clone())?;
@@ -148,7 +149,7 @@ impl<'a, W: Cost> Tuned<'a, W> {
 }
 
 /// Tells each device how near the target is, and how near the others' pending vertices may be.
-fn share_news(legs: &mut [Leg]) {
+fn share_bounds(legs: &mut [Leg]) {
     let radius = least(legs, |progress| progress.radius);
     let posted = least(legs, |progress| progress.nearest_foreign);
     for own in 0..legs.len() {

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::parts::undirected::Undirected;
 
-/// A narrower front is followed sooner than another thread wakes.
+/// A smaller frontier takes less time than waking a thread for it.
 const VERTICES_PER_TASK: usize = 1 << 11;
 
 pub fn check(input: &Undirected, labels: &[u32]) -> Result<()> {
@@ -30,7 +30,7 @@ pub fn check(input: &Undirected, labels: &[u32]) -> Result<()> {
 
     let is_root = |vertex| label(vertex) == vertex;
     let reached: Vec<AtomicBool> = vertices.clone().map(|v| is_root(v).into()).collect();
-    let mut front: Vec<_> = vertices.clone().filter(|&vertex| is_root(vertex)).collect();
+    let mut frontier: Vec<_> = vertices.clone().filter(|&vertex| is_root(vertex)).collect();
     let follow = |froms: &[u32]| {
         let mut found = Vec::new();
         for &from in froms {
@@ -50,9 +50,9 @@ pub fn check(input: &Undirected, labels: &[u32]) -> Result<()> {
         }
         Ok(found)
     };
-    while !front.is_empty() {
-        let found = front.par_chunks(VERTICES_PER_TASK).map(follow);
-        front = found.collect::<Result<Vec<_>>>()?.concat();
+    while !frontier.is_empty() {
+        let found = frontier.par_chunks(VERTICES_PER_TASK).map(follow);
+        frontier = found.collect::<Result<Vec<_>>>()?.concat();
     }
 
     match vertices.find_first(|&vertex| !reached[vertex as usize].load(Relaxed)) {

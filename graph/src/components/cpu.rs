@@ -1,4 +1,4 @@
-//! Both methods in plain Rust, over one forest that all cores share.
+//! Both methods in plain Rust, over one union-find forest that all cores share.
 
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use crate::{Neighbours, parts::take};
 
-/// Vertices that vote for the giant component.
-const VOTERS: u64 = 256;
+/// The vertices that are sampled to find the giant component.
+const SAMPLES: u64 = 256;
 
 /// A parent is smaller than its children, so a root is the least vertex of its tree.
 pub struct Forest<'a> {
@@ -26,14 +26,14 @@ impl<'a> Forest<'a> {
 
     /// Returns the rounds that it took.
     pub fn textbook(&self) -> u64 {
-        self.for_each(|vertex| self.hang(vertex, vertex));
+        self.for_each(|vertex| self.set_parent(vertex, vertex));
         for round in 1.. {
             let changed = AtomicBool::new(false);
             self.for_each(|vertex| {
                 let own = self.parent(vertex);
                 let labels = self.neighbours.of(vertex).iter().map(|&to| self.parent(to));
                 if let Some(least) = labels.min().filter(|&least| least < own) {
-                    self.hang(own, least);
+                    self.set_parent(own, least);
                     if !changed.load(Relaxed) {
                         changed.store(true, Relaxed);
                     }
@@ -50,7 +50,7 @@ impl<'a> Forest<'a> {
     /// Returns the rounds that it took.
     pub fn tuned(&self) -> u64 {
         let row = |vertex| self.neighbours.of(vertex).iter().copied();
-        self.for_each(|vertex| self.hang(vertex, row(vertex).take(1).fold(vertex, u32::min)));
+        self.for_each(|vertex| self.set_parent(vertex, row(vertex).take(1).fold(vertex, u32::min)));
         self.for_each(|vertex| row(vertex).take(2).for_each(|to| self.unite(vertex, to)));
         let giant = self.commonest_root();
         self.for_each(|vertex| {
@@ -75,11 +75,11 @@ impl<'a> Forest<'a> {
         self.parents[vertex as usize].load(Relaxed)
     }
 
-    fn hang(&self, vertex: u32, parent: u32) {
+    fn set_parent(&self, vertex: u32, parent: u32) {
         self.parents[vertex as usize].store(parent, Relaxed);
     }
 
-    /// Points each vertex on the way at its grandparent.
+    /// Finds the root, and points each vertex on the way at its grandparent.
     fn root(&self, mut vertex: u32) -> u32 {
         let mut above = self.parent(vertex);
         loop {
@@ -87,7 +87,7 @@ impl<'a> Forest<'a> {
             if next == above {
                 return above;
             }
-            self.hang(vertex, next);
+            self.set_parent(vertex, next);
             (vertex, above) = (above, next);
         }
     }
@@ -109,17 +109,17 @@ impl<'a> Forest<'a> {
             let mut label = self.parent(vertex);
             while self.parent(label) != label {
                 label = self.parent(label);
-                self.hang(vertex, label);
+                self.set_parent(vertex, label);
             }
         });
     }
 
     fn commonest_root(&self) -> u32 {
         let vertices = u64::from(self.neighbours.vertices());
-        let vote = |voter| self.root((voter * vertices / VOTERS) as u32);
-        let mut votes: Vec<_> = (0..VOTERS).map(vote).collect();
-        votes.sort_unstable();
-        let commonest = votes.chunk_by(u32::eq).max_by_key(|same| same.len());
-        commonest.expect("there are voters")[0]
+        let sample = |nth| self.root((nth * vertices / SAMPLES) as u32);
+        let mut roots: Vec<_> = (0..SAMPLES).map(sample).collect();
+        roots.sort_unstable();
+        let commonest = roots.chunk_by(u32::eq).max_by_key(|same| same.len());
+        commonest.expect("there are samples")[0]
     }
 }

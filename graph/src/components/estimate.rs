@@ -2,17 +2,17 @@
 
 use copycost_common::{Estimate, InPlace, Variant};
 
-use crate::{Outlook, parts::estimate as shared};
+use crate::{GraphStatistics, parts::estimate as shared};
 
 const RESIDENT_THREADS_EACH: f64 = 2048.0;
 
 /// A textbook round joins each tree to a neighbour, and the first leaves a tree for each local minimum.
-fn rounds(graph: &Outlook) -> f64 {
+fn rounds(graph: &GraphStatistics) -> f64 {
     let halvings_of_a_round = 2.8 + (graph.typical_row + 2.0).log2() / 1.5;
     3.0 + (graph.local_minima + 1.0).log2() / halvings_of_a_round
 }
 
-pub fn on_cpu(graph: &Outlook, variant: Variant, estimate: &mut Estimate) {
+pub fn on_cpu(graph: &GraphStatistics, variant: Variant, estimate: &mut Estimate) {
     let cores = shared::cores(graph, estimate);
     let passes = match variant {
         Variant::Textbook => rounds(graph),
@@ -33,7 +33,7 @@ pub fn on_cpu(graph: &Outlook, variant: Variant, estimate: &mut Estimate) {
     };
 }
 
-pub fn on_device(graph: &Outlook, variant: Variant, estimate: &mut Estimate) {
+pub fn on_device(graph: &GraphStatistics, variant: Variant, estimate: &mut Estimate) {
     shared::rows(graph, estimate);
     if variant == Variant::Textbook {
         let rounds = rounds(graph);
@@ -54,17 +54,17 @@ pub fn on_device(graph: &Outlook, variant: Variant, estimate: &mut Estimate) {
             );
         return;
     }
-    // Those that are in flight together all swap at the giant's root.
+    // The threads that are in flight together all contend for a compare-and-swap at the giant's root.
     let in_flight = RESIDENT_THREADS_EACH * estimate.multiprocessors;
-    let runners = (graph.rows * graph.scatter).min(in_flight);
+    let contending = (graph.rows * graph.scatter).min(in_flight);
     estimate
         .launches(7.0, 2.0)
         .output(4.0 * graph.vertices)
         .reads(InPlace::streaming(4.0 * graph.arcs.min(8.0 * graph.rows)))
         .kernel("run", 1.0)
         .kernel("row", graph.rows)
-        .kernel("runner", runners)
-        .kernel("even runner", runners * graph.evenness())
+        .kernel("runner", contending)
+        .kernel("even runner", contending * graph.evenness())
         .kernel("root of the trees", graph.local_minima.sqrt())
         .stalls("root of the trees", graph.local_minima.sqrt())
         .stalls("ragged row", graph.rows * graph.raggedness)

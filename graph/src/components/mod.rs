@@ -92,11 +92,11 @@ impl Workload for Components {
     }
 
     fn estimate_on_cpu(&self, variant: Variant, estimate: &mut Estimate) {
-        estimate::on_cpu(&self.0.outlook(), variant, estimate);
+        estimate::on_cpu(&self.0.statistics(), variant, estimate);
     }
 
     fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
-        estimate::on_device(&self.0.outlook(), variant, estimate);
+        estimate::on_device(&self.0.statistics(), variant, estimate);
     }
 
     fn verify(&self, labels: &Vec<u32>) -> Result<()> {

@@ -16,7 +16,7 @@ use crate::{
 pub struct Tuned {
     parts: Parts,
     forests: Vec<Forest>,
-    /// With several devices: their border, and the giant on its way to them.
+    /// With several devices: their border exchange, and an array that broadcasts a vertex of the giant.
     shared: Option<(Border, Array<u32>)>,
     pub labels: Array<u32>,
 }
@@ -56,15 +56,15 @@ impl Tuned {
             self.labels.send_to_host(own)?;
         }
 
-        let mut effort = self.parts.effort(exchanged)?;
-        effort.bytes_touched += size_of_val(self.labels.host(..)?) as u64;
-        Ok(effort)
+        let mut counters = self.parts.counters(exchanged)?;
+        counters.bytes_touched += size_of_val(self.labels.host(..)?) as u64;
+        Ok(counters)
     }
 
     /// All must skip the same component, or an arc between two giants would be skipped at both ends.
     fn agree_on_giant(&mut self) -> Result<()> {
         let Some((border, giant)) = &mut self.shared else {
-            return self.forests[0].elect_giant();
+            return self.forests[0].find_giant();
         };
         border.begin(&mut self.parts)?;
         border.exchange(&mut self.forests)?;
@@ -72,7 +72,7 @@ impl Tuned {
         let forests = self.forests.iter_mut();
         let largest = forests.max_by_key(|forest| forest.part.vertices.len());
         let largest = largest.expect("there are several");
-        largest.elect_giant()?;
+        largest.find_giant()?;
         largest.publish_giant(giant.overwrite(&largest.part.gpu, ..)?)?;
         for forest in &mut self.forests {
             let part = forest.part.clone();

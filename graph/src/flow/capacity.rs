@@ -19,12 +19,12 @@ const ROOM_BITS: i32 = 62;
 pub struct Scale(i32);
 
 impl Scale {
-    /// For whole capacities.
+    /// The scale of whole capacities.
     pub const EXACT: Self = Self(0);
 
     const FINEST: Self = Self(f64::MAX_EXP - 1);
 
-    /// For a flow through at most `arcs` real capacities, none above `widest`.
+    /// The scale for a flow through at most `arcs` real capacities, none above `widest`.
     pub fn holding(arcs: usize, widest: f64) -> Self {
         let bits = |number: f64| number.max(f64::MIN_POSITIVE).log2().ceil() as i32;
         Self::at_most_finest(ROOM_BITS - bits(arcs.max(1) as f64) - bits(widest))
@@ -60,7 +60,7 @@ impl Scale {
         }
     }
 
-    /// What some units stand for.
+    /// The real amount that some units stand for.
     pub fn real(self, units: u64) -> f64 {
         units as f64 / self.factor()
     }

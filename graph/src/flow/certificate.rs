@@ -27,7 +27,7 @@ pub fn check(graph: &Graph, network: &Network, solution: &Solution) -> Result<()
     let mut gains = vec![0i128; network.vertices()];
     let mut cut = 0u128;
     for (tail, head, arc) in network.ends() {
-        let (flow, capacity) = (flows[arc], scale.units(&network.rows.weights, arc));
+        let (flow, capacity) = (flows[arc], scale.units(&network.csr.weights, arc));
         ensure!(
             flow <= capacity,
             "the arc from {} to {} carries more than its capacity",

@@ -1,26 +1,26 @@
-//! What a maximum flow will be made of, for the cost model. No look at a network foretells its rounds well.
+//! What a maximum flow will be made of, for the cost model. No statistic of a network predicts its rounds well.
 
 use copycost_common::{Estimate, InPlace, Variant};
 
 use super::network::Network;
-use crate::{Outlook, Rehearsal};
+use crate::{GraphStatistics, SampledTraversal};
 
-/// Where capacities differ, an arc takes about so many paths to fill.
+/// Where capacities differ, an arc takes about this many paths to fill.
 const PATHS_OF_AN_ARC: f64 = 3.0;
-/// Below about so many, few of the CPU's rounds are wide enough to share.
+/// Below about this many arcs, few of the CPU's rounds are wide enough to share.
 const LEAST_SHARED_ARCS: f64 = 262_144.0;
 
-/// Its outlook, and the levels of a search from the source.
-fn foresee(network: &Network) -> (Outlook, f64) {
-    let (offsets, targets) = (&*network.rows.offsets, &*network.rows.targets);
-    let graph = Outlook::of(offsets, targets);
-    let search = Rehearsal::breadth_first(&graph, (offsets, targets), network.source);
+/// The network's statistics, and the levels of a search from the source.
+fn statistics_and_depth(network: &Network) -> (GraphStatistics, f64) {
+    let (offsets, targets) = (&*network.csr.offsets, &*network.csr.targets);
+    let graph = GraphStatistics::of(offsets, targets);
+    let search = SampledTraversal::breadth_first(&graph, (offsets, targets), network.source);
     (graph, search.depth)
 }
 
-/// Edmonds-Karp's, until the arcs of the narrower end are full.
+/// The searches that Edmonds-Karp takes to fill the arcs of the terminal that has fewer.
 fn searches(network: &Network) -> f64 {
-    let arcs_of = |vertex| network.rows.span(vertex).len();
+    let arcs_of = |vertex| network.csr.span(vertex).len();
     let arcs = match network.is_mirrored {
         true => arcs_of(network.source).min(arcs_of(network.sink)),
         false => arcs_of(network.source),
@@ -33,7 +33,7 @@ fn searches(network: &Network) -> f64 {
 }
 
 pub fn on_cpu(network: &Network, variant: Variant, estimate: &mut Estimate) {
-    let (graph, depth) = foresee(network);
+    let (graph, depth) = statistics_and_depth(network);
     let early_arcs = graph.arcs.min(LEAST_SHARED_ARCS);
     estimate.host("run", 1.0).host("arc", graph.arcs);
     match variant {
@@ -54,9 +54,9 @@ pub fn on_cpu(network: &Network, variant: Variant, estimate: &mut Estimate) {
 }
 
 pub fn on_device(network: &Network, variant: Variant, estimate: &mut Estimate) {
-    let (graph, depth) = foresee(network);
-    let Outlook { vertices, arcs, .. } = graph;
-    let capacities = network.rows.bytes() as f64 - 8.0 * (vertices + 1.0) - 4.0 * arcs;
+    let (graph, depth) = statistics_and_depth(network);
+    let GraphStatistics { vertices, arcs, .. } = graph;
+    let capacities = network.csr.bytes() as f64 - 8.0 * (vertices + 1.0) - 4.0 * arcs;
     let searches = match variant {
         Variant::Textbook => searches(network),
         _ => 1.0,

@@ -49,14 +49,14 @@ impl<C: Capacity> OnDevices<C> {
         let mut arc_ranges = shares.clone();
         arc_ranges[leader.index()] = 0..arcs;
         // The capacities are read again at the end, when as many bytes of flows are written.
-        let bytes_touched = network.rows.bytes() + (2 * arcs * size_of::<C>() + vertices) as u64;
+        let bytes_touched = network.csr.bytes() + (2 * arcs * size_of::<C>() + vertices) as u64;
         Ok(Self {
             variant,
             leader: leader.clone(),
             residual: Residual::new::<C>(network, memory, leader)?,
             search: Search::new(network, variant, memory, leader)?,
-            offsets: memory.input(&network.rows.offsets, &offset_ranges)?,
-            targets: memory.input(&network.rows.targets, &arc_ranges)?,
+            offsets: memory.input(&network.csr.offsets, &offset_ranges)?,
+            targets: memory.input(&network.csr.targets, &arc_ranges)?,
             capacities: memory.input(capacities, &arc_ranges)?,
             flows: memory.array("flows", arcs)?,
             on_sink_side: memory.array("sides", vertices)?,
@@ -92,13 +92,13 @@ impl<C: Capacity> OnDevices<C> {
 impl<C: Capacity> Method for OnDevices<C> {
     fn solve(&mut self, scale: Scale) -> Result<(u64, WorkCounters)> {
         self.build(scale)?;
-        let (mut value, mut effort) = (0, WorkCounters::new(0, self.bytes_touched));
+        let (mut value, mut counters) = (0, WorkCounters::new(0, self.bytes_touched));
         loop {
             let Outcome { sent, iterations } = self.send()?;
             value += sent;
-            effort += WorkCounters::new(iterations, size_of::<Outcome>() as u64);
+            counters += WorkCounters::new(iterations, size_of::<Outcome>() as u64);
             if value >= CEILING {
-                return Ok((value, effort));
+                return Ok((value, counters));
             }
             if sent == 0 || self.variant != Variant::Textbook {
                 break;
@@ -111,7 +111,7 @@ impl<C: Capacity> Method for OnDevices<C> {
         )?;
         self.flows.host(..)?;
         self.on_sink_side.host(..)?;
-        Ok((value, effort))
+        Ok((value, counters))
     }
 
     fn take_flows_and_cut(&mut self) -> Result<(Vec<u64>, Vec<bool>)> {

@@ -1,6 +1,6 @@
-//! The question, its answer, and the layout of the residual network that every method builds.
+//! A flow network, its solution, and the layout of the residual network that every method builds.
 //!
-//! The network is made of *slots*, each with a head, a residual capacity and a *mate* that leads
+//! Each residual arc is a *slot* with a head, a residual capacity (its *room*) and a *mate* that leads
 //! back. Slot `i` is the graph's arc `i`. In a mirrored graph the arcs are each other's mates. In
 //! any other, each arc gets a reverse of no capacity, in a slot after all the arcs.
 
@@ -12,14 +12,14 @@ use copycost_common::{Solver, WorkCounters};
 use cust_core::DeviceCopy;
 
 use super::capacity::{CEILING, Scale};
-use crate::{Rows, Weight, Weights};
+use crate::{Csr, Weight, Weights};
 
 /// Slots and labels then fit in 32 bits, with room for counting past them.
 const MOST_ARCS_OR_VERTICES: u64 = 2_000_000_000;
 
 /// A graph of capacities, and the two vertices between which flow is sent.
 pub struct Network {
-    pub rows: Rows,
+    pub csr: Csr,
     pub is_mirrored: bool,
     pub source: u32,
     pub sink: u32,
@@ -81,11 +81,11 @@ impl Network {
     }
 
     pub fn vertices(&self) -> usize {
-        self.rows.offsets.len() - 1
+        self.csr.offsets.len() - 1
     }
 
     pub fn arcs(&self) -> usize {
-        self.rows.targets.len()
+        self.csr.targets.len()
     }
 
     pub fn slots(&self) -> usize {
@@ -94,12 +94,12 @@ impl Network {
 
     #[inline]
     pub fn arcs_from(&self, tail: usize) -> Range<usize> {
-        self.rows.span(tail as u32)
+        self.csr.span(tail as u32)
     }
 
     /// Every arc's tail, head and index.
     pub fn ends(&self) -> impl Iterator<Item = (usize, usize, usize)> {
-        let heads = &self.rows.targets[..];
+        let heads = &self.csr.targets[..];
         (0..self.vertices()).flat_map(move |tail| {
             let arcs = self.arcs_from(tail);
             arcs.map(move |arc| (tail, heads[arc] as usize, arc))
@@ -107,7 +107,7 @@ impl Network {
     }
 
     pub fn is_real(&self) -> bool {
-        matches!(self.rows.weights, Weights::Real(_))
+        matches!(self.csr.weights, Weights::Real(_))
     }
 
     /// Runs of a method, as the trial loop takes them.
@@ -118,8 +118,8 @@ impl Network {
                 let mut total = WorkCounters::default();
                 let mut next = Some(self.first_scale());
                 while let Some(tried) = next {
-                    let (found, effort) = method.solve(tried)?;
-                    total += effort;
+                    let (found, counters) = method.solve(tried)?;
+                    total += counters;
                     (*value, *scale) = (found, tried);
                     next = tried.refined(found).filter(|_| self.is_real());
                 }

@@ -21,7 +21,7 @@ impl Report<'_> {
             .filter_map(|(tail, head, arc)| self.crosses_cut(tail, head).then_some(arc))
             .collect();
         let arcs = cut.iter();
-        let (max_flow, cut_capacity) = match &network.rows.weights {
+        let (max_flow, cut_capacity) = match &network.csr.weights {
             Weights::Real(all) => (
                 json!(solution.scale.real(solution.value)),
                 json!(arcs.fold(0.0, |sum, &arc| sum + all[arc])),
@@ -71,7 +71,7 @@ impl Report<'_> {
         for (tail, head, arc) in self.network.ends() {
             write!(file, "{},{},", id(tail), id(head))?;
             let flow = self.solution.flows[arc];
-            match self.network.rows.weights.get(arc) {
+            match self.network.csr.weights.get(arc) {
                 Weight::Integer(capacity) => write!(file, "{capacity},{flow}")?,
                 Weight::Real(capacity) => {
                     // A full arc carries its capacity as it was rounded up.

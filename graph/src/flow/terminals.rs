@@ -4,7 +4,7 @@ use std::{cmp::Reverse, fmt};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{Graph, Rows};
+use crate::{Csr, Graph};
 
 /// How the source and the sink are chosen.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,13 +22,13 @@ pub enum Terminals {
 
 impl Terminals {
     /// The indices of the source and the sink.
-    pub(super) fn find(self, graph: &Graph, rows: &Rows) -> Result<[u32; 2]> {
+    pub(super) fn find(self, graph: &Graph, csr: &Csr) -> Result<[u32; 2]> {
         ensure!(
             graph.vertices() > 1,
             "a flow needs two vertices, and the graph has one"
         );
         let Self::Named { source, sink } = self else {
-            return Ok(hubs(graph, rows));
+            return Ok(hubs(graph, csr));
         };
         let index = |role: &str, id: Option<u64>, in_file: Option<u32>| match id {
             Some(id) => graph.vertex_for(role, id),
@@ -59,11 +59,11 @@ impl fmt::Display for Terminals {
     }
 }
 
-fn hubs(graph: &Graph, rows: &Rows) -> [u32; 2] {
-    let mut degrees: Vec<_> = rows.offsets.windows(2).map(|row| row[1] - row[0]).collect();
+fn hubs(graph: &Graph, csr: &Csr) -> [u32; 2] {
+    let mut degrees: Vec<_> = csr.offsets.windows(2).map(|row| row[1] - row[0]).collect();
     // In a mirrored graph as many arcs arrive as leave.
     if !graph.is_mirrored() {
-        for &head in rows.targets.iter() {
+        for &head in csr.targets.iter() {
             degrees[head as usize] += 1;
         }
     }

@@ -64,10 +64,10 @@ impl Flow {
             bail!("the arc from {from} to {to} has the negative capacity {capacity}");
         }
         Network::check_size(graph.vertices().into(), graph.arcs())?;
-        let rows = graph.rows()?;
-        let [source, sink] = terminals.find(&graph, &rows)?;
+        let csr = graph.csr()?;
+        let [source, sink] = terminals.find(&graph, &csr)?;
         let network = Network {
-            rows,
+            csr,
             is_mirrored: graph.is_mirrored(),
             source,
             sink,
@@ -77,7 +77,7 @@ impl Flow {
             format!("{input}{terminals}"),
             format!("{}{terminals}", input.family()),
             graph.vertices().into(),
-            network.rows.bytes(),
+            network.csr.bytes(),
         );
         Ok(Self {
             graph,
@@ -110,7 +110,7 @@ impl Workload for Flow {
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Solution>> {
         let network = &self.network;
-        Ok(match &network.rows.weights {
+        Ok(match &network.csr.weights {
             Weights::Narrow(all) => network.solver(OnDevices::new(network, all, variant, memory)?),
             Weights::Wide(all) => network.solver(OnDevices::new(network, all, variant, memory)?),
             Weights::Real(all) => network.solver(OnDevices::new(network, all, variant, memory)?),

@@ -16,7 +16,7 @@ pub(super) fn values<T: Clone + Default + Send>(
     draw_run: impl Fn(&mut ChaCha8Rng, &mut [T]) + Sync,
 ) -> Vec<T> {
     let key = rng.random();
-    // Zeros come from the system untouched, so that the threads share the page faults.
+    // Zeroed pages are mapped on first touch, so the threads share the page faults.
     let mut values = vec![T::default(); count];
     values
         .par_chunks_mut(VALUES_PER_STREAM)

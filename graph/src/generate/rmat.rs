@@ -26,8 +26,8 @@ const CELLS_PER_BATCH: usize = 128;
 pub(super) fn generate(scale: u32, rng: &mut ChaCha8Rng) -> Result<Graph, Error> {
     let edges = draw_edges(scale, rng)?;
     let weights = draw::weights(edges.targets.len(), HEAVIEST_EDGE, rng);
-    let rows = edges.mirror(&weights)?;
-    Ok(Graph::new(1 << scale, Arcs::Stored(rows.into()), true))
+    let csr = edges.mirror(&weights)?;
+    Ok(Graph::new(1 << scale, Arcs::Stored(csr.into()), true))
 }
 
 /// Each edge once, in the row of its lower end.
@@ -69,9 +69,10 @@ fn draw_cells(levels: usize, rng: &mut ChaCha8Rng, cells: &mut [[u32; 2]]) {
 fn descend(words: &[u32]) -> [u32; 2] {
     let (mut row, mut column) = (0, 0);
     for (level, &word) in words.iter().enumerate() {
-        let luck = (u32::from_le(word) >> 8) as i32 as f32 / (1 << 24) as f32;
-        let bottom = luck >= TOP_LEFT + TOP_RIGHT;
-        let right = (luck >= TOP_LEFT) ^ bottom ^ (luck >= TOP_LEFT + TOP_RIGHT + BOTTOM_LEFT);
+        let uniform = (u32::from_le(word) >> 8) as i32 as f32 / (1 << 24) as f32;
+        let bottom = uniform >= TOP_LEFT + TOP_RIGHT;
+        let right =
+            (uniform >= TOP_LEFT) ^ bottom ^ (uniform >= TOP_LEFT + TOP_RIGHT + BOTTOM_LEFT);
         let bit = 1 << 31 >> level;
         row |= if bottom { bit } else { 0 };
         column |= if right { bit } else { 0 };

@@ -4,17 +4,17 @@
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
-use super::order::{Lottery, first_status};
+use super::order::{Order, first_status};
 use crate::parts::undirected::Undirected;
 
-pub fn check(input: &Undirected, lottery: Lottery, members: &[bool]) -> Result<()> {
+pub fn check(input: &Undirected, order: Order, members: &[bool]) -> Result<()> {
     let (neighbours, id) = (&input.neighbours, |vertex| input.graph.id_of(vertex));
     ensure!(
         members.len() == neighbours.vertices() as usize,
         "the set is of another graph"
     );
     let is_member = |vertex: u32| members[vertex as usize];
-    let turn = |vertex| lottery.turn(vertex, first_status(neighbours.of(vertex).len()));
+    let priority = |vertex| order.priority(vertex, first_status(neighbours.of(vertex).len()));
     let check_vertex = |vertex| {
         let row = neighbours.of(vertex).iter().copied();
         let mut members = row.filter(|&to| is_member(to)).peekable();
@@ -24,7 +24,7 @@ pub fn check(input: &Undirected, lottery: Lottery, members: &[bool]) -> Result<(
             (true, None) => {}
             (false, None) => bail!("vertex {own} could join the set"),
             (false, Some(_)) => ensure!(
-                members.any(|to| turn(to) < turn(vertex)),
+                members.any(|to| priority(to) < priority(vertex)),
                 "vertex {own} was passed over for a later one"
             ),
         }

@@ -4,10 +4,10 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::order::{IN, Lottery, OUT, first_status, is_undecided};
+use super::order::{IN, OUT, Order, first_status, is_undecided};
 use crate::{Neighbours, parts::take};
 
-/// Fewer are decided sooner than another thread wakes.
+/// A smaller task would take less time than waking a thread for it.
 const VERTICES_PER_TASK: usize = 1 << 10;
 
 /// Longer rows wait for the second round, by when most of their owners are out.
@@ -15,15 +15,15 @@ const SHORT_ROW: usize = 16;
 
 pub struct Statuses<'a> {
     neighbours: &'a Neighbours,
-    lottery: Lottery,
+    order: Order,
     statuses: Vec<AtomicU8>,
 }
 
 impl<'a> Statuses<'a> {
-    pub fn new(neighbours: &'a Neighbours, lottery: Lottery) -> Self {
+    pub fn new(neighbours: &'a Neighbours, order: Order) -> Self {
         Self {
             neighbours,
-            lottery,
+            order,
             statuses: (0..neighbours.vertices()).map(|_| OUT.into()).collect(),
         }
     }
@@ -64,7 +64,7 @@ impl<'a> Statuses<'a> {
         vertices.for_each(|v| self.set(v, first_status(self.neighbours.of(v).len())));
     }
 
-    /// Has the vertex join if its turn has come, and returns whether it must still wait.
+    /// Has the vertex join if it comes before every neighbour that is not out. Returns whether it must wait.
     fn waits(&self, vertex: u32) -> bool {
         let status = self.get(vertex);
         if !is_undecided(status) {
@@ -72,11 +72,11 @@ impl<'a> Statuses<'a> {
         }
         let (row, own) = (
             self.neighbours.of(vertex),
-            self.lottery.turn(vertex, status),
+            self.order.priority(vertex, status),
         );
         if row
             .iter()
-            .any(|&to| self.lottery.turn(to, self.get(to)) < own)
+            .any(|&to| self.order.priority(to, self.get(to)) < own)
         {
             return true;
         }

@@ -2,17 +2,17 @@
 
 use copycost_common::{Estimate, InPlace, Variant};
 
-use crate::{Outlook, parts::estimate as shared};
+use crate::{GraphStatistics, parts::estimate as shared};
 
 /// Hubs are put out early, and leave little to decide.
-fn rounds(graph: &Outlook) -> f64 {
+fn rounds(graph: &GraphStatistics) -> f64 {
     match graph.longest_row > graph.vertices.sqrt() {
         true => 4.0,
         false => 2.3 + graph.vertices.log2() / 4.0,
     }
 }
 
-pub fn on_cpu(graph: &Outlook, estimate: &mut Estimate) {
+pub fn on_cpu(graph: &GraphStatistics, estimate: &mut Estimate) {
     let cores = shared::cores(graph, estimate);
     estimate
         .host("run", 1.0)
@@ -23,7 +23,7 @@ pub fn on_cpu(graph: &Outlook, estimate: &mut Estimate) {
         .host("scattered arc", graph.arcs * graph.scatter / cores);
 }
 
-pub fn on_device(graph: &Outlook, variant: Variant, estimate: &mut Estimate) {
+pub fn on_device(graph: &GraphStatistics, variant: Variant, estimate: &mut Estimate) {
     shared::rows(graph, estimate);
     // A hub's row is seldom read, since a neighbour puts it out first. Where all rows are long, a warp walks many.
     let even_arcs = graph.arcs * graph.evenness();

@@ -16,8 +16,8 @@ use crate::{
     GraphArgs, GraphFlags, OnGraph,
     parts::{merging::Merging, undirected::Undirected},
 };
-use kernels::textbook::Joining;
-use order::{IN, Lottery};
+use kernels::textbook::Luby;
+use order::{IN, Order};
 use tuned::Tuned;
 
 /// The flags of `copycost graph mis`.
@@ -72,23 +72,23 @@ impl Workload for IndependentSet {
             _ => cpu::Statuses::tuned,
         };
         Ok(Solver::in_place(
-            cpu::Statuses::new(&self.input.neighbours, Lottery::new(self.seed)),
+            cpu::Statuses::new(&self.input.neighbours, Order::new(self.seed)),
             move |statuses| Ok(WorkCounters::new(method(statuses), 0)),
             |statuses| Ok(statuses.take_members()),
         ))
     }
 
     fn on_devices(&self, variant: Variant, memory: &Memory) -> Result<Solver<'_, Vec<bool>>> {
-        let (neighbours, lottery) = (&self.input.neighbours, Lottery::new(self.seed));
+        let (neighbours, order) = (&self.input.neighbours, Order::new(self.seed));
         Ok(if variant == Variant::Textbook {
             Solver::in_place(
-                Merging::new(Joining(neighbours, lottery), neighbours, memory)?,
+                Merging::new(Luby(neighbours, order), neighbours, memory)?,
                 |merging| Ok(merging.run()?),
                 |merging| Ok(merging.take_statuses().map(|status| status == IN).collect()),
             )
         } else {
             Solver::in_place(
-                Tuned::new(neighbours, lottery, memory)?,
+                Tuned::new(neighbours, order, memory)?,
                 |tuned| Ok(tuned.run()?),
                 |tuned| Ok(tuned.take_members()?),
             )
@@ -96,15 +96,15 @@ impl Workload for IndependentSet {
     }
 
     fn estimate_on_cpu(&self, _: Variant, estimate: &mut Estimate) {
-        estimate::on_cpu(&self.input.outlook(), estimate);
+        estimate::on_cpu(&self.input.statistics(), estimate);
     }
 
     fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
-        estimate::on_device(&self.input.outlook(), variant, estimate);
+        estimate::on_device(&self.input.statistics(), variant, estimate);
     }
 
     fn verify(&self, members: &Vec<bool>) -> Result<()> {
-        certificate::check(&self.input, Lottery::new(self.seed), members)
+        certificate::check(&self.input, Order::new(self.seed), members)
     }
 
     fn result(&self, members: &Vec<bool>) -> serde_json::Value {

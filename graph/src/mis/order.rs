@@ -1,4 +1,4 @@
-//! The order in which vertices get to join the set: by degree, and then by lot. Mirrors order.cuh.
+//! The order in which vertices get to join the set: by degree, and then by a hash. Mirrors order.cuh.
 
 /// A status is one of these, or the class of an undecided vertex's degree, which lies between them.
 pub const IN: u8 = 0;
@@ -14,23 +14,23 @@ pub fn first_status(degree: usize) -> u8 {
     (dropped * 16 + (degree >> dropped)).min(usize::from(OUT - 1)) as u8
 }
 
-/// Decides between vertices of one class.
+/// Breaks ties between vertices of one class, by a seeded hash.
 #[derive(Clone, Copy)]
-pub struct Lottery {
+pub struct Order {
     pub salt: u32,
 }
 
-impl Lottery {
+impl Order {
     pub fn new(seed: u64) -> Self {
         let salt = (seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32;
         Self { salt }
     }
 
-    /// The lower turn comes first, and no two vertices have the same.
-    pub fn turn(self, vertex: u32, status: u8) -> u64 {
+    /// A vertex's place in the order. The lower comes first, and no two vertices have the same.
+    pub fn priority(self, vertex: u32, status: u8) -> u64 {
         let bits = vertex.wrapping_add(self.salt).wrapping_mul(0x9e37_79b1);
         let bits = (bits ^ bits >> 15).wrapping_mul(0x85eb_ca6b);
-        let lot = (bits ^ bits >> 13).wrapping_mul(0xc2b2_ae35);
-        u64::from(status) << 32 | u64::from(lot)
+        let hash = (bits ^ bits >> 13).wrapping_mul(0xc2b2_ae35);
+        u64::from(status) << 32 | u64::from(hash)
     }
 }

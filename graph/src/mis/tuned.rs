@@ -1,13 +1,13 @@
 //! Rounds on the device, with a byte of status for each vertex and low degrees first, after ECL-MIS
 //! (Burtscher, Devale, Azimi, Jaiganesh and Powers, 2018).
 //!
-//! Each device decides all that it can alone, and only then tells the others of its border.
+//! Each device decides all that it can alone, and only then sends the others the statuses of its border vertices.
 
 use copycost_common::{Memory, Result, WorkCounters};
 
 use super::{
-    kernels::tuned::{self as kernels, Ballot},
-    order::Lottery,
+    kernels::tuned::{self as kernels, Shard},
+    order::Order,
 };
 use crate::{
     Neighbours,
@@ -16,28 +16,28 @@ use crate::{
 
 pub struct Tuned {
     parts: Parts,
-    ballots: Vec<Ballot>,
+    shards: Vec<Shard>,
     border: Option<Border>,
-    lottery: Lottery,
+    order: Order,
 }
 
 impl Tuned {
-    pub fn new(neighbours: &Neighbours, lottery: Lottery, memory: &Memory) -> Result<Self> {
+    pub fn new(neighbours: &Neighbours, order: Order, memory: &Memory) -> Result<Self> {
         kernels::load(memory)?;
         let parts = Parts::new(neighbours, memory)?;
-        let ballot = |part| Ballot::new(part, parts.vertices, memory);
+        let shard = |part| Shard::new(part, parts.vertices, memory);
         Ok(Self {
-            ballots: parts.all.iter().map(ballot).collect::<Result<_>>()?,
-            border: Border::new::<Ballot>(&parts, memory)?,
+            shards: parts.all.iter().map(shard).collect::<Result<_>>()?,
+            border: Border::new::<Shard>(&parts, memory)?,
             parts,
-            lottery,
+            order,
         })
     }
 
     pub fn run(&mut self) -> Result<WorkCounters> {
         self.parts.begin()?;
-        for ballot in &mut self.ballots {
-            ballot.classify(&mut self.parts)?;
+        for shard in &mut self.shards {
+            shard.classify(&mut self.parts)?;
         }
         if let Some(border) = &mut self.border {
             border.begin(&mut self.parts)?;
@@ -47,32 +47,32 @@ impl Tuned {
         while self.exchange()? {
             self.settle()?;
         }
-        self.ballots.iter_mut().try_for_each(Ballot::send_members)?;
+        self.shards.iter_mut().try_for_each(Shard::send_members)?;
 
         let exchanged = self.border.as_ref().map_or(0, |b| b.bytes_exchanged);
-        let mut effort = self.parts.effort(exchanged)?;
-        for ballot in &mut self.ballots {
-            effort.bytes_touched += size_of_val(ballot.members.host(..)?) as u64;
+        let mut counters = self.parts.counters(exchanged)?;
+        for shard in &mut self.shards {
+            counters.bytes_touched += size_of_val(shard.members.host(..)?) as u64;
         }
-        Ok(effort)
+        Ok(counters)
     }
 
     pub fn take_members(&mut self) -> Result<Vec<bool>> {
         let mut members = Vec::with_capacity(self.parts.vertices);
-        for ballot in &mut self.ballots {
-            ballot.take_members(&mut members)?;
+        for shard in &mut self.shards {
+            shard.take_members(&mut members)?;
         }
         Ok(members)
     }
 
     fn settle(&mut self) -> Result<()> {
-        let mut ballots = self.ballots.iter_mut();
-        ballots.try_for_each(|ballot| ballot.settle(&mut self.parts, self.lottery))
+        let mut shards = self.shards.iter_mut();
+        shards.try_for_each(|shard| shard.settle(&mut self.parts, self.order))
     }
 
-    /// Returns whether any device had news.
+    /// Returns whether any device sent a message.
     fn exchange(&mut self) -> Result<bool> {
         let border = self.border.as_mut();
-        border.map_or(Ok(false), |border| border.exchange(&mut self.ballots))
+        border.map_or(Ok(false), |border| border.exchange(&mut self.shards))
     }
 }

@@ -1,13 +1,13 @@
 // What devices tell each other about the vertices that they share.
 #pragma once
-#include "rows.cuh"
+#include "csr.cuh"
 
 struct alignas(8) Message {
     u32 vertex, value;
 };
 
-// What the other devices know of a vertex is one of these, or the value that they last heard.
-constexpr u32 INTERIOR = ~0u, UNSAID = ~0u - 1;
+// What the other devices know of a vertex is one of these, or the value that they last received.
+constexpr u32 INTERIOR = ~0u, UNSENT = ~0u - 1;
 
 struct Outbox {
     u32* known;

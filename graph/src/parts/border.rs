@@ -22,23 +22,23 @@ pub struct Message {
 /// The arguments that `OUTBOX` stands for in a kernel.
 pub type Outbox<'a> = (ViewMut<'a, u32>, ViewMut<'a, Message>, ViewMut<'a, u32>);
 
-/// One device's side of an algorithm.
-pub trait Correspondent {
-    /// The most messages that a part can post at once.
+/// One device's state in an algorithm, which sends and receives messages.
+pub trait Endpoint {
+    /// The most messages that a part can send at once.
     fn most_messages(part: &Part, vertices: usize) -> usize;
-    fn post(&mut self, outbox: Outbox) -> Result<()>;
-    /// Takes one or more messages that another device posted.
-    fn hear(&mut self, messages: View<Message>) -> Result<()>;
+    fn send(&mut self, outbox: Outbox) -> Result<()>;
+    /// Takes one or more messages that another device sent.
+    fn receive(&mut self, messages: View<Message>) -> Result<()>;
 }
 
 pub struct Border {
-    offices: Vec<Office>,
+    mailboxes: Vec<Mailbox>,
     counts: Array<u32>,
-    /// Written by one device or read by another, in this run.
+    /// The bytes written by one device or read by another, in this run.
     pub bytes_exchanged: u64,
 }
 
-struct Office {
+struct Mailbox {
     part: Part,
     /// What the others know of each vertex.
     known: Scratch<u32>,
@@ -47,14 +47,14 @@ struct Office {
 }
 
 impl Border {
-    /// A lone device has none.
-    pub fn new<C: Correspondent>(parts: &Parts, memory: &Memory) -> Result<Option<Self>> {
+    /// Returns `None` for a single device, which has no border.
+    pub fn new<C: Endpoint>(parts: &Parts, memory: &Memory) -> Result<Option<Self>> {
         if parts.all.len() == 1 {
             return Ok(None);
         }
         memory.load_all(&[MARK_BORDER, HAND_IN_COUNT])?;
-        let office = |part: &Part| {
-            Ok(Office {
+        let mailbox = |part: &Part| {
+            Ok(Mailbox {
                 part: part.clone(),
                 known: memory.scratch("announced values", &part.gpu, parts.vertices)?,
                 count: memory.scratch("working message count", &part.gpu, 1)?,
@@ -62,49 +62,51 @@ impl Border {
             })
         };
         Ok(Some(Self {
-            offices: parts.all.iter().map(office).collect::<Result<_>>()?,
+            mailboxes: parts.all.iter().map(mailbox).collect::<Result<_>>()?,
             counts: memory.array("message counts", parts.all.len())?,
             bytes_exchanged: 0,
         }))
     }
 
-    /// Starts a run, in which nothing has been said yet.
+    /// Starts a run, in which nothing has been sent yet.
     pub fn begin(&mut self, parts: &mut Parts) -> Result<()> {
         self.bytes_exchanged = 0;
         let (grid, vertices) = (thread_each(parts.vertices), parts.vertices as u32);
-        for office in &mut self.offices {
-            let (offsets, targets, span, tally) = parts.rows(&office.part)?;
-            let (known, count) = (office.known.write(), office.count.write());
+        for mailbox in &mut self.mailboxes {
+            let (offsets, targets, span, tally) = parts.csr(&mailbox.part)?;
+            let (known, count) = (mailbox.known.write(), mailbox.count.write());
             let arguments = (offsets, targets, span, tally, known, count, vertices);
             // SAFETY: the arguments match border.cu, and `known` has an item for each vertex.
-            unsafe { office.part.gpu.launch(&MARK_BORDER, grid, arguments) }?;
+            unsafe { mailbox.part.gpu.launch(&MARK_BORDER, grid, arguments) }?;
         }
         Ok(())
     }
 
     pub fn known(&mut self, part: &Part) -> ViewMut<'_, u32> {
-        self.offices[part.index].known.write()
+        self.mailboxes[part.index].known.write()
     }
 
-    /// Has every device post, and then hear all the others. Returns whether any had news.
-    pub fn exchange(&mut self, devices: &mut [impl Correspondent]) -> Result<bool> {
-        for (office, device) in self.offices.iter_mut().zip(&mut *devices) {
-            let Part { gpu, index, .. } = &office.part;
-            let messages = office.messages.overwrite(gpu, ..)?;
-            device.post((office.known.write(), messages, office.count.write()))?;
+    /// Has every device send its changes, and then receive all the others'. Returns whether there were any.
+    pub fn exchange(&mut self, devices: &mut [impl Endpoint]) -> Result<bool> {
+        for (mailbox, device) in self.mailboxes.iter_mut().zip(&mut *devices) {
+            let Part { gpu, index, .. } = &mailbox.part;
+            let messages = mailbox.messages.overwrite(gpu, ..)?;
+            device.send((mailbox.known.write(), messages, mailbox.count.write()))?;
             let published = self.counts.overwrite(gpu, index..=index)?;
-            let arguments = (office.count.write(), published);
+            let arguments = (mailbox.count.write(), published);
             // SAFETY: the arguments match border.cu.
             unsafe { gpu.launch(&HAND_IN_COUNT, Grid::ONE_THREAD, arguments) }?;
         }
 
-        let gpus: Vec<_> = self.offices.iter().map(|o| o.part.gpu.clone()).collect();
+        let gpus: Vec<_> = self.mailboxes.iter().map(|o| o.part.gpu.clone()).collect();
         let counts = self.counts.host(..)?;
-        for (office, &count) in self.offices.iter_mut().zip(counts) {
-            let hearers = gpus.iter().zip(&mut *devices);
-            for (gpu, device) in hearers.filter(|(gpu, _)| gpu.index() != office.part.gpu.index()) {
+        for (mailbox, &count) in self.mailboxes.iter_mut().zip(counts) {
+            let receivers = gpus.iter().zip(&mut *devices);
+            for (gpu, device) in
+                receivers.filter(|(gpu, _)| gpu.index() != mailbox.part.gpu.index())
+            {
                 if count > 0 {
-                    device.hear(office.messages.read(gpu, ..count as usize)?)?;
+                    device.receive(mailbox.messages.read(gpu, ..count as usize)?)?;
                 }
             }
             let bytes = size_of_val(&count) + count as usize * size_of::<Message>() * gpus.len();

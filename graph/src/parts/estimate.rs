@@ -3,16 +3,16 @@
 use copycost_common::{Estimate, InPlace};
 
 use super::merging::STATUSES_PER_TASK;
-use crate::{Outlook, storage::VERTICES_PER_TASK};
+use crate::{GraphStatistics, storage::VERTICES_PER_TASK};
 
 /// The cores that a pass over the vertices keeps busy. Their range is halved until the tasks are small.
-pub fn cores(graph: &Outlook, estimate: &Estimate) -> f64 {
+pub fn cores(graph: &GraphStatistics, estimate: &Estimate) -> f64 {
     let tasks = (graph.vertices / VERTICES_PER_TASK as f64).max(1.0);
     tasks.log2().floor().exp2().min(estimate.threads)
 }
 
-/// The rows on their way in, and the tally on its way out.
-pub fn rows(graph: &Outlook, estimate: &mut Estimate) {
+/// The upload of the CSR arrays, and the download of the work counters.
+pub fn rows(graph: &GraphStatistics, estimate: &mut Estimate) {
     estimate
         .input(8.0 * graph.vertices)
         .uploads(1.0, 4.0 * graph.arcs)
@@ -20,7 +20,7 @@ pub fn rows(graph: &Outlook, estimate: &mut Estimate) {
 }
 
 /// The textbook's rounds, in each of which every vertex's status goes to the device and back.
-pub fn merging(graph: &Outlook, rounds: f64, status_bytes: f64, estimate: &mut Estimate) {
+pub fn merging(graph: &GraphStatistics, rounds: f64, status_bytes: f64, estimate: &mut Estimate) {
     let statuses = rounds * status_bytes * graph.vertices;
     let alone = graph.vertices.min(STATUSES_PER_TASK as f64);
     let is_shared = graph.vertices >= 2.0 * STATUSES_PER_TASK as f64;

@@ -8,13 +8,13 @@ use rayon::prelude::*;
 use super::{Part, Parts, take};
 use crate::Neighbours;
 
-/// Less than this is merged sooner than another thread wakes.
+/// A smaller task would take less time than waking a thread for it.
 pub const STATUSES_PER_TASK: usize = 1 << 16;
 
 /// An algorithm that works in such rounds.
 pub trait Rounds: Sync {
     type Status: Pod + PartialEq;
-    /// Those that a round launches.
+    /// The kernels that a round launches.
     const KERNELS: &'static [Kernel];
 
     fn first_status(&self, vertex: usize) -> Self::Status;
@@ -27,7 +27,7 @@ pub trait Rounds: Sync {
         statuses: &mut Array<Self::Status>,
     ) -> Result<()>;
 
-    /// Whichever is further on.
+    /// Whichever of two devices' statuses for a vertex is nearer to the final one.
     fn merge(ours: Self::Status, theirs: Self::Status) -> Self::Status;
 }
 
@@ -63,7 +63,7 @@ impl<R: Rounds> Merging<R> {
         }
 
         let one_way = rounds * (self.by_part.len() * size_of_val(&*self.merged)) as u64;
-        let touched = self.parts.effort(one_way)?.bytes_touched;
+        let touched = self.parts.counters(one_way)?.bytes_touched;
         Ok(WorkCounters::new(rounds, touched).exchanging(2 * one_way))
     }
 

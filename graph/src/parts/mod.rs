@@ -21,7 +21,7 @@ static PTX: &str = include_str!("tally.ptx");
 static CLEAR: Kernel = Kernel::new("clear", PTX);
 static HAND_IN: Kernel = Kernel::new("hand_in", PTX);
 
-/// In a block of any kernel that includes rows.cuh.
+/// In a block of any kernel that includes csr.cuh.
 pub const THREADS: u32 = 256;
 
 /// A thread to each of `count` vertices or messages.
@@ -70,7 +70,7 @@ impl Part {
     }
 }
 
-/// What a device's kernels have done in a run. Only they know which rows they read.
+/// A device's work counters for a run, which its kernels keep since only they know which rows they read.
 #[derive(Clone, Copy, Pod, Zeroable, DeviceCopy)]
 #[repr(C)]
 pub struct Tally {
@@ -78,10 +78,10 @@ pub struct Tally {
     rounds: u64,
 }
 
-/// The arguments that `ROWS` stands for in a kernel.
-pub type PartRows<'a> = (View<'a, u64>, View<'a, u32>, Span, ViewMut<'a, Tally>);
+/// The arguments that `CSR_PART` stands for in a kernel.
+pub type PartCsr<'a> = (View<'a, u64>, View<'a, u32>, Span, ViewMut<'a, Tally>);
 
-/// The graph, with each row lent to the device that owns its vertex.
+/// The graph, with each row placed for the device that owns its vertex.
 pub struct Parts {
     pub all: Vec<Part>,
     pub vertices: usize,
@@ -128,8 +128,8 @@ impl Parts {
         Ok(())
     }
 
-    /// Every neighbour in these rows is below `self.vertices`.
-    pub fn rows(&mut self, part: &Part) -> Result<PartRows<'_>> {
+    /// A part's CSR arrays and counters, for a kernel. Every neighbour in them is below `self.vertices`.
+    pub fn csr(&mut self, part: &Part) -> Result<PartCsr<'_>> {
         let Range { start, end } = part.vertices;
         Ok((
             self.offsets.read(&part.gpu, start..=end)?,
@@ -140,7 +140,7 @@ impl Parts {
     }
 
     /// Ends a run: the most rounds that a device took, and the bytes that they all counted or `exchanged`.
-    pub fn effort(&mut self, exchanged: u64) -> Result<WorkCounters> {
+    pub fn counters(&mut self, exchanged: u64) -> Result<WorkCounters> {
         for (Part { gpu, index, .. }, tally) in self.all.iter().zip(&self.tallies) {
             let published = self.published.overwrite(gpu, index..=index)?;
             // SAFETY: the arguments match tally.cu.

@@ -1,4 +1,4 @@
-#include "rows.cuh"
+#include "csr.cuh"
 
 extern "C" __global__ void clear(Tally* tally) { *tally = {}; }
 

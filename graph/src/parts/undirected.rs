@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use copycost_common::Problem;
 
-use crate::{Graph, GraphArgs, Neighbours, Outlook};
+use crate::{Graph, GraphArgs, GraphStatistics, Neighbours};
 
 /// So that a kernel's 32-bit place in a row cannot wrap round as it strides past the end.
 const MOST_VERTICES: u32 = 1 << 31;
@@ -32,7 +32,7 @@ impl Undirected {
         })
     }
 
-    pub fn outlook(&self) -> Outlook {
-        Outlook::of(&self.neighbours.offsets, &self.neighbours.targets)
+    pub fn statistics(&self) -> GraphStatistics {
+        GraphStatistics::of(&self.neighbours.offsets, &self.neighbours.targets)
     }
 }

@@ -58,7 +58,7 @@ pub(super) fn read(
     Ok(graph)
 }
 
-/// A first row with a slip in it must not pass for a header.
+/// A first row with a typo in it must not pass for a header.
 fn refuse_if_half_an_arc(text: &Text, title: &Title, separator: u8) -> Result<(), Error> {
     let is_name =
         |field: &[u8]| field.first().is_some_and(u8::is_ascii_alphabetic) && !is_number(field);

@@ -10,7 +10,7 @@ use crate::Error;
 /// Less than this is not worth a task of its own.
 const SMALLEST_PART: usize = 1 << 14;
 
-/// A buffer whose filling gives a result, such as the next buffer.
+/// A new buffer, and whatever `fill` returns. Calls nest, to fill several buffers in one pass.
 pub(super) fn filled<T: Pod, R>(
     name: &'static str,
     length: usize,

@@ -1,6 +1,6 @@
 //! Groups arcs into sorted rows, on every core.
 //!
-//! Sending each arc straight to its row would miss the cache every time. So arcs are first dealt
+//! Sending each arc straight to its row would miss the cache every time. So arcs are first scattered
 //! into bands of consecutive rows, within the finished buffers, and each band is then sorted alone.
 
 use std::slice::IterMut;
@@ -13,22 +13,22 @@ use crate::Error;
 
 /// A band of this many arcs is sorted within one core's cache.
 const ARCS_PER_BAND: usize = 1 << 14;
-/// Dealing slows once the lines that it writes no longer fit in the cache.
+/// Scattering slows once the cache lines that it writes, one for each band, no longer fit in the cache.
 const MOST_BANDS: usize = 1 << 10;
 
 /// A row's number within its band.
 type RowInBand = u16;
 
 /// What an arc carries besides its ends.
-pub(crate) trait Load: Copy + Send + Sync {
-    /// A target with its load, ordered by the target first.
+pub(crate) trait Payload: Copy + Send + Sync {
+    /// A target with its payload, ordered by the target first.
     type Packed: Copy + Default + Ord + Send;
 
     fn pack(self, target: u32) -> Self::Packed;
     fn unpack(packed: Self::Packed) -> (u32, Self);
 }
 
-impl Load for () {
+impl Payload for () {
     type Packed = u32;
 
     fn pack(self, target: u32) -> u32 {
@@ -40,7 +40,7 @@ impl Load for () {
     }
 }
 
-impl Load for u32 {
+impl Payload for u32 {
     type Packed = u64;
 
     fn pack(self, target: u32) -> u64 {
@@ -52,7 +52,7 @@ impl Load for u32 {
     }
 }
 
-impl Load for u64 {
+impl Payload for u64 {
     type Packed = (u32, u64);
 
     fn pack(self, target: u32) -> (u32, u64) {
@@ -64,7 +64,7 @@ impl Load for u64 {
     }
 }
 
-impl Load for f64 {
+impl Payload for f64 {
     type Packed = (u32, u64);
 
     fn pack(self, target: u32) -> (u32, u64) {
@@ -76,7 +76,7 @@ impl Load for f64 {
     }
 }
 
-/// Arcs that have been counted. Each part yields `(from, to, load)`, and is walked twice.
+/// Arcs that have been counted. Each part yields `(from, to, payload)`, and is walked twice.
 pub(super) struct Grouping<Part> {
     parts: Vec<Part>,
     mirrored: bool,
@@ -88,7 +88,7 @@ pub(super) struct Grouping<Part> {
     band_sizes: Vec<usize>,
 }
 
-impl<L: Load, Part: Iterator<Item = (u32, u32, L)> + Clone + Sync> Grouping<Part> {
+impl<L: Payload, Part: Iterator<Item = (u32, u32, L)> + Clone + Sync> Grouping<Part> {
     /// If `mirrored`, each of the `entries` that is no loop also stands for its reverse.
     pub fn count(rows: usize, entries: usize, parts: Vec<Part>, mirrored: bool) -> Self {
         let wanted_bands = (entries / ARCS_PER_BAND).clamp(1, MOST_BANDS);
@@ -120,8 +120,8 @@ impl<L: Load, Part: Iterator<Item = (u32, u32, L)> + Clone + Sync> Grouping<Part
         self.band_sizes.iter().sum()
     }
 
-    /// Writes the loads in the order of the rows, and returns the offsets and the targets.
-    pub fn finish(&self, loads: &mut [L]) -> Result<(HostBuffer<u64>, HostBuffer<u32>), Error> {
+    /// Writes the payloads in the order of the rows, and returns the offsets and the targets.
+    pub fn finish(&self, payloads: &mut [L]) -> Result<(HostBuffer<u64>, HostBuffer<u32>), Error> {
         // Fresh pages do not count as used, so the buffers cannot each be checked alone.
         let per_arc = size_of::<u32>() + size_of::<L>() + size_of::<RowInBand>();
         let bytes = self.arcs() * per_arc + self.rows * size_of::<u64>();
@@ -130,8 +130,8 @@ impl<L: Load, Part: Iterator<Item = (u32, u32, L)> + Clone + Sync> Grouping<Part
         let (offsets, (targets, _)) = filled("graph's offsets", self.rows + 1, |offsets| {
             filled("graph's targets", self.arcs(), |targets| {
                 filled("graph", self.arcs(), |rows| {
-                    self.deal(rows, targets, loads);
-                    self.sort_bands(rows, targets, loads, &mut offsets[1..]);
+                    self.scatter(rows, targets, payloads);
+                    self.sort_bands(rows, targets, payloads, &mut offsets[1..]);
                     Ok(())
                 })
             })
@@ -139,29 +139,29 @@ impl<L: Load, Part: Iterator<Item = (u32, u32, L)> + Clone + Sync> Grouping<Part
         Ok((offsets, targets))
     }
 
-    fn deal(&self, rows: &mut [RowInBand], targets: &mut [u32], loads: &mut [L]) {
+    fn scatter(&self, rows: &mut [RowInBand], targets: &mut [u32], payloads: &mut [L]) {
         let lengths = || {
             (0..self.band_sizes.len())
                 .flat_map(|band| self.counts.iter().map(move |counts| counts[band]))
         };
         let places = pieces(rows, lengths())
             .zip(pieces(targets, lengths()))
-            .zip(pieces(loads, lengths()));
-        let mut hands: Vec<Vec<Places<L>>> = self.parts.iter().map(|_| Vec::new()).collect();
-        for (((rows, targets), loads), part) in places.zip((0..self.parts.len()).cycle()) {
-            hands[part].push(Places(
+            .zip(pieces(payloads, lengths()));
+        let mut by_part: Vec<Vec<Places<L>>> = self.parts.iter().map(|_| Vec::new()).collect();
+        for (((rows, targets), payloads), part) in places.zip((0..self.parts.len()).cycle()) {
+            by_part[part].push(Places(
                 rows.iter_mut(),
                 targets.iter_mut(),
-                loads.iter_mut(),
+                payloads.iter_mut(),
             ));
         }
 
         let (band_bits, row_mask) = (self.band_bits, (1 << self.band_bits) - 1);
-        (&self.parts, hands)
+        (&self.parts, by_part)
             .into_par_iter()
-            .for_each(|(part, mut hand)| {
-                walk(part, self.mirrored, |from, to, load| {
-                    hand[(from >> band_bits) as usize].put((from & row_mask) as _, to, load);
+            .for_each(|(part, mut by_band)| {
+                walk(part, self.mirrored, |from, to, payload| {
+                    by_band[(from >> band_bits) as usize].put((from & row_mask) as _, to, payload);
                 });
             });
     }
@@ -170,19 +170,19 @@ impl<L: Load, Part: Iterator<Item = (u32, u32, L)> + Clone + Sync> Grouping<Part
         &self,
         rows: &mut [RowInBand],
         targets: &mut [u32],
-        loads: &mut [L],
+        payloads: &mut [L],
         row_ends: &mut [u64],
     ) {
         let sizes = || self.band_sizes.iter().copied();
         let starts = sizes().scan(0, |next, size| Some(std::mem::replace(next, *next + size)));
         let bands: Vec<_> = (pieces(rows, sizes()).zip(pieces(targets, sizes())))
-            .zip(pieces(loads, sizes()))
+            .zip(pieces(payloads, sizes()))
             .zip(row_ends.chunks_mut(1 << self.band_bits).zip(starts))
             .collect();
         bands.into_par_iter().for_each_init(
             Vec::new,
-            |spare, (((rows, targets), loads), (row_ends, start))| {
-                sort_band(rows, targets, loads, row_ends, spare);
+            |spare, (((rows, targets), payloads), (row_ends, start))| {
+                sort_band(rows, targets, payloads, row_ends, spare);
                 row_ends.iter_mut().for_each(|end| *end += start as u64);
             },
         );
@@ -190,15 +190,15 @@ impl<L: Load, Part: Iterator<Item = (u32, u32, L)> + Clone + Sync> Grouping<Part
 }
 
 #[inline(always)]
-fn walk<L: Load>(
+fn walk<L: Payload>(
     part: &(impl Iterator<Item = (u32, u32, L)> + Clone),
     mirrored: bool,
     mut visit: impl FnMut(u32, u32, L),
 ) {
-    part.clone().for_each(|(from, to, load)| {
-        visit(from, to, load);
+    part.clone().for_each(|(from, to, payload)| {
+        visit(from, to, payload);
         if mirrored && from != to {
-            visit(to, from, load);
+            visit(to, from, payload);
         }
     });
 }
@@ -208,19 +208,19 @@ struct Places<'a, L>(IterMut<'a, RowInBand>, IterMut<'a, u32>, IterMut<'a, L>);
 
 impl<L> Places<'_, L> {
     #[inline(always)]
-    fn put(&mut self, row: RowInBand, target: u32, load: L) {
+    fn put(&mut self, row: RowInBand, target: u32, payload: L) {
         let (Some(a), Some(b), Some(c)) = (self.0.next(), self.1.next(), self.2.next()) else {
             unreachable!("every arc was counted");
         };
-        (*a, *b, *c) = (row, target, load);
+        (*a, *b, *c) = (row, target, payload);
     }
 }
 
 /// A counting sort by row, then a sort of each row. `row_ends` start as zeros.
-fn sort_band<L: Load>(
+fn sort_band<L: Payload>(
     rows: &[RowInBand],
     targets: &mut [u32],
-    loads: &mut [L],
+    payloads: &mut [L],
     row_ends: &mut [u64],
     spare: &mut Vec<L::Packed>,
 ) {
@@ -233,9 +233,9 @@ fn sort_band<L: Load>(
         start += std::mem::replace(end, start);
     }
     spare.resize(rows.len(), L::Packed::default());
-    for ((&row, &target), load) in rows.iter().zip(&*targets).zip(&*loads) {
+    for ((&row, &target), payload) in rows.iter().zip(&*targets).zip(&*payloads) {
         let end = &mut row_ends[usize::from(row)];
-        spare[*end as usize] = load.pack(target);
+        spare[*end as usize] = payload.pack(target);
         *end += 1;
     }
 
@@ -244,7 +244,7 @@ fn sort_band<L: Load>(
         spare[start..end as usize].sort_unstable();
         start = end as usize;
     }
-    for ((target, load), &packed) in targets.iter_mut().zip(loads).zip(&*spare) {
-        (*target, *load) = L::unpack(packed);
+    for ((target, payload), &packed) in targets.iter_mut().zip(payloads).zip(&*spare) {
+        (*target, *payload) = L::unpack(packed);
     }
 }

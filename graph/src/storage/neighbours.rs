@@ -1,16 +1,16 @@
-//! Rows without weights, for algorithms that ask only who is next to whom.
+//! CSR without weights, for algorithms that need only adjacency.
 
 use std::ops::Range;
 
 use copycost_common::HostBuffer;
 use rayon::prelude::*;
 
+use super::csr::{Csr, Weights, arcs_in_parts, span};
 use super::cut::rows_mut;
 use super::grouping::Grouping;
-use super::rows::{Rows, Weights, arcs_in_parts, span};
 use crate::Error;
 
-/// Fewer are done sooner than another thread wakes.
+/// A smaller task would take less time than waking a thread for it.
 pub const VERTICES_PER_TASK: usize = 1 << 12;
 
 /// Each vertex's neighbours, whichever way the arcs point. A clone shares the buffers.
@@ -38,7 +38,7 @@ impl Neighbours {
         (self.offsets.len() - 1) as u32
     }
 
-    /// In tasks that are worth waking a thread for.
+    /// Every vertex, in tasks that are worth waking a thread for.
     pub(crate) fn par_vertices(&self) -> impl IndexedParallelIterator<Item = u32> + Clone + use<> {
         (0..self.vertices())
             .into_par_iter()
@@ -46,28 +46,28 @@ impl Neighbours {
     }
 
     /// Shares the rows' buffers, unless they have a loop or a repeat.
-    pub(crate) fn of_mirrored(rows: Rows) -> Result<Self, Error> {
-        let (offsets, targets) = (rows.offsets, rows.targets);
+    pub(crate) fn of_mirrored(csr: Csr) -> Result<Self, Error> {
+        let (offsets, targets) = (csr.offsets, csr.targets);
         let shared = Self { offsets, targets };
-        let is_plain = |vertex| {
+        let is_simple = |vertex| {
             let row = shared.of(vertex);
             row.is_sorted_by(u32::lt) && row.binary_search(&vertex).is_err()
         };
-        if shared.par_vertices().all(is_plain) {
+        if shared.par_vertices().all(is_simple) {
             return Ok(shared);
         }
         Self::thinned(&shared.offsets, &shared.targets)
     }
 
     /// Joins the ends of every arc both ways.
-    pub(crate) fn of_directed(rows: &Rows) -> Result<Self, Error> {
-        let parts = arcs_in_parts(&rows.offsets, &rows.targets)
+    pub(crate) fn of_directed(csr: &Csr) -> Result<Self, Error> {
+        let parts = arcs_in_parts(&csr.offsets, &csr.targets)
             .map(|part| part.map(|(from, to, _)| (from, to, ())))
             .collect();
-        Self::distinct(rows.offsets.len() - 1, rows.targets.len(), parts, true)
+        Self::distinct(csr.offsets.len() - 1, csr.targets.len(), parts, true)
     }
 
-    /// Groups arcs as [`Rows::group`] does, and drops loops and repeats.
+    /// Groups arcs as [`Csr::group`] does, and drops loops and repeats.
     pub(crate) fn distinct(
         rows: usize,
         entries: usize,
@@ -104,11 +104,11 @@ impl Neighbours {
     }
 
     /// Each arc and its reverse, with the weight at that arc's position.
-    pub(crate) fn mirror(&self, weights: &[u32]) -> Result<Rows, Error> {
+    pub(crate) fn mirror(&self, weights: &[u32]) -> Result<Csr, Error> {
         let parts = arcs_in_parts(&self.offsets, &self.targets)
             .map(|part| part.map(|(from, to, arc)| (from, to, weights[arc])))
             .collect();
         let rows = self.offsets.len() - 1;
-        Rows::group(rows, weights.len(), parts, true, Weights::Narrow)
+        Csr::group(rows, weights.len(), parts, true, Weights::Narrow)
     }
 }

@@ -5,9 +5,9 @@ use std::ops::Range;
 use copycost_common::{HostBuffer, Pod};
 use rayon::prelude::*;
 
+use super::csr::{Csr, Weights};
 use super::cut::parts;
-use super::grouping::Load;
-use super::rows::{Rows, Weights};
+use super::grouping::Payload;
 use crate::arc_list::{ArcList, ListedWeights};
 use crate::{Error, Weight};
 
@@ -16,14 +16,14 @@ use crate::{Error, Weight};
 pub(crate) const MOST_ROWS_PER_ENTRY: usize = 4;
 
 pub(crate) struct Stored {
-    pub rows: Rows,
+    pub csr: Csr,
     /// The vertex of each row, ascending, if not every vertex has one.
     owners: Option<Vec<u32>>,
 }
 
-impl From<Rows> for Stored {
-    fn from(rows: Rows) -> Self {
-        Self { rows, owners: None }
+impl From<Csr> for Stored {
+    fn from(csr: Csr) -> Self {
+        Self { csr, owners: None }
     }
 }
 
@@ -42,25 +42,25 @@ impl Stored {
         (list.ends.par_iter_mut())
             .for_each(|[from, _]| *from = owners.partition_point(|owner| owner < from) as u32);
         Ok(Self {
-            rows: group(owners.len(), &list, false)?,
+            csr: group(owners.len(), &list, false)?,
             owners: Some(owners),
         })
     }
 
-    /// With a row for every vertex.
-    pub fn full_rows(&self, vertices: u32) -> Result<Rows, Error> {
-        let mut rows = self.rows.clone();
+    /// The CSR arrays with a row for every vertex, even one that has no arc.
+    pub fn full_csr(&self, vertices: u32) -> Result<Csr, Error> {
+        let mut csr = self.csr.clone();
         if let Some(owners) = &self.owners {
-            rows.offsets = HostBuffer::new("graph's offsets", vertices as usize + 1, |offsets| {
+            csr.offsets = HostBuffer::new("graph's offsets", vertices as usize + 1, |offsets| {
                 let mut done = 0;
-                for (&owner, &start) in owners.iter().zip(&*self.rows.offsets) {
+                for (&owner, &start) in owners.iter().zip(&*self.csr.offsets) {
                     offsets[done..=owner as usize].fill(start);
                     done = owner as usize + 1;
                 }
-                offsets[done..].fill(self.rows.targets.len() as u64);
+                offsets[done..].fill(self.csr.targets.len() as u64);
             })?;
         }
-        Ok(rows)
+        Ok(csr)
     }
 
     /// The vertex that a row belongs to.
@@ -69,16 +69,16 @@ impl Stored {
     }
 
     pub fn row_count(&self) -> u32 {
-        (self.rows.offsets.len() - 1) as u32
+        (self.csr.offsets.len() - 1) as u32
     }
 
     pub fn bytes(&self) -> u64 {
-        self.rows.bytes() + self.owners.as_deref().map_or(0, size_of_val) as u64
+        self.csr.bytes() + self.owners.as_deref().map_or(0, size_of_val) as u64
     }
 
     /// The smallest weight, or zero if there is none.
     pub fn lightest(&self) -> Weight {
-        match &self.rows.weights {
+        match &self.csr.weights {
             Weights::Narrow(all) => Weight::Integer(extreme(all, u32::min).into()),
             Weights::Wide(all) => Weight::Integer(extreme(all, u64::min)),
             Weights::Real(all) => Weight::Real(extreme(all, f64::min)),
@@ -87,7 +87,7 @@ impl Stored {
 
     /// The largest weight, or zero if there is none.
     pub fn heaviest(&self) -> Weight {
-        match &self.rows.weights {
+        match &self.csr.weights {
             Weights::Narrow(all) => Weight::Integer(extreme(all, u32::max).into()),
             Weights::Wide(all) => Weight::Integer(extreme(all, u64::max)),
             Weights::Real(all) => Weight::Real(extreme(all, f64::max)),
@@ -97,8 +97,8 @@ impl Stored {
     #[inline]
     pub fn span(&self, vertex: u32) -> Range<usize> {
         match self.owners.as_ref().map(|all| all.binary_search(&vertex)) {
-            None => self.rows.span(vertex),
-            Some(Ok(row)) => self.rows.span(row as u32),
+            None => self.csr.span(vertex),
+            Some(Ok(row)) => self.csr.span(row as u32),
             Some(Err(_)) => 0..0,
         }
     }
@@ -106,8 +106,8 @@ impl Stored {
     #[inline]
     pub fn for_each_arc(&self, from: u32, mut visit: impl FnMut(u32, Weight)) {
         let span = self.span(from);
-        let targets = self.rows.targets[span.clone()].iter();
-        match &self.rows.weights {
+        let targets = self.csr.targets[span.clone()].iter();
+        match &self.csr.weights {
             Weights::Narrow(all) => (targets.zip(&all[span]))
                 .for_each(|(&to, &weight)| visit(to, Weight::Integer(weight.into()))),
             Weights::Wide(all) => (targets.zip(&all[span]))
@@ -126,22 +126,22 @@ fn extreme<W: Pod + Default>(all: &[W], pick: impl Fn(W, W) -> W + Copy + Send +
         .unwrap_or_default()
 }
 
-fn group(rows: usize, list: &ArcList, mirrored: bool) -> Result<Rows, Error> {
-    fn with<W: Load + Pod>(
+fn group(rows: usize, list: &ArcList, mirrored: bool) -> Result<Csr, Error> {
+    fn with<W: Payload + Pod>(
         (rows, ends, mirrored): (usize, &[[u32; 2]], bool),
         weights: &[W],
         wrap: fn(HostBuffer<W>) -> Weights,
-    ) -> Result<Rows, Error> {
+    ) -> Result<Csr, Error> {
         // Many files are written row by row. Parallel arcs are left to the sort, which orders their weights.
         if !mirrored && ends.is_sorted_by(|earlier, later| earlier < later) {
-            return Rows::already_sorted(rows, ends, weights, wrap);
+            return Csr::already_sorted(rows, ends, weights, wrap);
         }
         let entries = |part: Range<usize>| {
             (ends[part.clone()].iter().zip(&weights[part]))
                 .map(|(&[from, to], &weight)| (from, to, weight))
         };
         let parts = parts(ends.len()).map(entries).collect();
-        Rows::group(rows, ends.len(), parts, mirrored, wrap)
+        Csr::group(rows, ends.len(), parts, mirrored, wrap)
     }
     let shape = (rows, &*list.ends, mirrored);
     match &list.weights {

@@ -6,18 +6,18 @@ use std::num::Wrapping;
 use foldhash::quality::FixedState;
 use rayon::prelude::*;
 
-use super::rows::arcs_in_parts;
+use super::csr::arcs_in_parts;
 use super::stored::Stored;
 use crate::Weight;
 
 impl Stored {
     /// The ends of the first arc that is listed more often than its reverse.
     pub fn unmatched_arc(&self) -> Option<[u32; 2]> {
-        let bits = |arc| match self.rows.weights.get(arc) {
+        let bits = |arc| match self.csr.weights.get(arc) {
             Weight::Integer(weight) => weight,
             Weight::Real(weight) => weight.to_bits(),
         };
-        let parts: Vec<_> = arcs_in_parts(&self.rows.offsets, &self.rows.targets)
+        let parts: Vec<_> = arcs_in_parts(&self.csr.offsets, &self.csr.targets)
             .map(|part| part.map(|(row, to, arc)| (self.owner(row), to, bits(arc))))
             .collect();
 
@@ -41,7 +41,7 @@ impl Stored {
                 let (mut low, mut high) = (span.start, span.end);
                 while low < high {
                     let middle = low.midpoint(high);
-                    match bound((self.rows.targets[middle], bits(middle))) {
+                    match bound((self.csr.targets[middle], bits(middle))) {
                         true => low = middle + 1,
                         false => high = middle,
                     }

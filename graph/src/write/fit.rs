@@ -1,4 +1,4 @@
-//! What a format cannot hold. A changed arc is refused; a lost name or lone vertex is announced.
+//! What a format cannot hold. A changed arc is refused; a lost id or isolated vertex gets a note.
 
 use std::ops::RangeInclusive;
 

@@ -2,12 +2,12 @@
 
 mod arguments;
 mod bad_files;
+mod csr;
 mod edge_lists;
 mod egr;
 mod files;
 mod generators;
 mod metis;
 mod properties;
-mod rows;
 mod shared_graphs;
 mod support;

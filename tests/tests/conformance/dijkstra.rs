@@ -263,7 +263,7 @@ fn sparse_sources_share_one_upload() {
     );
 }
 
-/// Rows on both sides of each length at which they change hands, with all three kinds of weight.
+/// Rows on both sides of each length at which the kernel shares them out differently, with all three kinds of weight.
 #[test]
 fn sparse_rows_of_every_length() {
     let lengths = [64, 65, 256, 257, 1024, 2100];

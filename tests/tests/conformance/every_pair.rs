@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use copycost_common::{Variant, Workload};
 use copycost_dijkstra::{
     all_pairs::AllPairs,
-    min_plus::{MinPlus, Rung},
+    min_plus::{Level, MinPlus},
 };
 use copycost_graph::GraphArgs;
 use proptest::prelude::*;
@@ -14,22 +14,22 @@ use tempfile::NamedTempFile;
 use crate::graphs::{COPY, CPU, THREE_PEERS, generated, integer_arcs, written};
 use crate::setups::{Setup, VARIANTS, every_setup, gpu_setups, seeded};
 
-const GPU_RUNGS: [Rung; 4] = [
-    Rung::Naive,
-    Rung::Coalesced,
-    Rung::Registers,
-    Rung::SharedMemory,
+const GPU_LEVELS: [Level; 4] = [
+    Level::Naive,
+    Level::Coalesced,
+    Level::Registers,
+    Level::SharedMemory,
 ];
 
-const CPU_RUNGS: [Rung; 8] = [
-    Rung::Naive,
-    Rung::LinearReads,
-    Rung::IndependentOperations,
-    Rung::Vectors,
-    Rung::Registers,
-    Rung::MoreRegisters,
-    Rung::Prefetch,
-    Rung::CacheBlocking,
+const CPU_LEVELS: [Level; 8] = [
+    Level::Naive,
+    Level::LinearReads,
+    Level::IndependentOperations,
+    Level::Vectors,
+    Level::Registers,
+    Level::MoreRegisters,
+    Level::Prefetch,
+    Level::CacheBlocking,
 ];
 
 /// From, to and weight, with ids from 1. Every length here is exact in a double.
@@ -97,14 +97,14 @@ impl Case {
         (1..=self.vertices).flat_map(from_source).collect()
     }
 
-    fn assert_two_hops(&self, rungs: &[Rung], setups: &[Setup], seed: u64) {
+    fn assert_two_hops(&self, levels: &[Level], setups: &[Setup], seed: u64) {
         let expected = self.distances(2);
-        for &rung in rungs {
-            let workload = MinPlus::load(&self.input, Some(rung)).unwrap();
+        for &level in levels {
+            let workload = MinPlus::load(&self.input, Some(level)).unwrap();
             for setup in setups {
                 let (record, csv) = setup.run(&workload, Variant::Tuned, seed);
-                assert_eq!(record.result["rung"], rung.to_string());
-                assert!(distances_in(&csv) == expected, "{rung} {setup}");
+                assert_eq!(record.result["rung"], level.to_string());
+                assert!(distances_in(&csv) == expected, "{level} {setup}");
             }
         }
     }
@@ -157,10 +157,10 @@ fn distances_in(csv: &str) -> Distances {
 }
 
 #[test]
-fn every_rung_on_every_setup() {
+fn every_level_on_every_setup() {
     let case = Case::generated("complete:19");
-    case.assert_two_hops(&GPU_RUNGS, &gpu_setups(), 0);
-    case.assert_two_hops(&CPU_RUNGS, &[CPU], 0);
+    case.assert_two_hops(&GPU_LEVELS, &gpu_setups(), 0);
+    case.assert_two_hops(&CPU_LEVELS, &[CPU], 0);
 }
 
 #[test]
@@ -173,17 +173,17 @@ fn both_variants_of_all_pairs_on_every_setup() {
 fn sizes_around_tiles_and_blocks() {
     for spec in ["complete:128", "random:129:2000"] {
         let case = Case::generated(spec);
-        case.assert_two_hops(&GPU_RUNGS, &[COPY], 2);
-        case.assert_two_hops(&CPU_RUNGS, &[CPU], 0);
+        case.assert_two_hops(&GPU_LEVELS, &[COPY], 2);
+        case.assert_two_hops(&CPU_LEVELS, &[CPU], 0);
     }
     // The simulator has a multiprocessor for each tile across, so the rows go out in two bands.
-    Case::generated("random:200:2000").assert_two_hops(&GPU_RUNGS[2..], &[COPY], 3);
+    Case::generated("random:200:2000").assert_two_hops(&GPU_LEVELS[2..], &[COPY], 3);
     let textbook = [Variant::Textbook];
     Case::generated("random:129:400").assert_all_pairs(&textbook, &[THREE_PEERS], 3);
 
     let case = Case::generated("grid:17");
-    case.assert_two_hops(&GPU_RUNGS[2..], &[THREE_PEERS], 4);
-    case.assert_two_hops(&CPU_RUNGS, &[CPU], 0);
+    case.assert_two_hops(&GPU_LEVELS[2..], &[THREE_PEERS], 4);
+    case.assert_two_hops(&CPU_LEVELS, &[CPU], 0);
     case.assert_all_pairs(&[Variant::Tuned], &[THREE_PEERS], 5);
     case.assert_all_pairs(&VARIANTS, &[CPU], 0);
 }
@@ -192,8 +192,8 @@ fn sizes_around_tiles_and_blocks() {
 fn wide_cells_hold_large_integers_and_reals() {
     let narrow = Case::generated("random:140:700");
     for case in [narrow.scaled(1_000_003.0), narrow.scaled(1.0 / 64.0)] {
-        case.assert_two_hops(&GPU_RUNGS, &[THREE_PEERS], 6);
-        case.assert_two_hops(&CPU_RUNGS, &[CPU], 0);
+        case.assert_two_hops(&GPU_LEVELS, &[THREE_PEERS], 6);
+        case.assert_two_hops(&CPU_LEVELS, &[CPU], 0);
         case.assert_all_pairs(&[Variant::Tuned], &[THREE_PEERS], 7);
         case.assert_all_pairs(&VARIANTS, &[CPU], 0);
     }
@@ -243,7 +243,7 @@ fn inputs_that_break_other_tools() {
     ];
     let setups = [THREE_PEERS, CPU];
     for case in cases {
-        case.assert_two_hops(&[Rung::Naive, Rung::Registers], &setups, 9);
+        case.assert_two_hops(&[Level::Naive, Level::Registers], &setups, 9);
         case.assert_all_pairs(&VARIANTS, &setups, 9);
         case.assert_paths();
     }
@@ -279,8 +279,8 @@ proptest! {
         seed: u64,
     ) {
         let case = Case::written(vertices, &arcs);
-        case.assert_two_hops(&GPU_RUNGS, &[setup], seed);
-        case.assert_two_hops(&CPU_RUNGS, &[CPU], 0);
+        case.assert_two_hops(&GPU_LEVELS, &[setup], seed);
+        case.assert_two_hops(&CPU_LEVELS, &[CPU], 0);
         case.assert_all_pairs(&VARIANTS, &[setup, CPU], seed);
         case.assert_paths();
     }

@@ -159,7 +159,7 @@ fn real_capacities_keep_their_precision_beside_far_greater_ones() {
     }
 }
 
-/// Rows of every length that has a crew of its own, on both sides of each limit and over several trips.
+/// Rows of every length that has its own size of thread group, on both sides of each limit and over several trips.
 #[test]
 fn long_rows_share_out_an_excess_exactly() {
     for (seed, width) in [15, 16, 511, 512, 2100].into_iter().enumerate() {

@@ -6,7 +6,7 @@ template <class C> __device__ void relax(C* band, const C* pivot_row, u32 side, 
     if (cell >= cells) return;
     const u32 column = cell % side;
     const C offer = band[cell - column + pivot] + pivot_row[column];
-    // The pivot's own column is never bettered, so is never written while others read it.
+    // The pivot's own column is never improved, so is never written while others read it.
     if (offer < band[cell]) band[cell] = offer;
 }
 

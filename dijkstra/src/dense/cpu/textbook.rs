@@ -1,4 +1,4 @@
-//! Dijkstra's algorithm (1959) on one core: the paper's baseline.
+//! Dijkstra's algorithm (1959) on one core: the baseline of the paper that ../textbook.rs follows.
 
 use copycost_common::WorkCounters;
 use multiversion::multiversion;
@@ -12,23 +12,23 @@ use crate::{
 
 #[multiversion(targets = "simd")]
 pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query) -> (Tree, WorkCounters) {
-    let (mut all, mut effort) = (
+    let (mut all, mut counters) = (
         Tile::new(0..matrix.shape.stride, query.source),
         WorkCounters::default(),
     );
     loop {
-        // The pending vertices are the unmarked ones, as a settled vertex is never bettered.
+        // The pending vertices are the unmarked ones, as a settled vertex is never improved.
         let nearest = all
             .pending
             .iter()
             .fold(UNREACHED, |least, &distance| least.min(distance));
         if nearest == UNREACHED || nearest > query.radius(&all.distances) {
-            return (Tile::join(&[all], query, matrix.shape.vertices), effort);
+            return (Tile::join(&[all], query, matrix.shape.vertices), counters);
         }
         let settled = position(&all.pending, nearest);
         all.pending[settled] = UNREACHED;
         relax(&mut all, matrix, [(nearest, settled as u32)]);
-        effort += WorkCounters::new(1, matrix.shape.row_bytes as u64);
+        counters += WorkCounters::new(1, matrix.shape.row_bytes as u64);
     }
 }
 

@@ -1,4 +1,4 @@
-//! The labels of a run of columns, and the loop that lowers them.
+//! The distances and predecessors of a range of the matrix's columns, and the loop that relaxes them.
 
 use std::{array, ops::Range};
 
@@ -77,15 +77,15 @@ pub fn relax<C: Cell, const ROWS: usize>(
 
     for (run, distances) in runs.iter_mut().enumerate() {
         let offer = |row: usize, lane: usize| rows[row][run][lane].extend(through[row].0);
-        // Few arcs better anything, so vector code finds those lanes and only they are stored.
-        let mut bettered = 0u16;
+        // Few arcs improve anything, so vector code finds those lanes and only they are stored.
+        let mut improved = 0u16;
         for (lane, &present) in distances.iter().enumerate() {
             let best = (0..ROWS).fold(UNREACHED, |best, row| best.min(offer(row, lane)));
-            bettered |= u16::from(best < present) << lane;
+            improved |= u16::from(best < present) << lane;
         }
-        while bettered != 0 {
-            let lane = bettered.trailing_zeros() as usize;
-            bettered &= bettered - 1;
+        while improved != 0 {
+            let lane = improved.trailing_zeros() as usize;
+            improved &= improved - 1;
             let better = |best: (Key, u32), row| best.min((offer(row, lane), through[row].1));
             let (distance, vertex) = (0..ROWS).fold((UNREACHED, NO_VERTEX), better);
             let column = run * LANES + lane;

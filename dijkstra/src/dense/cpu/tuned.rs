@@ -1,5 +1,5 @@
 //! ρ-stepping, as in ../tuned.rs, on every core. Each core keeps one tile of columns throughout,
-//! and the last to finish a step picks the next batch from the tiles' nominees.
+//! and the last to finish a step picks the next batch from each tile's nearest pending vertices.
 
 use std::sync::{Mutex, RwLock};
 
@@ -36,35 +36,35 @@ pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query) -> (Tree, WorkCounters)
         .div_ceil(cores)
         .next_multiple_of(LEAST_TILE_COLUMNS);
     let count = vertices.div_ceil(width);
-    let team = Team {
+    let shared = Shared {
         matrix,
         query,
         barrier: SpinBarrier::new(count),
-        nominees: (0..count).map(|_| Mutex::default()).collect(),
+        candidates: (0..count).map(|_| Mutex::default()).collect(),
         batch: RwLock::new(vec![(0, query.source)]),
         radius: Mutex::new(UNREACHED),
-        effort: Mutex::default(),
+        counters: Mutex::default(),
     };
     let tiles = on_cores(count, |index| {
         let columns = index * width..stride.min((index + 1) * width);
-        team.work(index, Tile::new(columns, query.source))
+        shared.work(index, Tile::new(columns, query.source))
     });
     let tree = Tile::join(&tiles, query, vertices);
-    (tree, team.effort.into_inner().unwrap())
+    (tree, shared.counters.into_inner().unwrap())
 }
 
 /// What the cores share. The barrier keeps the locks uncontended.
-struct Team<'a, C> {
+struct Shared<'a, C> {
     matrix: &'a Matrix<C>,
     query: Query,
     barrier: SpinBarrier,
-    nominees: Vec<Mutex<Vertices>>,
+    candidates: Vec<Mutex<Vertices>>,
     batch: RwLock<Vertices>,
     radius: Mutex<Key>,
-    effort: Mutex<WorkCounters>,
+    counters: Mutex<WorkCounters>,
 }
 
-impl<C: Cell> Team<'_, C> {
+impl<C: Cell> Shared<'_, C> {
     fn work(&self, index: usize, mut tile: Tile) -> Tile {
         let goal = self.matrix.shape.batch_goal;
         loop {
@@ -72,7 +72,7 @@ impl<C: Cell> Team<'_, C> {
                 [] => return tile,
                 batch => step(&mut tile, self.matrix, batch),
             }
-            nominate(&tile, goal, &mut self.nominees[index].lock().unwrap());
+            list_nearest(&tile, goal, &mut self.candidates[index].lock().unwrap());
             if let Some(column) = self.query.target.and_then(|target| tile.column_of(target)) {
                 *self.radius.lock().unwrap() = tile.distances[column];
             }
@@ -82,12 +82,16 @@ impl<C: Cell> Team<'_, C> {
 
     fn pick(&self) {
         let (mut batch, radius) = (self.batch.write().unwrap(), *self.radius.lock().unwrap());
-        *self.effort.lock().unwrap() +=
+        *self.counters.lock().unwrap() +=
             WorkCounters::new(1, (batch.len() * self.matrix.shape.row_bytes) as u64);
         batch.clear();
-        for nominees in &self.nominees {
-            let nominees = nominees.lock().unwrap();
-            batch.extend(nominees.iter().filter(|(distance, _)| *distance <= radius));
+        for candidates in &self.candidates {
+            let candidates = candidates.lock().unwrap();
+            batch.extend(
+                candidates
+                    .iter()
+                    .filter(|(distance, _)| *distance <= radius),
+            );
         }
         keep_nearest(&mut batch, self.matrix.shape.batch_goal);
         // In order, the result does not depend on the number of cores, and the best offers come first.
@@ -95,11 +99,11 @@ impl<C: Cell> Team<'_, C> {
     }
 }
 
-fn nominate(tile: &Tile, goal: usize, nominees: &mut Vertices) {
+fn list_nearest(tile: &Tile, goal: usize, candidates: &mut Vertices) {
     let labelled = tile.pending.iter().copied().zip(tile.first as u32..);
-    nominees.clear();
-    nominees.extend(labelled.filter(|&(distance, _)| distance != UNREACHED));
-    keep_nearest(nominees, goal);
+    candidates.clear();
+    candidates.extend(labelled.filter(|&(distance, _)| distance != UNREACHED));
+    keep_nearest(candidates, goal);
 }
 
 fn keep_nearest(vertices: &mut Vertices, goal: usize) {

@@ -284,7 +284,7 @@ __device__ void advance(const Cell* rows, Label* labels, Candidate* batch, Censu
     }
 FOR_EACH_CELL(ADVANCE)
 
-// Adopts the labels that another device has bettered.
+// Adopts the labels that another device has improved.
 extern "C" __global__ void merge(const Label* report, Label* labels, u32 vertices) {
     u32 vertex = thread_in_grid();
     if (vertex >= vertices) return;

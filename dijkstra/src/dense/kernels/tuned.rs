@@ -32,7 +32,7 @@ pub struct Label {
     pending: u32,
 }
 
-/// Takes the place of one more label at the end of a report.
+/// A launch's work counters. They follow the labels in a report, in the place of one more.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Tally {
@@ -40,6 +40,7 @@ pub struct Tally {
     pub rows_read: u64,
 }
 
+/// A histogram of the pending vertices' distances, from which the next batch is picked.
 #[derive(Clone, Copy, Pod, Zeroable, DeviceCopy)]
 #[repr(C)]
 struct Census {
@@ -65,7 +66,7 @@ struct Search {
 
 /// What one launch of [`Shard::advance`] does.
 #[derive(Clone, Copy)]
-pub struct Leg {
+pub struct Launch {
     /// `None` continues from the labels as they are.
     pub source: Option<u32>,
     pub target: Option<u32>,
@@ -98,7 +99,7 @@ impl Shard {
         shape: Shape,
         rows: Range<usize>,
     ) -> Result<Self> {
-        // The narrowest tiles that leave no block with two, so that as many SMs as possible pull rows.
+        // The narrowest tiles that leave no block with two, so that as many SMs as possible read rows.
         let resident = gpu
             .resident_blocks(&ADVANCE[C::ENTRY], MOST_THREADS)?
             .max(1) as usize;
@@ -132,7 +133,7 @@ impl Shard {
         &mut self,
         cells: View<C>,
         report: ViewMut<Label>,
-        leg: Leg,
+        launch: Launch,
     ) -> Result<()> {
         let Shape {
             vertices, stride, ..
@@ -141,18 +142,23 @@ impl Shard {
             (cells.len(), report.len()),
             (self.rows.len() * stride, vertices + 1)
         );
-        assert!(leg.target.is_none_or(|target| (target as usize) < vertices) && leg.batch_goal > 0);
-        self.started |= leg.source.is_some();
+        assert!(
+            launch
+                .target
+                .is_none_or(|target| (target as usize) < vertices)
+                && launch.batch_goal > 0
+        );
+        self.started |= launch.source.is_some();
         assert!(self.started, "only a started search can continue");
         let search = Search {
             vertices: vertices as u32,
             stride: stride as u32,
             first_row: self.rows.start as u32,
             row_count: self.rows.len() as u32,
-            source: leg.source.unwrap_or(NO_VERTEX),
-            target: leg.target.unwrap_or(NO_VERTEX),
-            batch_goal: leg.batch_goal as u32,
-            step_limit: leg.step_limit.unwrap_or(u32::MAX),
+            source: launch.source.unwrap_or(NO_VERTEX),
+            target: launch.target.unwrap_or(NO_VERTEX),
+            batch_goal: launch.batch_goal as u32,
+            step_limit: launch.step_limit.unwrap_or(u32::MAX),
             warps_across: self.warps_across,
         };
         let arguments = (
@@ -167,7 +173,7 @@ impl Shard {
         unsafe { self.gpu.launch(&ADVANCE[C::ENTRY], self.grid, arguments) }
     }
 
-    /// Adopts the labels that another device has bettered.
+    /// Adopts the labels that another device has improved.
     pub fn merge(&mut self, theirs: View<Label>) -> Result<()> {
         assert_eq!(theirs.len(), self.shape.vertices);
         let vertices = theirs.len() as u32;

@@ -1,4 +1,4 @@
-//! The rungs that find each result from one row of the matrix and one of its transpose.
+//! The levels that find each result from one row of the matrix and one of its transpose.
 
 use std::{array, hint::black_box};
 
@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::min_plus::{cell::Cell, square::Shape};
 
-/// Rows in one task, and the side of the `registers` rung's block of results.
+/// Rows in one task, and the side of the `registers` level's block of results.
 pub const BAND: usize = 3;
 
 /// Rows of the transpose that one task writes: a cache line of each row that it reads.
@@ -22,7 +22,7 @@ pub struct Band<'a, C> {
     result: &'a mut [C],
 }
 
-/// One rung's way to fill a band's result.
+/// One level's way to fill a band's result.
 pub type Fill<C> = fn(Band<C>);
 
 pub fn square<C: Cell>(
@@ -124,7 +124,7 @@ impl<C: Cell, const BLOCK: usize, const CHAINS: usize> Blocks<'_, C, BLOCK, CHAI
                 }
             }
             if lanes == 1 {
-                // Integer minima may be reordered, so the compiler would climb to `vectors` by itself.
+                // Integer minima may be reordered, so the compiler would vectorise this level by itself.
                 black_box(());
             }
         }

@@ -1,4 +1,4 @@
-//! The CPU's ladder. Every rung runs on all cores.
+//! The CPU's optimisation levels. Every one runs on all cores.
 
 mod dot;
 pub mod outer;
@@ -6,13 +6,13 @@ pub mod outer;
 use rayon::prelude::*;
 
 use super::{
-    Rung,
+    Level,
     cell::Cell,
     square::{Shape, Square},
 };
 use outer::{Factors, Plan};
 
-pub struct Ladder<'a, C> {
+pub struct OnCpu<'a, C> {
     square: &'a Square<C>,
     method: Method<C>,
     pub result: Vec<C>,
@@ -26,21 +26,21 @@ enum Method<C> {
     Outer(Plan, Factors<C>),
 }
 
-impl<'a, C: Cell> Ladder<'a, C> {
-    pub fn new(square: &'a Square<C>, rung: Rung) -> Self {
+impl<'a, C: Cell> OnCpu<'a, C> {
+    pub fn new(square: &'a Square<C>, level: Level) -> Self {
         let Shape { vertices, side } = square.shape;
         let dot = |fill| Method::Dot(fill, vec![C::NO_PATH; vertices * side]);
         let outer = |plan| Method::Outer(plan, Factors::new(vertices, vertices));
-        let method = match rung {
-            Rung::Naive => Method::Naive,
-            Rung::LinearReads => dot(dot::scalar::<C, 1>),
-            Rung::IndependentOperations => dot(dot::scalar::<C, 4>),
-            Rung::Vectors => dot(dot::vectorised::<C, 1>),
-            Rung::Registers => dot(dot::vectorised::<C, { dot::BAND }>),
-            Rung::MoreRegisters => outer(Plan::STREAMING),
-            Rung::Prefetch => outer(Plan::PREFETCHING),
-            Rung::CacheBlocking => outer(Plan::CACHE_BLOCKED),
-            Rung::Coalesced | Rung::SharedMemory => unreachable!("only a GPU has {rung}"),
+        let method = match level {
+            Level::Naive => Method::Naive,
+            Level::LinearReads => dot(dot::scalar::<C, 1>),
+            Level::IndependentOperations => dot(dot::scalar::<C, 4>),
+            Level::Vectors => dot(dot::vectorised::<C, 1>),
+            Level::Registers => dot(dot::vectorised::<C, { dot::BAND }>),
+            Level::MoreRegisters => outer(Plan::STREAMING),
+            Level::Prefetch => outer(Plan::PREFETCHING),
+            Level::CacheBlocking => outer(Plan::CACHE_BLOCKED),
+            Level::Coalesced | Level::SharedMemory => unreachable!("only a GPU has {level}"),
         };
         Self {
             square,

@@ -1,4 +1,5 @@
-//! The rungs that keep a tile of results in registers, one in each lane, and pass every vertex by it.
+//! The levels that keep a tile of results in registers, one in each lane, as in a GEMM micro-kernel.
+//! A *via* is the vertex in the middle of a path: the index that the product reduces over.
 
 use bytemuck::cast_slice;
 use pulp::{Arch, Simd, WithSimd};
@@ -10,7 +11,7 @@ use crate::min_plus::cell::Cell;
 const PANEL_ROWS: usize = 16;
 const PANEL_COLUMNS: usize = 32;
 
-/// Lines between the one that is used and the one that is asked for.
+/// How many lines of a panel the prefetch runs ahead.
 const PREFETCH_DISTANCE: usize = 16;
 
 /// How the work is cut up. A task takes a block of results through the vertices, a slab at a time.

@@ -1,9 +1,9 @@
-// The two lowest rungs: a thread for each cell of the result, reading the matrix where it lies.
+// The two lowest levels: a thread for each cell of the result, reading the matrix where it lies.
 #include "patch.cuh"
 
 constexpr u32 BLOCK_SIDE = 16;
 
-// The rungs differ only in whether neighbouring threads take neighbouring rows or columns.
+// The levels differ only in whether neighbouring threads take neighbouring rows or columns.
 template <class C, bool COALESCED>
 __device__ void direct(const C* matrix, C* result, u32 side, u32 vertices, u32 first_row, u32 rows) {
     const u32 across = side / BLOCK_SIDE, fast = threadIdx.x % BLOCK_SIDE, slow = threadIdx.x / BLOCK_SIDE;

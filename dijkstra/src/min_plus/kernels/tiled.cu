@@ -1,4 +1,4 @@
-// The two highest rungs: a block for each tile of the result, and 8 x 8 cells for each thread.
+// The two highest levels: a block for each tile of the result, and 8 x 8 cells for each thread.
 //
 // Both factors have a row for each vertex that a path may pass through: `to_via` holds the costs of
 // reaching it, and `from_via` those of going on.

@@ -58,7 +58,7 @@ struct Layout {
     side: u32,
     rows: u32,
     vias: u32,
-    /// Hidden from the assembler, so that it adds on the multiplier.
+    /// Always 1. The assembler cannot know that, so `a * one + b` runs on the otherwise idle multiply-add unit.
     one: u32,
     unused: u32,
 }

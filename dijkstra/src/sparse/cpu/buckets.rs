@@ -4,10 +4,10 @@ use std::{cmp::Reverse, collections::BinaryHeap, mem};
 
 use crate::cell::Key;
 
-/// So many buckets from the present one have a list each.
+/// This many buckets, from the current one on, have a list each. Later ones share a heap.
 const RING: u64 = 1024;
 
-/// A vertex, after the distance that it had when it was added.
+/// The distance that a vertex had when it was added, and the vertex.
 pub type Entry = (Key, u32);
 
 pub struct Buckets {
@@ -28,7 +28,7 @@ impl Buckets {
         }
     }
 
-    /// For the present bucket or a later one.
+    /// `bucket` must be the current one or a later one.
     #[inline(always)]
     pub fn add(&mut self, bucket: u64, entry: Entry) {
         if bucket - self.present >= RING {

@@ -15,12 +15,12 @@ pub fn search<W: Cost>(lists: &Lists<W>, query: Query) -> (Tree, WorkCounters) {
     let mut predecessors = vec![NO_VERTEX; lists.vertices()];
     distances[query.source as usize] = 0;
     let mut heap = BinaryHeap::from([Reverse((0, query.source))]);
-    let mut effort = WorkCounters::default();
+    let mut counters = WorkCounters::default();
     while let Some(Reverse((distance, vertex))) = heap.pop() {
         if distance > query.radius(&distances) {
             break;
         }
-        // A bettered vertex leaves its earlier entries behind.
+        // An improved vertex leaves its earlier entries behind.
         if distance > distances[vertex as usize] {
             continue;
         }
@@ -33,7 +33,7 @@ pub fn search<W: Cost>(lists: &Lists<W>, query: Query) -> (Tree, WorkCounters) {
                 heap.push(Reverse((offer, target)));
             }
         }
-        effort += WorkCounters::new(1, targets.len() as u64 * W::ARC_BYTES);
+        counters += WorkCounters::new(1, targets.len() as u64 * W::ARC_BYTES);
     }
-    (Tree::new(query, distances, predecessors), effort)
+    (Tree::new(query, distances, predecessors), counters)
 }

@@ -1,6 +1,6 @@
 //! Δ-stepping (Meyer and Sanders, 2003) with bucket fusion (Zhang and others, 2020), on every core.
 //!
-//! Each core keeps buckets of its own. In a round all cores lay out their part of the first bucket,
+//! Each core keeps buckets of its own. In a round all cores publish their part of the first bucket,
 //! and work through the parts together. What a core adds to that same bucket it does at once and
 //! alone, as long as that is little, which saves most of the rounds on a road map.
 
@@ -30,6 +30,7 @@ use crate::{
 const BUCKET_WIDTH: f64 = 16.0;
 /// The entries that a core takes at a time.
 const BATCH: usize = 32;
+/// A core does not keep a bucket of this many entries to itself.
 const MOST_FUSED: usize = 1024;
 /// With fewer arcs than this, a core costs more at the barriers than it saves.
 const LEAST_ARCS_PER_CORE: usize = 1 << 16;
@@ -43,28 +44,28 @@ pub fn search<W: Cost>(lists: &Lists<W>, query: Query) -> (Tree, WorkCounters) {
     let cores = cores_for(lists.targets.len(), rayon::current_num_threads());
     let width = BUCKET_WIDTH * lists.typical_weight() / lists.typical_degree();
     let vertices = || (0..lists.vertices()).into_par_iter().with_min_len(1 << 16);
-    let team = Team {
+    let shared = Shared {
         lists,
         query,
         // No bucket is narrower than the least difference between distances.
-        buckets_per_length: 1.0 / width.max(W::roughly(1)),
+        buckets_per_length: 1.0 / width.max(W::to_f64(1)),
         distances: vertices().map(|_| UNREACHED.into()).collect(),
         predecessors: vertices().map(|_| NO_VERTEX.into()).collect(),
         barrier: SpinBarrier::new(cores),
         parts: (0..cores).map(|_| Part::default()).collect(),
     };
-    team.distances[query.source as usize].store(0, Relaxed);
+    shared.distances[query.source as usize].store(0, Relaxed);
     // Every core takes every round, so rounds are not added up.
-    let by_core = on_cores(cores, |core| team.work(core));
+    let by_core = on_cores(cores, |core| shared.work(core));
     let bytes = by_core.iter().map(|own| own.bytes_touched).sum();
     let total = WorkCounters::new(by_core[0].iterations, bytes);
-    let distances = team.distances.into_iter().map(AtomicU64::into_inner);
-    let predecessors = team.predecessors.into_iter().map(AtomicU32::into_inner);
+    let distances = shared.distances.into_iter().map(AtomicU64::into_inner);
+    let predecessors = shared.predecessors.into_iter().map(AtomicU32::into_inner);
     let tree = Tree::new(query, distances.collect(), predecessors.collect());
     (tree, total)
 }
 
-struct Team<'a, W> {
+struct Shared<'a, W> {
     lists: &'a Lists<W>,
     query: Query,
     buckets_per_length: f64,
@@ -84,7 +85,7 @@ struct Part {
     taken: AtomicUsize,
 }
 
-impl<W: Cost> Team<'_, W> {
+impl<W: Cost> Shared<'_, W> {
     fn work(&self, core: usize) -> WorkCounters {
         let (mut buckets, mut fused) = (Buckets::new(), Vec::new());
         if core == 0 {
@@ -111,7 +112,7 @@ impl<W: Cost> Team<'_, W> {
         WorkCounters::new(rounds, arcs as u64 * W::ARC_BYTES)
     }
 
-    /// Has all cores agree on the next bucket, if one matters, and lay out their parts of it.
+    /// Has all cores agree on the next bucket, if one matters, and publish their parts of it.
     fn begin_round(&self, own: &Part, buckets: &mut Buckets) -> Option<u64> {
         let first = buckets.first().unwrap_or(NO_BUCKET);
         own.first_bucket.store(first, Relaxed);
@@ -178,7 +179,7 @@ impl<W: Cost> Team<'_, W> {
     fn bucket_of(&self, distance: Key) -> u64 {
         let bucket = match distance {
             UNREACHED => NO_BUCKET,
-            _ => (W::roughly(distance) * self.buckets_per_length) as u64,
+            _ => (W::to_f64(distance) * self.buckets_per_length) as u64,
         };
         bucket.min(NO_BUCKET - 1)
     }

@@ -19,7 +19,7 @@ constexpr u64 FREE_ARCS = 1 << 18;
 // What one launch is to do.
 struct Leg {
     Progress progress;
-    u64 nearest_elsewhere;  // On other devices, or in letters.
+    u64 nearest_elsewhere;  // On other devices, or in messages.
     double usual_reach;
     u32 target, padding;
 };
@@ -150,7 +150,7 @@ private:
         return {};
     }
 
-    // The cuts fall between lines.
+    // The cuts fall between 128-byte lines.
     __device__ void cut_into_pieces(u64 first, u64 end, u64 distance, u32 vertex) {
         u64 cut = first / LINE_ARCS * LINE_ARCS;
         Span* piece = pieces + atomicAdd(&this->census.pieces, (end - cut + PIECE_ARCS - 1) / PIECE_ARCS);
@@ -161,8 +161,8 @@ private:
     }
 };
 
-// The reach for the next step. A crowded step narrows it, since guessing gains nothing once the device
-// is busy. Late in the search little is left that could better a guess, so it goes wide again.
+// The reach for the next step. A crowded step narrows it, since speculation gains nothing once the device
+// is busy. Late in the search little is left that could improve a tentative distance, so it goes wide again.
 __device__ double next_reach(const Progress& progress, const Census& step, double usual, u64 arcs, bool leads) {
     u64 read = step.counts[ARCS_READ], goal = max(FREE_ARCS, progress.arcs_new / 8);
     bool is_late = 3 * progress.arcs_new > 2 * arcs, is_wasteful = 2 * step.counts[ARCS_NEW] < read;
@@ -180,7 +180,7 @@ __device__ void post(Frontier frontier, Labels labels, const Shape& shape, Lette
     u32* words = frontier.words + blockIdx.x * frontier.words_per_block;
     for (u32 first = threadIdx.x - lane; first < frontier.words_per_block; first += THREADS) {
         u32 word = first + lane, bits = word < frontier.words_per_block ? words[word] : 0;
-        // A warp takes one word at a time, so that it writes its letters side by side.
+        // A warp takes one word at a time, so that it writes its messages side by side.
         for (u32 holders = __ballot_sync(ALL_LANES, bits != 0); holders != 0; holders &= holders - 1) {
             u32 holder = __ffs(holders) - 1, vertex = frontier.first_vertex_of(blockIdx.x, first + holder) + lane;
             bool is_due = __shfl_sync(ALL_LANES, bits, holder) >> lane & 1 && !shape.owns(vertex);
@@ -244,11 +244,11 @@ __device__ void advance(const u32* targets, const Weight* weights, Labels labels
         if (found.nearest == UNREACHED || (!leads && found.counts[ARCS_READ] == 0)) break;
     }
 
-    progress.letters = 0;
+    progress.messages = 0;
     if (progress.nearest_foreign != UNREACHED) {
-        post(Frontier(frontiers, shape, progress.steps), labels, shape, outbox, census->letters);
+        post(Frontier(frontiers, shape, progress.steps), labels, shape, outbox, census->messages);
         grid.sync();
-        progress.letters = min(census->letters, u64(shape.outbox_length));
+        progress.messages = min(census->messages, u64(shape.outbox_length));
     }
     if (is_first_thread) *tally = progress;
 }

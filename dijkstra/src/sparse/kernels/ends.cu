@@ -22,18 +22,18 @@ __device__ void start(const u64* offsets, Labels labels, Row* rows, u32* frontie
 }
 
 template <class Labels>
-__device__ void deliver(const Letter* letters, u32 count, Labels labels, Frontier frontier, const Shape& shape) {
+__device__ void deliver(const Letter* messages, u32 count, Labels labels, Frontier frontier, const Shape& shape) {
     for (u64 index = first_item(); index < count; index += item_stride()) {
-        Letter letter = letters[index];
-        if (!shape.owns(letter.vertex)) continue;
-        auto seen = labels.read(letter.vertex);
-        if (letter.distance >= labels.distance(seen)) continue;
-        labels.lower(letter.vertex, seen, letter.distance, letter.predecessor, false);
-        frontier.add(letter.vertex);
+        Letter message = messages[index];
+        if (!shape.owns(message.vertex)) continue;
+        auto seen = labels.read(message.vertex);
+        if (message.distance >= labels.distance(seen)) continue;
+        labels.lower(message.vertex, seen, message.distance, message.predecessor, false);
+        frontier.add(message.vertex);
     }
 }
 
-// Labels beyond the radius are only guesses, and are left out.
+// Labels beyond the radius are only tentative, and are left out.
 template <class Labels>
 __device__ void finish(Labels labels, u64* distances, u32* predecessors, const Shape& shape, u64 radius) {
     for (u64 row = first_item(); row < shape.rows; row += item_stride()) {
@@ -49,9 +49,9 @@ __device__ void finish(Labels labels, u64* distances, u32* predecessors, const S
                                             Census* censuses, Shape shape, u32 source) {                       \
         start(offsets, LABELS(labels, shape.vertices), rows, frontiers, censuses, shape, source);              \
     }                                                                                                          \
-    extern "C" __global__ void deliver_##NAME(const Letter* letters, u32 count, u64* labels, u32* frontiers,   \
+    extern "C" __global__ void deliver_##NAME(const Letter* messages, u32 count, u64* labels, u32* frontiers,   \
                                               Shape shape, u64 step) {                                         \
-        deliver(letters, count, LABELS(labels, shape.vertices), Frontier(frontiers, shape, step), shape);      \
+        deliver(messages, count, LABELS(labels, shape.vertices), Frontier(frontiers, shape, step), shape);      \
     }                                                                                                          \
     extern "C" __global__ void finish_##NAME(u64* labels, u64* distances, u32* predecessors, Shape shape,      \
                                              u64 radius) {                                                     \

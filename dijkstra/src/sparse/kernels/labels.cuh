@@ -1,7 +1,7 @@
 // A vertex's distance and predecessor, which threads change together and without a lock.
 //
 // A predecessor is only ever set by an offer that shortens the distance or comes over an arc of
-// some weight. So predecessors form no circle.
+// some weight. So predecessors form no cycle.
 #pragma once
 
 #include "../../cell.cuh"

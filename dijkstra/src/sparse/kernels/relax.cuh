@@ -1,4 +1,4 @@
-// How a warp reads rows of any length, and makes their offers.
+// How a warp reads rows of any length, and relaxes their arcs. An offer is a tentative distance.
 //
 // A lane reads 16 aligned bytes of weights and their targets. Short rows are laid end to end across
 // the lanes. Longer ones start on a 128-byte line, so that each line is asked for once and whole, as
@@ -63,10 +63,10 @@ struct Relaxer {
     }
 
 private:
-    // Cuts the rows into aligned units, and deals those out to teams of lanes.
-    template <u32 TEAM>
+    // Cuts the rows into aligned units, and gives each to a group of lanes.
+    template <u32 GROUP>
     __device__ void share_out(Span own) {
-        constexpr u32 UNIT = TEAM * PACK;
+        constexpr u32 UNIT = GROUP * PACK;
         if (!__any_sync(ALL_LANES, own.length != 0)) return;
         u32 lane = lane_index();
         u32 units = own.length == 0 ? 0 : (u32(own.first % UNIT) + own.length + UNIT - 1) / UNIT;
@@ -78,15 +78,15 @@ private:
         }
 
         u32 total = __shfl_sync(ALL_LANES, through_own, WARP - 1);
-        for (u32 first_unit = 0; first_unit < total; first_unit += WARP / TEAM) {
-            u32 unit = first_unit + lane / TEAM, holder = 0;
+        for (u32 first_unit = 0; first_unit < total; first_unit += WARP / GROUP) {
+            u32 unit = first_unit + lane / GROUP, holder = 0;
 #pragma unroll
             for (u32 lanes = WARP / 2; lanes > 0; lanes /= 2) {
                 if (__shfl_sync(ALL_LANES, through_own, holder + lanes - 1) <= unit) holder += lanes;
             }
             Span span = own.of_lane(holder);
             u32 within_row = unit - __shfl_sync(ALL_LANES, through_own - units, holder);
-            if (unit < total) relax_pack(span, (span.first / UNIT + within_row) * UNIT + lane % TEAM * PACK);
+            if (unit < total) relax_pack(span, (span.first / UNIT + within_row) * UNIT + lane % GROUP * PACK);
         }
     }
 

@@ -4,7 +4,7 @@
 #include "labels.cuh"
 
 struct Shape {
-    u64 first_arc, arcs;  // What the device holds of the arcs. It starts on a line.
+    u64 first_arc, arcs;  // What the device holds of the arcs. It starts on a 128-byte line.
     u32 vertices;
     u32 first_row, rows;  // The vertices that the device owns.
     u32 blocks, words_per_block;
@@ -40,14 +40,14 @@ struct Frontier {
 
 enum Count { ARCS_READ, ARCS_NEW, VERTICES_KEPT, COUNTS };
 
-// What the blocks learn in one step. Steps use three in turn: one is read, one written, one cleared.
+// A step's counters and minima, over all blocks. Steps use three in turn: one is read, one written, one cleared.
 struct alignas(16) Census {
     u64 counts[COUNTS] = {};
     u64 nearest = UNREACHED;          // No pending vertex is nearer, except those counted next.
-    u64 nearest_foreign = UNREACHED;  // Of the vertices whose labels wait to be posted.
+    u64 nearest_foreign = UNREACHED;  // Of the vertices whose labels wait to be sent.
     u64 radius = UNREACHED;           // The best offer to the target.
     u64 pieces = 0;
-    u64 letters = 0;
+    u64 messages = 0;
 };
 
 constexpr u32 CENSUSES = 3;
@@ -56,11 +56,11 @@ constexpr u32 CENSUSES = 3;
 struct Progress {
     u64 steps, arcs_read, arcs_new;
     u64 nearest, nearest_foreign, radius;
-    u64 letters;
+    u64 messages;
     double reach;
 };
 
-// A label on its way to the device that owns the vertex.
+// A message: a label on its way to the device that owns the vertex.
 struct alignas(16) Letter {
     u64 distance;
     u32 vertex, predecessor;

@@ -15,7 +15,7 @@ static ACCEPT: Kernel = Kernel::new("accept", PTX);
 
 const THREADS: u32 = 256;
 
-/// A distance, and a claim whose lower half is the predecessor.
+/// A tentative distance, and a word with the predecessor in its lower half and a version above.
 #[derive(Clone, Copy, Pod, Zeroable, DeviceCopy)]
 #[repr(C, align(16))]
 pub struct Offer(Key, u64);
@@ -65,7 +65,7 @@ pub fn relax<W: Cost>(
     unsafe { share.gpu.launch(&RELAX[W::ENTRY], grid, arguments) }
 }
 
-/// Takes the offers that better a distance, and masks their vertices.
+/// Takes the offers that improve a distance, and masks their vertices.
 pub fn accept(
     gpu: &Gpu,
     offers: View<Offer>,

@@ -50,17 +50,17 @@ pub struct Progress {
     arcs_new: u64,
     /// None of the device's own pending vertices is nearer.
     pub nearest: Key,
-    /// The nearest that it has bettered for another device.
+    /// The least distance that it has found for a vertex of another device.
     pub nearest_foreign: Key,
     pub radius: Key,
-    /// How many the last leg left in the outbox.
-    pub letters: u64,
+    /// How many messages the last launch left in the outbox.
+    pub messages: u64,
     reach: f64,
 }
 
 impl Progress {
     pub fn is_idle(&self) -> bool {
-        self.nearest == UNREACHED && self.letters == 0
+        self.nearest == UNREACHED && self.messages == 0
     }
 }
 
@@ -69,7 +69,7 @@ impl Progress {
 #[repr(C)]
 pub struct Leg {
     pub progress: Progress,
-    /// The nearest vertex that may be pending on another device, or was just in a letter.
+    /// The nearest vertex that may be pending on another device, or was just in a message.
     pub nearest_elsewhere: Key,
     usual_reach: f64,
     target: u32,
@@ -93,7 +93,7 @@ impl Leg {
     }
 }
 
-/// A vertex, its distance and its predecessor.
+/// A message to the device that owns a vertex: the vertex, its distance and its predecessor.
 pub type Letter = [u64; 2];
 type Row = [u64; 2];
 type Span = [u64; 3];
@@ -109,7 +109,7 @@ struct Kernels {
 }
 
 impl Kernels {
-    /// Labels of one word, if the longest path leaves room for a predecessor.
+    /// Packs a distance and a predecessor in one word if the longest path leaves room, and else in two.
     fn suiting<W: Cost>(lists: &Lists<W>) -> Self {
         let vertices = lists.vertices() as u128;
         let room = u128::from(UNREACHED) >> (vertices.ilog2() + 1);
@@ -175,14 +175,14 @@ impl Shard {
                 rows: rows as u32,
                 blocks: blocks as u32,
                 words_per_block: words as u32,
-                // What does not fit goes with a later leg.
+                // What does not fit goes with a later launch.
                 outbox_length: (vertices - rows).min(vertices.div_ceil(8)) as u32,
             },
             labels: memory.scratch("labels", gpu, vertices * kernels.words_per_label)?,
             rows: memory.scratch("row table", gpu, rows + 1)?,
             frontiers: memory.scratch("frontier", gpu, 2 * blocks * words)?,
             long_lists: memory.scratch("frontier's list", gpu, blocks * tile_vertices)?,
-            // Pieces are four times as long, so a row has at most one for each such length.
+            // A longer row is cut into pieces of 1,024 arcs, so it has at most one for each 256.
             pieces: memory.scratch("piece table", gpu, arcs / LONGEST_WHOLE_ROW)?,
             censuses: memory.scratch("census", gpu, CENSUSES)?,
             kernels,
@@ -211,7 +211,7 @@ impl Shard {
         unsafe { self.share.gpu.launch(&self.kernels.start, grid, arguments) }
     }
 
-    /// Takes steps until it has none to take without news from other devices.
+    /// Takes steps until it has none to take without messages from other devices.
     pub fn advance<W: Cost>(
         &mut self,
         targets: View<u32>,
@@ -245,12 +245,12 @@ impl Shard {
         }
     }
 
-    /// Adopts the labels in another device's letters, after so many `steps` of this one's.
-    pub fn deliver(&mut self, letters: View<Letter>, steps: u64) -> Result<()> {
-        let (grid, count) = (striding(letters.len()), letters.len() as u32);
+    /// Adopts the labels in another device's messages, after so many `steps` of this one's.
+    pub fn deliver(&mut self, messages: View<Letter>, steps: u64) -> Result<()> {
+        let (grid, count) = (striding(messages.len()), messages.len() as u32);
         let (labels, frontiers) = (self.labels.write(), self.frontiers.write());
-        let arguments = (letters, count, labels, frontiers, self.shape, steps);
-        // SAFETY: the arguments match ends.cu, which takes only letters for vertices that the shape owns.
+        let arguments = (messages, count, labels, frontiers, self.shape, steps);
+        // SAFETY: the arguments match ends.cu, which takes only messages for vertices that the shape owns.
         unsafe {
             self.share
                 .gpu

@@ -24,7 +24,7 @@ impl Rounds for Hooking {
         let arguments = (labels.write(gpu, ..vertices)?, vertices as u32);
         // SAFETY: the arguments match textbook.cu, and every label is a vertex.
         unsafe { gpu.launch(&SHORTCUT, thread_each(vertices), arguments) }?;
-        let (offsets, targets, span, tally) = parts.rows(part)?;
+        let (offsets, targets, span, tally) = parts.csr(part)?;
         let arguments = (offsets, targets, span, tally, labels.write(gpu, ..)?);
         // SAFETY: as above.
         unsafe { gpu.launch(&HOOK, part.grid(), arguments) }

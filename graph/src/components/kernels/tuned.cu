@@ -1,11 +1,11 @@
-// A forest in which a parent is smaller than its children, so that a root is the least of its tree.
+// A union-find forest in which a parent is smaller than its children, so that a root is the least of its tree.
 #include "../../parts/border.cuh"
 
 // A lane walks a row up to this long by itself. The warp shares a longer one.
 constexpr u32 LANE_ARCS = 8;
 
-// Vertices that vote for the giant component.
-constexpr u32 VOTERS = THREADS;
+// The vertices that are sampled to find the giant component.
+constexpr u32 SAMPLES = THREADS;
 
 struct Forest {
     u32* parents;
@@ -38,13 +38,13 @@ struct Forest {
     }
 };
 
-// Hangs each vertex on its least neighbour, which takes no atomics, and keeps the second for `link`.
-extern "C" __global__ void plant(ROWS, u32* parents, u32* seconds, u32 vertices) {
+// Hooks each vertex onto its least neighbour, which takes no atomics, and keeps the second for `link`.
+extern "C" __global__ void plant(CSR_PART, u32* parents, u32* seconds, u32 vertices) {
     const u32 vertex = thread_index();
     u32 parent = vertex;
     u64 bytes = 0;
     if (span.owns(vertex)) {
-        const Row row = Rows{offsets, targets, span}[vertex];
+        const Row row = Csr{offsets, targets, span}[vertex];
         const u32 least = row.length > 0 ? row[0] : vertex, second = row.length > 1 ? row[1] : vertex;
         parent = min(vertex, least);
         seconds[vertex - span.first] = least > vertex ? least : second;
@@ -65,7 +65,7 @@ extern "C" __global__ void link(Span span, const u32* seconds, u32* parents) {
 
 // One block finds the commonest root among evenly scattered vertices.
 extern "C" __global__ void elect(Span span, u32* parents, u32* giant) {
-    __shared__ u32 votes[VOTERS];
+    __shared__ u32 votes[SAMPLES];
     __shared__ u64 winner;
     constexpr u32 GOLDEN = 0x9e3779b9;
     const u32 own = Forest{parents}.root(span.first + __umulhi(threadIdx.x * GOLDEN, span.count));
@@ -82,13 +82,13 @@ extern "C" __global__ void elect(Span span, u32* parents, u32* giant) {
 extern "C" __global__ void pass_on(const u32* giant, u32* copy) { *copy = *giant; }
 
 // Follows every arc of the vertices outside the giant. An arc that leaves it is met from the other end.
-extern "C" __global__ void finish(ROWS, u32* parents, const u32* giant) {
+extern "C" __global__ void finish(CSR_PART, u32* parents, const u32* giant) {
     const Forest forest{parents};
     const u32 vertex = span.first + thread_index();
     const bool is_outside = thread_index() < span.count && forest.root(vertex) != forest.root(__ldg(giant));
     if (!__syncthreads_or(is_outside)) return;
 
-    const Row row = is_outside ? Rows{offsets, targets, span}[vertex] : Row{};
+    const Row row = is_outside ? Csr{offsets, targets, span}[vertex] : Row{};
     tally->add(is_outside ? row_bytes(row.length) : 0);
     if (row.length <= LANE_ARCS) {
         for (u32 arc = 0; arc < row.length; ++arc) forest.unite(vertex, row[arc]);
@@ -118,7 +118,7 @@ extern "C" __global__ void hear(const Message* messages, u32 count, u32* parents
     Forest{parents}.unite(message.vertex, message.value);
 }
 
-// Every device has heard the same, so none need be told of the roots that follow from it.
+// Every device has received the same messages, so none need be told of the roots that follow from it.
 extern "C" __global__ void remember(u32* known, u32* parents, u32 vertices) {
     const u32 vertex = thread_index();
     if (vertex < vertices && known[vertex] != INTERIOR) known[vertex] = Forest{parents}.root(vertex);

@@ -1,4 +1,4 @@
-//! One device's forest, and the launchers for tuned.cu.
+//! One device's union-find forest, and the launchers for tuned.cu.
 //!
 //! Each launch is safe for the same reason: `parents` has an item for every vertex of the graph, and
 //! from `plant` on, each item is a vertex.
@@ -7,7 +7,7 @@ use copycost_common::{Gpu, Grid, Kernel, Memory, Result, Scratch, View, ViewMut}
 
 use crate::parts::{
     Part, Parts, THREADS,
-    border::{Correspondent, Message, Outbox},
+    border::{Endpoint, Message, Outbox},
     thread_each,
 };
 
@@ -51,7 +51,7 @@ impl Forest {
     /// Starts afresh, and joins each vertex to its first two neighbours.
     pub fn sample(&mut self, parts: &mut Parts) -> Result<()> {
         let (part, vertices) = (&self.part, self.vertices as u32);
-        let (offsets, targets, span, tally) = parts.rows(part)?;
+        let (offsets, targets, span, tally) = parts.csr(part)?;
         let (parents, seconds) = (self.parents.write(), self.seconds.write());
         let arguments = (offsets, targets, span, tally, parents, seconds, vertices);
         // SAFETY: the arguments match tuned.cu, and `seconds` has an item for each own vertex.
@@ -64,7 +64,7 @@ impl Forest {
         unsafe { part.gpu.launch(&LINK, part.grid(), arguments) }
     }
 
-    pub fn elect_giant(&mut self) -> Result<()> {
+    pub fn find_giant(&mut self) -> Result<()> {
         let arguments = (self.part.span(), self.parents.write(), self.giant.write());
         // SAFETY: the arguments match tuned.cu, which takes one block.
         unsafe { (self.part.gpu).launch(&ELECT, thread_each(THREADS as usize), arguments) }
@@ -81,7 +81,7 @@ impl Forest {
 
     /// Follows all arcs of the vertices outside the giant.
     pub fn finish(&mut self, parts: &mut Parts) -> Result<()> {
-        let (offsets, targets, span, tally) = parts.rows(&self.part)?;
+        let (offsets, targets, span, tally) = parts.csr(&self.part)?;
         let (parents, giant) = (self.parents.write(), self.giant.read());
         let arguments = (offsets, targets, span, tally, parents, giant);
         // SAFETY: the arguments match tuned.cu.
@@ -112,20 +112,20 @@ fn copy_vertex(gpu: &Gpu, from: View<u32>, to: ViewMut<u32>) -> Result<()> {
 }
 
 /// A message is a vertex and its root.
-impl Correspondent for Forest {
+impl Endpoint for Forest {
     fn most_messages(_: &Part, vertices: usize) -> usize {
         vertices
     }
 
-    fn post(&mut self, (known, messages, count): Outbox) -> Result<()> {
+    fn send(&mut self, (known, messages, count): Outbox) -> Result<()> {
         assert_eq!([known.len(), messages.len()], [self.vertices; 2]);
         let vertices = self.vertices as u32;
         let arguments = (known, messages, count, self.parents.write(), vertices);
-        // SAFETY: the arguments match tuned.cu, and a vertex posts at most once.
+        // SAFETY: the arguments match tuned.cu, and a vertex sends at most once.
         unsafe { (self.part.gpu).launch(&POST, thread_each(self.vertices), arguments) }
     }
 
-    fn hear(&mut self, messages: View<Message>) -> Result<()> {
+    fn receive(&mut self, messages: View<Message>) -> Result<()> {
         let count = messages.len();
         let arguments = (messages, count as u32, self.parents.write());
         // SAFETY: the arguments match tuned.cu, and both halves of a message are vertices.

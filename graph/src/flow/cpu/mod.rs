@@ -54,15 +54,15 @@ impl Method for OnCpu<'_> {
         self.on_sink_side = found.on_sink_side;
 
         let flow = |arc| {
-            let capacity = scale.units(&network.rows.weights, arc);
+            let capacity = scale.units(&network.csr.weights, arc);
             capacity.saturating_sub(residual.room(arc))
         };
         let arcs = (0..network.arcs()).into_par_iter();
         arcs.with_min_len(PARALLEL_FROM_SLOTS)
             .map(flow)
             .collect_into_vec(&mut self.flows);
-        let effort = WorkCounters::new(found.iterations, network.rows.bytes());
-        Ok((found.value, effort))
+        let counters = WorkCounters::new(found.iterations, network.csr.bytes());
+        Ok((found.value, counters))
     }
 
     fn take_flows_and_cut(&mut self) -> Result<(Vec<u64>, Vec<bool>)> {

@@ -75,7 +75,7 @@ impl Preflow<'_> {
     #[inline]
     fn discharge(&self, vertex: u32, goal: u32, shared: bool, next: &mut Vec<u32>) {
         let (label, held) = (self.label(vertex), self.excess(vertex));
-        // Beside other threads, a neighbour one higher may be pushing here right now, unseen.
+        // With other threads running, a neighbour one higher may be pushing here right now, unseen.
         let mut lowest = if shared { label + 1 } else { BEYOND_THE_CUT };
         let mut left = held;
         let way_back = self.ways_back[vertex as usize].load(Relaxed);

@@ -37,7 +37,7 @@ pub struct Residual {
 }
 
 impl Residual {
-    /// What it takes at most, while it is built.
+    /// The most memory that it takes, which is while it is built.
     pub fn bytes(network: &Network) -> usize {
         let cursors = bands(network).len() * size_of::<u32>();
         network.vertices() * (size_of::<Row>() + cursors) + network.slots() * size_of::<Slot>()
@@ -53,9 +53,9 @@ impl Residual {
     /// Builds it with no flow, by a stable counting sort of the arcs by head. Rows ascend, so in a
     /// mirrored graph the nth arc into a vertex is the mate of the nth out of it.
     pub fn build(&mut self, network: &Network, scale: Scale) {
-        let (heads, bands) = (&network.rows.targets[..], bands(network));
+        let (heads, bands) = (&network.csr.targets[..], bands(network));
         let count_arrivals = |band: &Range<usize>| {
-            let offsets = &network.rows.offsets;
+            let offsets = &network.csr.offsets;
             let mut arrivals = vec![0; network.vertices()];
             for &head in &heads[offsets[band.start] as usize..offsets[band.end] as usize] {
                 arrivals[head as usize] += 1;
@@ -90,7 +90,7 @@ impl Residual {
                     let cursor = &mut cursors[heads[arc] as usize];
                     let mate = *cursor as usize;
                     *cursor += 1;
-                    self.slots[arc].set(heads[arc], mate, scale.units(&network.rows.weights, arc));
+                    self.slots[arc].set(heads[arc], mate, scale.units(&network.csr.weights, arc));
                     if !network.is_mirrored {
                         self.slots[mate].set(tail as u32, arc, 0);
                     }
@@ -164,7 +164,7 @@ fn bands(network: &Network) -> Vec<Range<usize>> {
     let (vertices, arcs) = (network.vertices(), network.arcs());
     let count = (arcs / vertices.max(PARALLEL_FROM_SLOTS)).clamp(1, rayon::current_num_threads());
     let start = |band: usize| {
-        let offsets = &network.rows.offsets;
+        let offsets = &network.csr.offsets;
         offsets.partition_point(|&offset| (offset as usize) < band * arcs / count)
     };
     (0..count)

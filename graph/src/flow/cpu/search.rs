@@ -1,6 +1,6 @@
 //! Global relabelling: a breadth-first search backwards from the goal.
 //!
-//! A level that holds much of the graph is searched from the other side, where each unreached vertex
+//! A level that holds much of the graph is searched bottom-up, where each unreached vertex
 //! stops at its first neighbour in it (Beamer, Asanović and Patterson, 2012).
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -13,10 +13,10 @@ pub const UNREACHED: u32 = u32::MAX;
 /// Marks the sink's side, once that is known. No later search enters it.
 pub const BEYOND_THE_CUT: u32 = UNREACHED - 1;
 
-/// A level is wide if it has one slot in this many.
+/// A level is searched bottom-up if it has one slot in this many.
 const WIDE_FROM_ONE_IN: usize = 16;
 
-/// About what a round costs before it has looked at any slot.
+/// A round's fixed cost, as the number of slots that take as long.
 const SLOTS_OF_A_ROUND: usize = 32;
 
 /// Fills `next` with what `visit` lists for each of `vertices`, on all threads if `shared`.

@@ -15,7 +15,7 @@ struct Outcome {
     u64 sent, iterations;
 };
 
-// Within a round, one crew may read the labels and residuals that another writes.
+// Within a round, one thread group may read the labels and residuals that another writes.
 struct Network {
     const Row* rows;
     const Link* links;
@@ -31,10 +31,10 @@ struct Network {
     }
 
     // Labels the unreached vertices that can send to `vertex`, and gives `found` each with its slot.
-    template <class Crew, class Found>
-    __device__ void expand(Crew, u32 vertex, Row row, const Worklist& list, Found found) const {
+    template <class Group, class Found>
+    __device__ void expand(Group, u32 vertex, Row row, const Worklist& list, Found found) const {
         u32 label = label_of(vertex) + 1;
-        for (u32 nth = Crew::rank(); nth < row.slots; nth += Crew::SIZE) {
+        for (u32 nth = Group::rank(); nth < row.slots; nth += Group::SIZE) {
             Link link = links[row.slot(nth)];
             if (labels[link.head] != UNREACHED) continue;
             u32 slots = rows[link.head].slots;
@@ -61,16 +61,16 @@ static __device__ bool is_first_thread() { return blockIdx.x == 0 && threadIdx.x
 // One step of Edmonds-Karp: fills a shortest path, or else sends nothing and writes the cut.
 extern "C" __global__ void __launch_bounds__(THREADS)
     augment(const Row* rows, const Link* links, u64* residuals, u32* labels, u32* next_slots, u32* entries,
-            Ledger* ledger, u8* on_sink_side, Outcome* outcome, Query query) {
+            ListState* state, u8* on_sink_side, Outcome* outcome, Query query) {
     Network network{rows, links, residuals, labels};
-    Worklist list(rows, entries, ledger, query.vertices);
+    Worklist list(rows, entries, state, query.vertices);
     list.refill([&](u32 vertex) {
         labels[vertex] = vertex == query.sink ? 0 : UNREACHED;
         return vertex == query.sink;
     });
-    list.drain(NO_LIMIT, [&](auto crew, u32 vertex, Row row) {
+    list.drain(NO_LIMIT, [&](auto group, u32 vertex, Row row) {
         if (network.label_of(query.source) != UNREACHED) return;
-        network.expand(crew, vertex, row, list, [&](u32 tail, u32 slot) { next_slots[tail] = slot; });
+        network.expand(group, vertex, row, list, [&](u32 tail, u32 slot) { next_slots[tail] = slot; });
     });
 
     u32 length = network.label_of(query.source);
@@ -91,7 +91,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     *outcome = {amount, 1};
 }
 
-struct alignas(16) Holding {
+struct alignas(16) VertexState {
     u64 excess;
     // The vertex's own slot that leads back to where flow last came from.
     u32 way_back;
@@ -100,23 +100,23 @@ struct alignas(16) Holding {
 
 struct Preflow {
     Network network;
-    Holding* holdings;
+    VertexState* states;
     u32 vertices;
 
     // Pushes a vertex's excess downhill, trying the way back last, and raises it if some is left.
     // Whoever makes an excess positive lists its vertex, so none is listed twice.
-    template <class Crew>
-    __device__ void discharge(Crew, u32 vertex, Row row, u32 goal, const Worklist& list) const {
-        // Others may be pushing here, so one thread reads for the whole crew.
-        bool leads = Crew::rank() == 0 && vertex != NO_VERTEX;
-        Holding own = {};
+    template <class Group>
+    __device__ void discharge(Group, u32 vertex, Row row, u32 goal, const Worklist& list) const {
+        // Others may be pushing here, so one thread reads for the whole group.
+        bool leads = Group::rank() == 0 && vertex != NO_VERTEX;
+        VertexState own = {};
         if (leads) own = {shared(vertex).excess, shared(vertex).way_back};
         u32 label = network.label_of(vertex);
-        u32 start = row.after(Crew::from_first(own.way_back));
-        u64 left = Crew::from_first(own.excess);
+        u32 start = row.after(Group::from_first(own.way_back));
+        u64 left = Group::from_first(own.excess);
 
         bool has_level_neighbour = false;
-        for (u32 step = Crew::rank(); Crew::any_in_step(left && step < row.slots); step += Crew::SIZE) {
+        for (u32 step = Group::rank(); Group::any_in_step(left && step < row.slots); step += Group::SIZE) {
             u32 slot = row.slot_from(start, step);
             Link link = {};
             u64 room = 0;
@@ -127,30 +127,30 @@ struct Preflow {
                 has_level_neighbour |= theirs == label;
                 if (theirs < label) room = min(residual, left);
             }
-            if (!Crew::any_in_step(room)) continue;
+            if (!Group::any_in_step(room)) continue;
 
-            Sums rooms = Crew::add_up(room);
+            Sums rooms = Group::add_up(room);
             if (u64 amount = min(room, left - min(rooms.before, left))) {
                 u32 slots = network.rows[link.head].slots;
                 network.send(amount, slot, link.mate);
                 if (link.head != goal) shared(link.head).way_back = link.mate;
-                bool was_idle = atomicAdd(&holdings[link.head].excess, amount) == 0;
+                bool was_idle = atomicAdd(&states[link.head].excess, amount) == 0;
                 if (was_idle && link.head != goal) list.add(link.head, slots);
             }
             left -= min(rooms.total, left);
         }
-        has_level_neighbour = Crew::any(has_level_neighbour);
+        has_level_neighbour = Group::any(has_level_neighbour);
         if (!leads) return;
 
         // A neighbour one higher may be pushing here right now, unseen, so two is the most that is safe.
         if (left) network.labels[vertex] = label += has_level_neighbour ? 1 : 2;
         u64 sent = own.excess - left;
-        bool has_excess = sent == 0 || atomicAdd(&holdings[vertex].excess, -sent) != sent;
+        bool has_excess = sent == 0 || atomicAdd(&states[vertex].excess, -sent) != sent;
         if (has_excess && label < vertices) list.add(vertex, row.slots);
     }
 
     __device__ void push(u32 goal, u64 budget, Worklist& list) const {
-        list.drain(budget, [&](auto crew, u32 vertex, Row row) { discharge(crew, vertex, row, goal, list); });
+        list.drain(budget, [&](auto group, u32 vertex, Row row) { discharge(group, vertex, row, goal, list); });
     }
 
     // Makes every label exact, and lists the excesses that can reach `goal`. Returns the budget for
@@ -161,39 +161,39 @@ struct Preflow {
             if (labels[vertex] != BEYOND_THE_CUT) labels[vertex] = vertex == goal ? 0 : UNREACHED;
             return vertex == goal;
         });
-        u64 work = list.drain(NO_LIMIT, [&](auto crew, u32 vertex, Row row) {
-            network.expand(crew, vertex, row, list, [](u32, u32) {});
+        u64 work = list.drain(NO_LIMIT, [&](auto group, u32 vertex, Row row) {
+            network.expand(group, vertex, row, list, [](u32, u32) {});
         });
-        list.refill([&](u32 vertex) { return vertex != goal && labels[vertex] < vertices && holdings[vertex].excess; });
+        list.refill([&](u32 vertex) { return vertex != goal && labels[vertex] < vertices && states[vertex].excess; });
         return list.is_empty() ? 0 : 2 * work;
     }
 
-    __device__ volatile Holding& shared(u32 vertex) const { return holdings[vertex]; }
+    __device__ volatile VertexState& shared(u32 vertex) const { return states[vertex]; }
 };
 
 // The whole of push-relabel.
 extern "C" __global__ void __launch_bounds__(THREADS)
-    push_relabel(const Row* rows, const Link* links, u64* residuals, u32* labels, Holding* holdings, u32* entries,
-                 Ledger* ledger, u8* on_sink_side, Outcome* outcome, Query query) {
-    Preflow preflow{{rows, links, residuals, labels}, holdings, query.vertices};
-    Worklist list(rows, entries, ledger, query.vertices);
+    push_relabel(const Row* rows, const Link* links, u64* residuals, u32* labels, VertexState* states, u32* entries,
+                 ListState* state, u8* on_sink_side, Outcome* outcome, Query query) {
+    Preflow preflow{{rows, links, residuals, labels}, states, query.vertices};
+    Worklist list(rows, entries, state, query.vertices);
 
     // The source starts above all others, so a first round fills its arcs.
     list.refill([&](u32 vertex) {
         bool is_source = vertex == query.source;
         labels[vertex] = is_source ? query.vertices : 0;
-        holdings[vertex] = {is_source ? CEILING : 0};
+        states[vertex] = {is_source ? CEILING : 0};
         return is_source;
     });
     for (u64 budget = 1; budget; budget = preflow.relabel(query.sink, list)) preflow.push(query.sink, budget, list);
     preflow.network.keep_cut(list, on_sink_side);
 
-    auto is_stranded = [&](u32 vertex) { return vertex != query.source && vertex != query.sink && holdings[vertex].excess; };
+    auto is_stranded = [&](u32 vertex) { return vertex != query.source && vertex != query.sink && states[vertex].excess; };
     for (;;) {
         list.refill(is_stranded);
         u64 budget = list.is_empty() ? 0 : preflow.relabel(query.source, list);
         if (budget == 0) break;
         preflow.push(query.source, budget, list);
     }
-    if (is_first_thread()) *outcome = {holdings[query.sink].excess, list.rounds()};
+    if (is_first_thread()) *outcome = {states[query.sink].excess, list.rounds()};
 }

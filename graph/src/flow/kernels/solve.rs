@@ -12,10 +12,10 @@ static AUGMENT: Kernel = Kernel::new("augment", PTX);
 static PUSH_RELABEL: Kernel = Kernel::new("push_relabel", PTX);
 
 const THREADS: u32 = 1024;
-/// This round's and the next's, for each of three lengths of row.
+/// The work lists: this round's and the next's, for each of three classes of degree.
 const LISTS: usize = 6;
-/// Three censuses and a handover, of two words each.
-const LEDGER_WORDS: usize = 8;
+/// The size of `ListState` in worklist.cuh: three sets of list sizes and a handover, of two words each.
+const LIST_STATE_WORDS: usize = 8;
 
 /// What a launch did.
 #[derive(Clone, Copy, Pod, Zeroable, DeviceCopy)]
@@ -42,7 +42,7 @@ pub struct Search {
     /// Each vertex's next slot towards the sink, or its excess and its way back.
     notes: Scratch<u32>,
     lists: Scratch<u32>,
-    ledger: Scratch<u64>,
+    state: Scratch<u64>,
 }
 
 impl Search {
@@ -69,12 +69,12 @@ impl Search {
             labels: memory.scratch("labels", gpu, vertices)?,
             notes: memory.scratch(notes, gpu, words_each * vertices)?,
             lists: memory.scratch("work lists", gpu, LISTS * vertices)?,
-            ledger: memory.scratch("ledger", gpu, LEDGER_WORDS)?,
+            state: memory.scratch("ledger", gpu, LIST_STATE_WORDS)?,
         })
     }
 
     /// Sends flow through a built network: along one path for `textbook`, and all of it for `tuned`.
-    /// `textbook` writes the sides only when it finds no path.
+    /// `textbook` writes the cut only when it finds no path.
     pub fn launch(
         &mut self,
         residual: &mut Residual,
@@ -97,7 +97,7 @@ impl Search {
             self.labels.write(),
             self.notes.write(),
             self.lists.write(),
-            self.ledger.write(),
+            self.state.write(),
             on_sink_side,
             outcome,
             self.query,

@@ -11,11 +11,11 @@ __device__ u64 try_to_join(u32 vertex, Row row, volatile u8* statuses, Candidate
     return 2 * u64{row.length};
 }
 
-extern "C" __global__ void decide(ROWS, volatile u8* statuses, u32 salt) {
+extern "C" __global__ void decide(CSR_PART, volatile u8* statuses, u32 salt) {
     const u32 vertex = span.first + thread_index(), status = thread_index() < span.count ? statuses[vertex] : OUT;
     u64 bytes = 0;
     if (is_undecided(status)) {
-        const u64 arcs = try_to_join(vertex, Rows{offsets, targets, span}[vertex], statuses, {vertex, status, salt});
+        const u64 arcs = try_to_join(vertex, Csr{offsets, targets, span}[vertex], statuses, {vertex, status, salt});
         bytes = row_bytes(arcs) + arcs * sizeof(u8);
     }
     tally->add(bytes);

@@ -5,15 +5,15 @@ use copycost_common::{Array, Kernel, Result};
 
 use crate::{
     Neighbours,
-    mis::order::{Lottery, first_status, is_undecided},
+    mis::order::{Order, first_status, is_undecided},
     parts::{Part, Parts, merging::Rounds},
 };
 
 static DECIDE: Kernel = Kernel::new("decide", include_str!("textbook.ptx"));
 
-pub struct Joining<'a>(pub &'a Neighbours, pub Lottery);
+pub struct Luby<'a>(pub &'a Neighbours, pub Order);
 
-impl Rounds for Joining<'_> {
+impl Rounds for Luby<'_> {
     type Status = u8;
     const KERNELS: &'static [Kernel] = &[DECIDE];
 
@@ -23,7 +23,7 @@ impl Rounds for Joining<'_> {
 
     fn round(&self, part: &Part, parts: &mut Parts, statuses: &mut Array<u8>) -> Result<()> {
         let statuses = statuses.write(&part.gpu, ..parts.vertices)?;
-        let (offsets, targets, span, tally) = parts.rows(part)?;
+        let (offsets, targets, span, tally) = parts.csr(part)?;
         let arguments = (offsets, targets, span, tally, statuses, self.1.salt);
         // SAFETY: the arguments match textbook.cu, and every vertex has a status.
         unsafe { part.gpu.launch(&DECIDE, part.grid(), arguments) }

@@ -33,7 +33,7 @@ struct Walk {
 };
 
 struct Graph {
-    Rows rows;
+    Csr rows;
     volatile u8* statuses;
     u32 salt;
     u64 bytes_touched = 0;
@@ -114,15 +114,15 @@ struct Graph {
     }
 };
 
-extern "C" __global__ void classify(ROWS, u8* statuses) {
+extern "C" __global__ void classify(CSR_PART, u8* statuses) {
     if (thread_index() == 0) tally->bytes_touched += span.count * row_bytes(0);
     const u32 vertex = span.first + thread_index();
-    if (thread_index() < span.count) statuses[vertex] = first_status(Rows{offsets, targets, span}[vertex].length);
+    if (thread_index() < span.count) statuses[vertex] = first_status(Csr{offsets, targets, span}[vertex].length);
 }
 
 // Takes rounds until one decides nothing. Most long rows are never read, since the first round leaves
 // them alone and their owners are mostly out by its end.
-extern "C" __global__ __launch_bounds__(THREADS, 4) void settle(ROWS, u8* statuses, u32 salt) {
+extern "C" __global__ __launch_bounds__(THREADS, 4) void settle(CSR_PART, u8* statuses, u32 salt) {
     Graph graph{{offsets, targets, span}, statuses, salt};
     const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
     volatile u64* latest_change = &tally->rounds;

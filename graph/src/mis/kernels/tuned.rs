@@ -5,10 +5,10 @@
 use copycost_common::{Array, Grid, Kernel, Memory, Result, Scratch, View};
 
 use crate::{
-    mis::order::Lottery,
+    mis::order::Order,
     parts::{
         Part, Parts, THREADS,
-        border::{Correspondent, Message, Outbox},
+        border::{Endpoint, Message, Outbox},
         thread_each,
     },
 };
@@ -27,7 +27,7 @@ pub fn load(memory: &Memory) -> Result<()> {
     memory.load_all(&[CLASSIFY, SETTLE, PACK, POST, HEAR])
 }
 
-pub struct Ballot {
+pub struct Shard {
     part: Part,
     statuses: Scratch<u8>,
     resident: Grid,
@@ -35,7 +35,7 @@ pub struct Ballot {
     pub members: Array<u32>,
 }
 
-impl Ballot {
+impl Shard {
     pub fn new(part: &Part, vertices: usize, memory: &Memory) -> Result<Self> {
         let useful = part.vertices.len().div_ceil(VERTICES_PER_BLOCK) as u32;
         let blocks = part.gpu.resident_blocks(&SETTLE, THREADS)?.min(useful);
@@ -47,19 +47,19 @@ impl Ballot {
         })
     }
 
-    /// Starts afresh. The statuses of others' vertices must be heard before it settles.
+    /// Starts afresh. The statuses of others' vertices must be received before it settles.
     pub fn classify(&mut self, parts: &mut Parts) -> Result<()> {
-        let (offsets, targets, span, tally) = parts.rows(&self.part)?;
+        let (offsets, targets, span, tally) = parts.csr(&self.part)?;
         let arguments = (offsets, targets, span, tally, self.statuses.write());
         // SAFETY: the arguments match tuned.cu.
         unsafe { self.part.gpu.launch(&CLASSIFY, self.part.grid(), arguments) }
     }
 
     /// Decides every vertex that need not wait for another device.
-    pub fn settle(&mut self, parts: &mut Parts, lottery: Lottery) -> Result<()> {
-        let (offsets, targets, span, tally) = parts.rows(&self.part)?;
+    pub fn settle(&mut self, parts: &mut Parts, order: Order) -> Result<()> {
+        let (offsets, targets, span, tally) = parts.csr(&self.part)?;
         let statuses = self.statuses.write();
-        let arguments = (offsets, targets, span, tally, statuses, lottery.salt);
+        let arguments = (offsets, targets, span, tally, statuses, order.salt);
         // SAFETY: the arguments match tuned.cu.
         unsafe { self.part.gpu.launch(&SETTLE, self.resident, arguments) }
     }
@@ -83,21 +83,21 @@ impl Ballot {
 }
 
 /// A message is one of the sender's own vertices, and its status.
-impl Correspondent for Ballot {
+impl Endpoint for Shard {
     fn most_messages(part: &Part, _: usize) -> usize {
         part.vertices.len()
     }
 
-    fn post(&mut self, (known, messages, count): Outbox) -> Result<()> {
+    fn send(&mut self, (known, messages, count): Outbox) -> Result<()> {
         let own = &self.part.vertices;
         assert!(known.len() >= own.end && messages.len() >= own.len());
         let (span, statuses) = (self.part.span(), self.statuses.read());
         let arguments = (known, messages, count, span, statuses);
-        // SAFETY: the arguments match tuned.cu, and a vertex posts at most once.
+        // SAFETY: the arguments match tuned.cu, and a vertex sends at most once.
         unsafe { self.part.gpu.launch(&POST, self.part.grid(), arguments) }
     }
 
-    fn hear(&mut self, messages: View<Message>) -> Result<()> {
+    fn receive(&mut self, messages: View<Message>) -> Result<()> {
         let count = messages.len();
         let arguments = (messages, count as u32, self.statuses.write());
         // SAFETY: the arguments match tuned.cu, and a message names a vertex.

@@ -1,13 +1,13 @@
-// A crew is the threads that share one vertex's row: a few lanes, a warp or a block.
+// A thread group shares one vertex's row: a few lanes, a warp or a block.
 //
-// The crews of a warp move in step, so every lane of the warp (or block) makes every call.
+// The groups of a warp move in lockstep, so every lane of the warp (or block) makes every call.
 #pragma once
 
 #include "network.cuh"
 
 constexpr u32 THREADS = 1024;
 
-// Sums over the earlier members of a crew, and over all. They stop at CEILING.
+// Sums over the earlier members of a group, and over all. They stop at CEILING.
 struct Sums {
     u64 before, total;
 };

@@ -1,4 +1,4 @@
-//! Compressed sparse rows, in buffers that backends pin where they lie.
+//! Compressed sparse rows (CSR), in buffers that backends pin in place.
 
 use std::ops::Range;
 
@@ -6,12 +6,12 @@ use copycost_common::{HostBuffer, Pod};
 use rayon::prelude::*;
 
 use super::cut::{filled, parts};
-use super::grouping::{Grouping, Load};
+use super::grouping::{Grouping, Payload};
 use crate::{Error, Weight};
 
-/// The arcs that leave each vertex. A clone shares the buffers.
+/// A graph in CSR form: a row of the arcs that leave each vertex. A clone shares the buffers.
 #[derive(Clone)]
-pub struct Rows {
+pub struct Csr {
     /// Where each vertex's row starts, and then where the last one ends.
     pub offsets: HostBuffer<u64>,
     /// Ascending within each row. Parallel arcs and loops are kept.
@@ -43,9 +43,9 @@ impl Weights {
     }
 }
 
-impl Rows {
+impl Csr {
     /// Groups `entries` arcs, which `parts` yield between them. `wrap` names their weights' type.
-    pub(crate) fn group<W: Load + Pod>(
+    pub(crate) fn group<W: Payload + Pod>(
         rows: usize,
         entries: usize,
         parts: Vec<impl Iterator<Item = (u32, u32, W)> + Clone + Sync>,
@@ -64,7 +64,7 @@ impl Rows {
         })
     }
 
-    /// For arcs that are in the order of the rows.
+    /// Skips the sort, for arcs that are in the order of the rows already.
     pub(super) fn already_sorted<W: Pod>(
         rows: usize,
         ends: &[[u32; 2]],

@@ -1,21 +1,21 @@
-//! The start of a search, played out on one core to foretell the rest for the cost model.
+//! A sampled traversal: the start of a search, run on one core and extrapolated for the cost model.
 
 use rustc_hash::FxHashMap;
 
-use crate::{Outlook, storage::span};
+use crate::{GraphStatistics, storage::span};
 
-/// It takes no further step once it has read so many arcs, and no further row after twice that.
+/// The sample takes no further step once it has read so many arcs, and no further row after twice that.
 const MOST_ARCS: usize = 1 << 18;
-/// A search that meets so many vertices in fewer steps is in a small world.
+/// A search that meets so many vertices in fewer steps is in a small-world graph, not a mesh.
 const FEWEST_STEPS_OF_A_MESH: f64 = 16.0;
-/// In a small world, the last vertices take longer to settle than all the others took to meet.
-const LINGERING: f64 = 2.2;
+/// In a small-world graph, a whole search takes this many times the steps that meeting every vertex does.
+const SMALL_WORLD_TAIL: f64 = 2.2;
 
-/// What a whole search is likely to take. It is exact if the search ends within the rehearsal.
+/// What a whole search is likely to take. It is exact if the search ends within the sample.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Rehearsal {
-    /// Each reads the rows of all the vertices that are near.
+pub struct SampledTraversal {
+    /// The number of steps, each of which reads the rows of all the vertices that are near.
     pub steps: f64,
     /// One more than the arcs of the longest path.
     pub depth: f64,
@@ -32,15 +32,19 @@ struct Label {
     is_pending: bool,
 }
 
-impl Rehearsal {
-    /// Of a search in which every step is a level.
-    pub(crate) fn breadth_first(graph: &Outlook, rows: (&[u64], &[u32]), source: u32) -> Self {
+impl SampledTraversal {
+    /// Samples a search in which every step is a level.
+    pub(crate) fn breadth_first(
+        graph: &GraphStatistics,
+        rows: (&[u64], &[u32]),
+        source: u32,
+    ) -> Self {
         Self::near_far(graph, rows, source, |_| 1.0, f64::INFINITY)
     }
 
-    /// Of a search in which a vertex is near if its lead over the nearest, times its arcs, is within `window`.
+    /// Samples a search in which a vertex is near if its lead over the nearest, times its arcs, is within `window`.
     pub fn near_far(
-        graph: &Outlook,
+        graph: &GraphStatistics,
         (offsets, targets): (&[u64], &[u32]),
         source: u32,
         weight_of: impl Fn(usize) -> f64,
@@ -58,7 +62,7 @@ impl Rehearsal {
             let near: Vec<_> = pending.extract_if(.., |vertex| !is_far(vertex)).collect();
             let lengths = near.iter().map(|&vertex| row(vertex).len());
             longest_rows += lengths.max().unwrap_or_default();
-            // Waiting takes a look too, or a narrow window could go on for ever.
+            // Scanning the far vertices counts as work too, or a narrow window could go on for ever.
             arcs_read += pending.len() / 16;
 
             let take = |vertex| {
@@ -108,7 +112,7 @@ fn stretch(met: &[f64], reachable: f64) -> f64 {
     let to_go = (reachable / size).max(1.0);
     let dimensions = (size / met[met.len() / 2]).log2();
     if dimensions > 3.0 || (met.len() as f64) <= FEWEST_STEPS_OF_A_MESH {
-        return LINGERING * (1.0 + to_go.log(size));
+        return SMALL_WORLD_TAIL * (1.0 + to_go.log(size));
     }
     // The far corners of a mesh or a map lie beyond the circle that would hold it.
     let corners = 1.0 + (2f64.sqrt() - 1.0) * (1.0 - 1.0 / to_go);
@@ -122,9 +126,9 @@ mod tests {
 
     fn depth_of(spec: &str) -> f64 {
         let graph = GraphArgs::generated(spec, 1).unwrap().load().unwrap();
-        let rows = graph.rows().unwrap();
-        let outlook = Outlook::of(&rows.offsets, &rows.targets);
-        Rehearsal::breadth_first(&outlook, (&rows.offsets, &rows.targets), 0).depth
+        let csr = graph.csr().unwrap();
+        let statistics = GraphStatistics::of(&csr.offsets, &csr.targets);
+        SampledTraversal::breadth_first(&statistics, (&csr.offsets, &csr.targets), 0).depth
     }
 
     #[test]
@@ -139,10 +143,10 @@ mod tests {
         // 0 leads to 1 and 2, and both lead to 3. Nothing leads to 4.
         let rows: (&[u64], &[u32]) = (&[0, 2, 3, 4, 4, 8], &[1, 2, 3, 3, 0, 1, 2, 3]);
         let weight_of = |arc| if arc == 1 { 9.0 } else { 1.0 };
-        let graph = Outlook::of(rows.0, rows.1);
-        let wide = Rehearsal::near_far(&graph, rows, 0, weight_of, 99.0);
+        let graph = GraphStatistics::of(rows.0, rows.1);
+        let wide = SampledTraversal::near_far(&graph, rows, 0, weight_of, 99.0);
         assert_eq!([wide.steps, wide.depth, wide.reach], [3.0, 3.0, 0.5]);
-        let narrow = Rehearsal::near_far(&graph, rows, 0, weight_of, 1.0);
+        let narrow = SampledTraversal::near_far(&graph, rows, 0, weight_of, 1.0);
         assert_eq!([narrow.steps, narrow.depth], [4.0, 3.0]);
     }
 }

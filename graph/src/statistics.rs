@@ -1,4 +1,4 @@
-//! What a graph's offsets and a sample of its arcs tell of the work that it will be, for the cost model.
+//! Statistics of a graph in CSR form, from its offsets and a sample of its arcs, for the cost model.
 
 use copycost_common::InPlace;
 
@@ -14,20 +14,20 @@ const CACHED_VERTICES: f64 = 65_536.0;
 /// A graph's size and shape, as real numbers to compute with.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
-pub struct Outlook {
-    /// All of them.
+pub struct GraphStatistics {
+    /// The number of vertices.
     pub vertices: f64,
-    /// Those in its rows.
+    /// The number of arcs.
     pub arcs: f64,
-    /// The vertices that have any.
+    /// The number of vertices that have an arc.
     pub rows: f64,
     /// The most arcs that one vertex has.
     pub longest_row: f64,
     /// The length of the row that an arc is in, on average. Hubs make it large.
     pub typical_row: f64,
-    /// The share of rows whose length is not that of the one before, which a core cannot foresee.
+    /// The share of rows whose length is not that of the one before, which makes a branch mispredict.
     pub raggedness: f64,
-    /// The share of sampled arcs that lead so far from their own vertex that no cache has the way.
+    /// The share of sampled arcs that lead so far from their own vertex that a cache miss is likely.
     pub scatter: f64,
     pub(crate) long_rows: f64,
     pub(crate) arcs_of_short_rows: f64,
@@ -35,8 +35,8 @@ pub struct Outlook {
     pub(crate) local_minima: f64,
 }
 
-impl Outlook {
-    /// Of these rows.
+impl GraphStatistics {
+    /// Measures the graph with these CSR arrays.
     pub fn of(offsets: &[u64], targets: &[u32]) -> Self {
         let (vertices, arcs) = (offsets.len() - 1, targets.len());
         let is_far = |arc: usize| {
@@ -78,7 +78,7 @@ impl Outlook {
         self.mean_row() / self.typical_row
     }
 
-    /// Reading so many arcs' `bytes_each` from rows that are taken in no order.
+    /// The zero-copy traffic of reading `bytes_each` for each of `arcs`, from rows taken in no order.
     pub fn row_reads(&self, arcs: f64, bytes_each: f64) -> InPlace {
         InPlace::streaming(arcs * bytes_each).by((bytes_each * self.mean_row()).min(128.0))
     }
@@ -89,7 +89,7 @@ impl Outlook {
     }
 }
 
-/// Of `count` things, by about so many samples. An even stride could meet the same place in every row.
+/// The share of `0..count` that passes, by sampling. The stride is odd, or it could hit one place in every row.
 fn share_of(count: usize, samples: usize, passes: impl Fn(usize) -> bool) -> f64 {
     let sampled = (0..count).step_by((count / samples) | 1);
     sampled.clone().filter(|&one| passes(one)).count() as f64 / sampled.len().max(1) as f64
@@ -102,7 +102,7 @@ mod tests {
 
     #[test]
     fn a_star_is_uneven_and_only_a_mesh_is_regular_and_local() {
-        let star = Outlook::of(&[0, 4, 5, 6, 7, 8, 8], &[1, 2, 3, 4, 0, 0, 0, 0]);
+        let star = GraphStatistics::of(&[0, 4, 5, 6, 7, 8, 8], &[1, 2, 3, 4, 0, 0, 0, 0]);
         assert_eq!(
             [star.rows, star.longest_row, star.typical_row],
             [5.0, 4.0, 2.5]
@@ -111,8 +111,8 @@ mod tests {
 
         let [mesh, world] = ["grid:400", "random:20000:160000"].map(|spec| {
             let graph = GraphArgs::generated(spec, 1).unwrap().load().unwrap();
-            let rows = graph.rows().unwrap();
-            Outlook::of(&rows.offsets, &rows.targets)
+            let csr = graph.csr().unwrap();
+            GraphStatistics::of(&csr.offsets, &csr.targets)
         });
         assert!(mesh.scatter == 0.0 && mesh.raggedness < 0.01, "{mesh:?}");
         assert!(world.scatter > 0.9 && world.raggedness > 0.8, "{world:?}");

@@ -46,7 +46,7 @@ struct Tally {
 __device__ inline u64 row_bytes(u64 arcs) { return sizeof(u64) + arcs * sizeof(u32); }
 
 // Both arrays start at the span's own part.
-struct Rows {
+struct Csr {
     const u64* offsets;
     const u32* targets;
     Span span;
@@ -58,7 +58,7 @@ struct Rows {
 };
 
 // A kernel's first arguments.
-#define ROWS const u64 *offsets, const u32 *targets, Span span, Tally *tally
+#define CSR_PART const u64 *offsets, const u32 *targets, Span span, Tally *tally
 
 __device__ inline u32 thread_index() { return blockIdx.x * THREADS + threadIdx.x; }
 

@@ -24,16 +24,16 @@ fn graphs() -> Vec<Graph> {
 #[test]
 fn rows_hold_every_arc_in_ascending_order() {
     for graph in graphs() {
-        let rows = graph.rows().unwrap();
-        assert_eq!(rows.offsets.len(), graph.vertices() as usize + 1);
+        let csr = graph.csr().unwrap();
+        assert_eq!(csr.offsets.len(), graph.vertices() as usize + 1);
         let mut found = Vec::new();
         for from in 0..graph.vertices() {
-            assert!(rows.targets[rows.span(from)].is_sorted(), "{graph:?}");
-            for arc in rows.span(from) {
-                let Weight::Integer(weight) = rows.weights.get(arc) else {
+            assert!(csr.targets[csr.span(from)].is_sorted(), "{graph:?}");
+            for arc in csr.span(from) {
+                let Weight::Integer(weight) = csr.weights.get(arc) else {
                     panic!("a generated weight is real");
                 };
-                found.push((graph.id_of(from), graph.id_of(rows.targets[arc]), weight));
+                found.push((graph.id_of(from), graph.id_of(csr.targets[arc]), weight));
             }
         }
         found.sort_unstable();
@@ -63,15 +63,15 @@ fn neighbours_ignore_direction() {
 fn a_mirrored_graph_shares_its_buffers() {
     let graph = generate("grid:4", 1);
     assert!(graph.is_mirrored() && !generate("random:4:9", 1).is_mirrored());
-    let (rows, neighbours) = (graph.rows().unwrap(), graph.neighbours().unwrap());
-    assert_eq!(rows.targets.as_ptr(), neighbours.targets.as_ptr());
+    let (csr, neighbours) = (graph.csr().unwrap(), graph.neighbours().unwrap());
+    assert_eq!(csr.targets.as_ptr(), neighbours.targets.as_ptr());
 }
 
 #[test]
 fn weights_take_the_narrowest_exact_type() {
     let weights = |last| {
         let graph = load(&format!("p sp 2 2 / a 1 2 7 / a 2 1 {last}"));
-        graph.rows().unwrap().weights
+        graph.csr().unwrap().weights
     };
     assert!(matches!(weights("4294967295"), Weights::Narrow(all) if *all == [7, u32::MAX]));
     assert!(matches!(weights("4294967296"), Weights::Wide(all) if *all == [7, 1 << 32]));
@@ -80,7 +80,7 @@ fn weights_take_the_narrowest_exact_type() {
 
 #[test]
 fn rows_that_cannot_fit_are_refused() {
-    let error = generate("complete:2147483648", 1).rows().err().unwrap();
+    let error = generate("complete:2147483648", 1).csr().err().unwrap();
     assert!(error.to_string().contains("needs 32.0 EiB"), "{error}");
 }
 
