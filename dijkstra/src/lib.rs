@@ -13,6 +13,8 @@ mod dense;
 mod family;
 mod layout;
 pub mod min_plus;
+
+mod old_names;
 mod report;
 mod sparse;
 mod tree;

@@ -1,35 +1,21 @@
 //! ρ-stepping (Dong, Gu, Sun and Zhang, SPAA 2021) on an adjacency matrix.
 //!
 //! A vertex is pending while its row has not been read at its present distance. Each step reads
-//! the rows of about the ρ nearest pending vertices. A vertex bettered afterwards is read again,
+//! the rows of about the ρ nearest pending vertices. A vertex improved afterwards is read again,
 //! but the nearest seldom are, so most rows cross the link just once, and no pass over the
 //! matrix comes first. One device runs the whole search in one launch. Several take a step each
 //! on their own rows, then merge each other's labels.
 
-use copycost_common::{Array, Input, Memory, Result, WorkCounters};
-use copycost_graph::Graph;
+use copycost_common::{Array, Input, Memory, Result, WorkCounters, poison};
 
 use crate::{
     cell::Cell,
     dense::{
-        kernels::tuned::{self as kernels, Label, Leg, Shard, Tally},
+        kernels::tuned::{self as kernels, Label, Launch, Shard, Tally},
         matrix::{Matrix, Shape},
     },
     tree::{Query, Tree},
 };
-
-/// ρ: enough rows to outweigh a step's barriers, and few enough that few are read twice.
-pub fn batch_goal(graph: &Graph) -> usize {
-    let vertices = graph.vertices();
-    // The frontier in a road network or a mesh holds only about √N vertices.
-    let looks_planar = graph.arcs() <= 4 * u64::from(vertices);
-    let goal = if looks_planar {
-        vertices.isqrt() / 4
-    } else {
-        vertices / 16
-    };
-    goal.clamp(32, 128) as usize
-}
 
 pub struct Tuned<C> {
     shape: Shape,
@@ -43,7 +29,7 @@ impl<C: Cell> Tuned<C> {
     pub fn new(matrix: &Matrix<C>, memory: &Memory) -> Result<Self> {
         kernels::load::<C>(memory)?;
         let shape = matrix.shape;
-        let matrix = matrix.spread(memory)?;
+        let matrix = matrix.place(memory)?;
         let shards: Vec<_> = memory
             .busy_shares(shape.vertices)
             .map(|(gpu, rows)| Shard::new::<C>(memory, gpu, shape, rows))
@@ -60,49 +46,50 @@ impl<C: Cell> Tuned<C> {
         })
     }
 
-    pub fn search(&mut self, query: Query, batch_goal: usize) -> Result<(Tree, WorkCounters)> {
+    pub fn search(&mut self, query: Query) -> Result<(Tree, WorkCounters)> {
         let alone = self.shards.len() == 1;
-        let mut leg = Leg {
+        let mut launch = Launch {
             source: Some(query.source),
             target: query.target,
-            batch_goal: batch_goal.div_ceil(self.shards.len()),
+            batch_goal: self.shape.batch_goal.div_ceil(self.shards.len()),
             step_limit: (!alone).then_some(1),
         };
-        let mut effort = WorkCounters::default();
+        let mut counters = WorkCounters::default();
         loop {
             for (shard, report) in self.shards.iter_mut().zip(&mut self.reports) {
                 let cells = self
                     .matrix
                     .read(&shard.gpu, self.shape.cells_of(&shard.rows))?;
                 let report = report.overwrite(&shard.gpu, ..)?;
-                shard.advance(cells, report, leg)?;
+                shard.advance(cells, report, launch)?;
             }
             if alone {
                 // One copy then brings the tally back with the labels.
                 self.reports[0].host(..)?;
             }
-            let taken = self.effort_of_leg()?;
-            effort += taken;
+            let taken = self.counters_of_launch()?;
+            counters += taken;
             if alone || taken.iterations == 0 {
                 break;
             }
             self.exchange()?;
-            leg.source = None;
+            launch.source = None;
         }
 
         let labels = self.reports[0].host(..self.shape.vertices)?.iter();
         let (distances, predecessors) = labels
             .map(|label| (label.distance, label.predecessor))
             .unzip();
-        Ok((Tree::new(query, distances, predecessors), effort))
+        Ok((Tree::new(query, distances, predecessors), counters))
     }
 
-    fn effort_of_leg(&mut self) -> Result<WorkCounters> {
-        let Shape {
-            vertices,
-            row_bytes,
-            ..
-        } = self.shape;
+    pub fn poison(&mut self) -> Result<()> {
+        let mut reports = self.reports.iter_mut();
+        reports.try_for_each(|report| report.host_overwrite(..).map(poison))
+    }
+
+    fn counters_of_launch(&mut self) -> Result<WorkCounters> {
+        let (vertices, row_bytes) = (self.shape.vertices, self.shape.row_bytes);
         // A report is written by its own shard, and read by each of the others.
         let report_bytes = self.shards.len() * vertices * size_of::<Label>();
         let (mut steps, mut bytes) = (0, 0);
@@ -116,12 +103,8 @@ impl<C: Cell> Tuned<C> {
 
     fn exchange(&mut self) -> Result<()> {
         for (author, report) in self.reports.iter_mut().enumerate() {
-            for (_, shard) in self
-                .shards
-                .iter_mut()
-                .enumerate()
-                .filter(|&(reader, _)| reader != author)
-            {
+            let shards = self.shards.iter_mut().enumerate();
+            for (_, shard) in shards.filter(|&(reader, _)| reader != author) {
                 let theirs = report.read(&shard.gpu, ..self.shape.vertices)?;
                 shard.merge(theirs)?;
             }

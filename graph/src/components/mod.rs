@@ -10,7 +10,6 @@ use std::io;
 
 use anyhow::Result;
 use copycost_common::{Estimate, Memory, Problem, Solver, Variant, WorkCounters, Workload};
-use serde::Serialize;
 
 use crate::{
     GraphArgs, GraphFlags, OnGraph,
@@ -38,30 +37,19 @@ impl GraphFlags for OwnFlags {
 /// A graph whose components are to be found.
 pub struct Components(Undirected);
 
-#[derive(Serialize)]
-struct Totals {
-    vertices: u32,
-    arcs: u64,
-    components: usize,
-    largest_component: u32,
-}
-
 impl Components {
     /// Reads or generates the graph.
     pub fn load(graph: &GraphArgs) -> Result<Self> {
         Undirected::load(graph).map(Self)
     }
+}
 
-    fn totals(&self, labels: &[u32]) -> Totals {
-        let mut sizes = vec![0; labels.len()];
-        labels.iter().for_each(|&label| sizes[label as usize] += 1);
-        Totals {
-            vertices: self.0.graph.vertices(),
-            arcs: self.0.graph.arcs(),
-            components: sizes.iter().filter(|&&size| size > 0).count(),
-            largest_component: sizes.into_iter().fold(0, u32::max),
-        }
-    }
+/// The number of components, and the size of the largest.
+fn count_and_largest(labels: &[u32]) -> (usize, u32) {
+    let mut sizes = vec![0; labels.len()];
+    labels.iter().for_each(|&label| sizes[label as usize] += 1);
+    let count = sizes.iter().filter(|&&size| size > 0).count();
+    (count, sizes.into_iter().fold(0, u32::max))
 }
 
 impl Workload for Components {
@@ -82,7 +70,7 @@ impl Workload for Components {
         Ok(Solver::in_place(
             cpu::Forest::new(&self.0.neighbours),
             move |forest| Ok(WorkCounters::new(method(forest), 0)),
-            |forest| Ok(forest.labels()),
+            |forest| Ok(forest.take_labels()),
         ))
     }
 
@@ -90,25 +78,25 @@ impl Workload for Components {
         let neighbours = &self.0.neighbours;
         Ok(if variant == Variant::Textbook {
             Solver::in_place(
-                Merging::new(Hooking::load(memory)?, neighbours, memory)?,
+                Merging::new(Hooking, neighbours, memory)?,
                 |merging| Ok(merging.run()?),
-                |merging| Ok(merging.merged.clone()),
+                |merging| Ok(merging.take_statuses().collect()),
             )
         } else {
             Solver::in_place(
                 Tuned::new(neighbours, memory)?,
                 |tuned| Ok(tuned.run()?),
-                |tuned| Ok(tuned.labels.host(..)?.to_vec()),
+                |tuned| Ok(tuned.labels.take(<[u32]>::to_vec)?),
             )
         })
     }
 
     fn estimate_on_cpu(&self, variant: Variant, estimate: &mut Estimate) {
-        estimate::on_cpu(&self.0.outlook(), variant, estimate);
+        estimate::on_cpu(&self.0.statistics(), variant, estimate);
     }
 
     fn estimate_on_device(&self, variant: Variant, estimate: &mut Estimate) {
-        estimate::on_device(&self.0.outlook(), variant, estimate);
+        estimate::on_device(&self.0.statistics(), variant, estimate);
     }
 
     fn verify(&self, labels: &Vec<u32>) -> Result<()> {
@@ -116,14 +104,20 @@ impl Workload for Components {
     }
 
     fn result(&self, labels: &Vec<u32>) -> serde_json::Value {
-        serde_json::json!(self.totals(labels))
+        let (count, largest) = count_and_largest(labels);
+        serde_json::json!({
+            "vertices": labels.len(),
+            "arcs": self.0.graph.arcs(),
+            "components": count,
+            "largest_component": largest,
+        })
     }
 
     fn describe(&self, labels: &Vec<u32>) -> String {
-        let totals = self.totals(labels);
+        let (vertices, arcs) = (labels.len(), self.0.graph.arcs());
+        let (count, largest) = count_and_largest(labels);
         format!(
-            "vertices   {}\narcs       {}\ncomponents {}\nlargest    {}",
-            totals.vertices, totals.arcs, totals.components, totals.largest_component
+            "vertices   {vertices}\narcs       {arcs}\ncomponents {count}\nlargest    {largest}"
         )
     }
 

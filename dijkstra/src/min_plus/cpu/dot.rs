@@ -1,4 +1,4 @@
-//! The rungs that find each result from one row of the matrix and one of its transpose.
+//! The levels that find each result from one row of the matrix and one of its transpose.
 
 use std::{array, hint::black_box};
 
@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use crate::min_plus::{cell::Cell, square::Shape};
 
-/// Rows in one task, and the side of the `registers` rung's block of results.
-const BAND: usize = 3;
+/// Rows in one task, and the side of the `registers` level's block of results.
+pub const BAND: usize = 3;
 
 /// Rows of the transpose that one task writes: a cache line of each row that it reads.
 const TRANSPOSED_TOGETHER: usize = 16;
@@ -22,7 +22,7 @@ pub struct Band<'a, C> {
     result: &'a mut [C],
 }
 
-/// One rung's way to fill a band's result.
+/// One level's way to fill a band's result.
 pub type Fill<C> = fn(Band<C>);
 
 pub fn square<C: Cell>(
@@ -56,20 +56,14 @@ pub fn square<C: Cell>(
     });
 }
 
-pub fn linear<C: Cell>(band: Band<C>) {
-    Arch::Scalar.dispatch(Blocks::<C, 1, 1>(band));
+/// Keeps `CHAINS` running minima for each result, without vector instructions.
+pub fn scalar<C: Cell, const CHAINS: usize>(band: Band<C>) {
+    Arch::Scalar.dispatch(Blocks::<C, 1, CHAINS>(band));
 }
 
-pub fn independent<C: Cell>(band: Band<C>) {
-    Arch::Scalar.dispatch(Blocks::<C, 1, 4>(band));
-}
-
-pub fn vectors<C: Cell>(band: Band<C>) {
-    Arch::new().dispatch(Blocks::<C, 1, 1>(band));
-}
-
-pub fn registers<C: Cell>(band: Band<C>) {
-    Arch::new().dispatch(Blocks::<C, BAND, 1>(band));
+/// Finds `BLOCK` × `BLOCK` results at a time, with the widest vector instructions.
+pub fn vectorised<C: Cell, const BLOCK: usize>(band: Band<C>) {
+    Arch::new().dispatch(Blocks::<C, BLOCK, 1>(band));
 }
 
 /// Finds `BLOCK` × `BLOCK` results at a time, each as `CHAINS` registers of minima that meet at the end.
@@ -130,7 +124,7 @@ impl<C: Cell, const BLOCK: usize, const CHAINS: usize> Blocks<'_, C, BLOCK, CHAI
                 }
             }
             if lanes == 1 {
-                // Integer minima may be reordered, so the compiler would climb to `vectors` by itself.
+                // Integer minima may be reordered, so the compiler would vectorise this level by itself.
                 black_box(());
             }
         }
