@@ -1,19 +1,19 @@
-//! A run: what each rank does in it, whatever its engine and its link.
+//! A run: what each rank does in it, whatever its engine, and on threads or under MPI.
 
 use std::ops::Range;
 
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
-use copycost_common::{Solver, WorkCounters};
+use copycost_common::{Solver, WorkCounters, poison};
 
 use crate::{
     answer::Answer,
     class::{PASSES, PROBES},
     clock::{Clock, Laps, slowest},
-    link::{Link, job::Job, threads},
+    collectives::{Collectives, job::Job, threads},
 };
 
-/// One rank's way of taking passes.
+/// One rank's implementation of a pass: a variant, on a device or on the CPU.
 pub trait Engine: Send {
     /// What precedes the benchmark's clock.
     fn begin(&mut self) -> Result<()> {
@@ -21,13 +21,7 @@ pub trait Engine: Send {
     }
 
     /// Passes count from 1. The last one leaves no work queued.
-    fn pass(
-        &mut self,
-        pass: usize,
-        link: &dyn Link,
-        clock: &mut Clock,
-        report: &mut Report,
-    ) -> Result<()>;
+    fn pass(&mut self, pass: usize, run: &mut Context) -> Result<()>;
 
     /// What follows the benchmark's clock: bringing the answer to the host.
     fn end(&mut self, _: &mut Report) -> Result<()> {
@@ -35,7 +29,17 @@ pub trait Engine: Send {
     }
 
     /// Its part of [`Answer::words`].
-    fn words(&mut self) -> Result<&[u32]>;
+    fn words(&mut self) -> Result<&mut [u32]>;
+
+    /// Poisons the other host memory that could carry keys or ranks over to the next run.
+    fn poison_buffers(&mut self) -> Result<()>;
+}
+
+/// What a rank has for the length of one run.
+pub struct Context<'a> {
+    pub comm: &'a dyn Collectives,
+    pub clock: Clock,
+    pub report: Report,
 }
 
 /// What a rank tells the others when a run is over.
@@ -79,19 +83,22 @@ pub fn solver<'a, E: Engine + 'a>(
     let run = move |(engines, reports): &mut (Vec<E>, Vec<Report>)| {
         *reports = match job {
             Some(job) => run(&mut engines[0], passes, job)?,
-            None => threads::run(engines, |engine, link| run(engine, passes, link))?,
+            None => threads::run(engines, |engine, comm| run(engine, passes, comm))?,
         };
         let sum = |of: fn(&Report) -> u64| reports.iter().map(of).sum();
-        let mut effort = WorkCounters::new(passes as u64, sum(|report| report.bytes_touched))
+        let mut counters = WorkCounters::new(passes as u64, sum(|report| report.bytes_touched))
             .exchanging(sum(|report| report.bytes_exchanged));
         let laps: Vec<_> = reports.iter().map(|report| report.laps).collect();
-        effort.timers = Some(slowest(&laps));
-        Ok(effort)
+        counters.timers = Some(slowest(&laps));
+        Ok(counters)
     };
     let take = |(engines, reports): &mut (Vec<E>, Vec<Report>)| {
         let mut words = Vec::new();
         for engine in engines {
-            words.extend_from_slice(engine.words()?);
+            let own = engine.words()?;
+            words.extend_from_slice(own);
+            poison(own);
+            engine.poison_buffers()?;
         }
         let owned = |report: &Report| report.values[0]..report.values[1];
         let rank = |pass: usize, probe: usize| {
@@ -108,17 +115,22 @@ pub fn solver<'a, E: Engine + 'a>(
 }
 
 /// Returns every rank's report.
-fn run(engine: &mut impl Engine, passes: usize, link: &dyn Link) -> Result<Vec<Report>> {
-    let mut report = Report::zeroed();
+fn run(engine: &mut impl Engine, passes: usize, comm: &dyn Collectives) -> Result<Vec<Report>> {
     engine.begin()?;
-    link.barrier()?;
-    let mut clock = Clock::start();
+    comm.barrier()?;
+    let (report, clock) = (Report::zeroed(), Clock::start());
+    let mut context = Context {
+        comm,
+        clock,
+        report,
+    };
     for pass in 1..=passes {
-        engine.pass(pass, link, &mut clock, &mut report)?;
+        engine.pass(pass, &mut context)?;
     }
-    report.laps = clock.laps;
+    let mut report = context.report;
+    report.laps = context.clock.laps;
     engine.end(&mut report)?;
-    let words = link.all_gather(bytemuck::cast_slice(&[report]))?;
+    let words = comm.all_gather(bytemuck::cast_slice(&[report]))?;
     let reports = bytemuck::cast_slice::<_, u8>(&words).chunks(size_of::<Report>());
     Ok(reports.map(bytemuck::pod_read_unaligned).collect())
 }

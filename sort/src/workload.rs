@@ -8,9 +8,9 @@ use copycost_common::{Estimate, Memory, Problem, Solver, Timers, Variant, Worklo
 use crate::{
     Class,
     answer::Answer,
+    collectives::job::Job,
     file::{self, Format},
     keys::{Keys, Part, even_shares},
-    link::job::Job,
     rank::{self, Engine},
     report, textbook, tuned,
     verify::verify,
@@ -30,12 +30,8 @@ pub struct Sort {
 impl Sort {
     /// The benchmark.
     pub fn of_class(class: Class) -> Result<Self> {
-        Ok(Self::new(
-            Keys::of_class(class, None)?,
-            Format::Text,
-            None,
-            None,
-        ))
+        let keys = Keys::of_class(class, None)?;
+        Ok(Self::new(keys, Format::Text, None, None))
     }
 
     /// The user's own keys.
@@ -113,10 +109,8 @@ impl Workload for Sort {
 
     fn on_cpu(&self, variant: Variant) -> Result<Solver<'_, Answer>> {
         let cores = rayon::current_num_threads().min(MOST_RANKS);
-        let parts = self.parts(even_shares(
-            self.keys.total,
-            self.cpu_ranks.unwrap_or(cores),
-        ));
+        let ranks = self.cpu_ranks.unwrap_or(cores);
+        let parts = self.parts(even_shares(self.keys.total, ranks));
         Ok(match (variant, self.keys.class) {
             (Variant::Textbook, _) | (_, None) => self.solver(textbook::on_cpu(parts)?),
             (_, Some(class)) => self.solver(tuned::on_cpu(class, parts)?),
@@ -174,6 +168,6 @@ impl Workload for Sort {
             .iter()
             .fold(total, |end, &first| end.min(first));
         let first_value = answer.values(Some(job.index())).start;
-        job.funnel(&answer.sorted(&self.keys, first_value, end), write)
+        job.gather_to_root(&answer.sorted(&self.keys, first_value, end), write)
     }
 }

@@ -3,7 +3,8 @@
 use copycost_common::{Estimate, InPlace};
 
 use super::{
-    gpu::{Rung, bands},
+    Level,
+    gpu::bands,
     square::{Loaded, TILE},
 };
 
@@ -16,16 +17,13 @@ pub fn on_cpu(input: &Loaded, estimate: &mut Estimate) {
         .host("sum", vertices.powi(3));
 }
 
-pub fn on_device(input: &Loaded, rung: Rung, estimate: &mut Estimate) {
+pub fn on_device(input: &Loaded, level: Level, estimate: &mut Estimate) {
     let (shape, cell) = input.for_estimate(estimate);
-    let (vertices, side, multiprocessors) = (
-        shape.vertices as f64,
-        shape.side as f64,
-        estimate.multiprocessors,
-    );
+    let (vertices, side) = (shape.vertices as f64, shape.side as f64);
+    let multiprocessors = estimate.multiprocessors;
     let bytes = vertices * side * cell;
     estimate.kernel("run", 1.0);
-    if let Rung::Naive | Rung::Coalesced = rung {
+    if let Level::Naive | Level::Coalesced = level {
         estimate
             .launches(1.0, 1.0)
             .input(bytes)

@@ -113,14 +113,8 @@ impl fmt::Display for Outcome {
                     found.shown.clone(),
                 ]
             };
-            writeln!(
-                f,
-                "{}\n",
-                table(
-                    &["figure", "published", "ours"],
-                    self.figures.iter().map(row)
-                )
-            )?;
+            let header = ["figure", "published", "ours"];
+            writeln!(f, "{}\n", table(&header, self.figures.iter().map(row)))?;
         }
         if self.is_scaled_down {
             writeln!(
@@ -147,7 +141,7 @@ impl fmt::Display for Outcome {
     }
 }
 
-/// Each with its reason.
+/// The backends that a case skipped, each with its reason.
 fn skipped_backends(result: &Value) -> impl Iterator<Item = (&str, &str)> {
     items(&result["comparisons"])
         .iter()
@@ -155,7 +149,7 @@ fn skipped_backends(result: &Value) -> impl Iterator<Item = (&str, &str)> {
         .map(|skipped| (text(&skipped["backend"]), text(&skipped["reason"])))
 }
 
-/// Those of a case's comparisons, or that of its trace.
+/// The verdicts of a case's comparisons, or that of its trace.
 fn write_verdicts(f: &mut fmt::Formatter, run: &str, result: &Value) -> fmt::Result {
     for comparison in items(&result["comparisons"]) {
         let [input, verdict] = ["input", "verdict"].map(|key| text(&comparison[key]));

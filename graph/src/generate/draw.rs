@@ -4,6 +4,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
+/// The edges of `rmat` and `grid` weigh from 1 to this.
+pub(super) const HEAVIEST_EDGE: u64 = 255;
 /// Each run of this many values has a stream of its own. Changing it changes every large graph.
 const VALUES_PER_STREAM: usize = 1 << 14;
 
@@ -14,7 +16,7 @@ pub(super) fn values<T: Clone + Default + Send>(
     draw_run: impl Fn(&mut ChaCha8Rng, &mut [T]) + Sync,
 ) -> Vec<T> {
     let key = rng.random();
-    // Zeros come from the system untouched, so that the threads share the page faults.
+    // Zeroed pages are mapped on first touch, so the threads share the page faults.
     let mut values = vec![T::default(); count];
     values
         .par_chunks_mut(VALUES_PER_STREAM)

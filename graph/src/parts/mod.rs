@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use copycost_common::{
-    Array, Gpu, Grid, Input, Kernel, Memory, Result, Scratch, View, ViewMut, WorkCounters,
+    Array, Gpu, Grid, Input, Kernel, Memory, Result, Scratch, View, ViewMut, WorkCounters, poison,
 };
 use cust_core::DeviceCopy;
 
@@ -21,12 +21,19 @@ static PTX: &str = include_str!("tally.ptx");
 static CLEAR: Kernel = Kernel::new("clear", PTX);
 static HAND_IN: Kernel = Kernel::new("hand_in", PTX);
 
-/// In a block of any kernel that includes rows.cuh.
+/// In a block of any kernel that includes csr.cuh.
 pub const THREADS: u32 = 256;
 
 /// A thread to each of `count` vertices or messages.
 pub fn thread_each(count: usize) -> Grid {
     Grid::covering(count as u32, THREADS)
+}
+
+/// Copies out one vertex's part of an answer, and poisons it for the next run.
+pub fn take<T: Pod>(item: &mut T) -> T {
+    let value = *item;
+    poison(std::slice::from_mut(item));
+    value
 }
 
 /// One device and its vertices, of which it has at least one.
@@ -63,7 +70,7 @@ impl Part {
     }
 }
 
-/// What a device's kernels have done in a run. Only they know which rows they read.
+/// A device's work counters for a run, which its kernels keep since only they know which rows they read.
 #[derive(Clone, Copy, Pod, Zeroable, DeviceCopy)]
 #[repr(C)]
 pub struct Tally {
@@ -71,10 +78,10 @@ pub struct Tally {
     rounds: u64,
 }
 
-/// The arguments that `ROWS` stands for in a kernel.
-pub type PartRows<'a> = (View<'a, u64>, View<'a, u32>, Span, ViewMut<'a, Tally>);
+/// The arguments that `CSR_PART` stands for in a kernel.
+pub type PartCsr<'a> = (View<'a, u64>, View<'a, u32>, Span, ViewMut<'a, Tally>);
 
-/// The graph, with each row lent to the device that owns its vertex.
+/// The graph, with each row placed for the device that owns its vertex.
 pub struct Parts {
     pub all: Vec<Part>,
     pub vertices: usize,
@@ -121,8 +128,8 @@ impl Parts {
         Ok(())
     }
 
-    /// Every neighbour in these rows is below `self.vertices`.
-    pub fn rows(&mut self, part: &Part) -> Result<PartRows<'_>> {
+    /// A part's CSR arrays and counters, for a kernel. Every neighbour in them is below `self.vertices`.
+    pub fn csr(&mut self, part: &Part) -> Result<PartCsr<'_>> {
         let Range { start, end } = part.vertices;
         Ok((
             self.offsets.read(&part.gpu, start..=end)?,
@@ -132,8 +139,8 @@ impl Parts {
         ))
     }
 
-    /// Ends a run: the most rounds that a device took, and the bytes that they all counted.
-    pub fn effort(&mut self) -> Result<WorkCounters> {
+    /// Ends a run: the most rounds that a device took, and the bytes that they all counted or `exchanged`.
+    pub fn counters(&mut self, exchanged: u64) -> Result<WorkCounters> {
         for (Part { gpu, index, .. }, tally) in self.all.iter().zip(&self.tallies) {
             let published = self.published.overwrite(gpu, index..=index)?;
             // SAFETY: the arguments match tally.cu.
@@ -141,7 +148,7 @@ impl Parts {
         }
         let tallies = self.published.host(..)?.iter();
         let rounds = tallies.clone().map(|tally| tally.rounds).fold(1, u64::max);
-        let bytes = tallies.map(|tally| tally.bytes_touched).sum();
-        Ok(WorkCounters::new(rounds, bytes))
+        let bytes: u64 = tallies.map(|tally| tally.bytes_touched).sum();
+        Ok(WorkCounters::new(rounds, bytes + exchanged).exchanging(exchanged))
     }
 }

@@ -1,7 +1,9 @@
 //! The same steps in plain Rust, with the targets shared among the cores.
 
 mod lanes;
-mod plain;
+mod scalar;
+
+use std::iter::zip;
 
 use copycost_common::Variant;
 use rayon::prelude::*;
@@ -28,34 +30,32 @@ impl<R: Real> State<R> {
 }
 
 pub fn simulate<R: Real>(system: &System<R>, variant: Variant) -> State<R> {
-    let (leapfrog, witnesses) = (system.leapfrog, system.witnesses);
-    let sum_pulls = match variant {
-        Variant::Textbook => plain::pulls,
-        _ => lanes::pulls,
+    let (leapfrog, sampled) = (system.leapfrog, system.sampled);
+    let accelerate = match variant {
+        Variant::Textbook => scalar::accelerations,
+        _ => lanes::accelerations,
     };
     let mut velocities = system.velocities.to_vec();
     let start = |(&position, &velocity)| plus(position, leapfrog.half_drift, velocity);
-    let mut positions: Vec<_> = system
-        .positions
-        .iter()
-        .zip(&velocities)
-        .map(start)
-        .collect();
-    let mut pulls = vec![[R::zero(); 4]; system.count()];
+    let mut positions = Vec::from_iter(zip(&*system.positions, &velocities).map(start));
+    let mut accelerations = vec![[R::zero(); 4]; system.count()];
     let mut log = vec![[R::zero(); 4]; system.log_length()];
+    let groups_per_task = PAIRS_PER_TASK / (LANES * system.count());
+    let softening_squared = leapfrog.softening_squared;
 
     for step in 0..leapfrog.steps {
-        let groups = positions.par_chunks(LANES).zip(pulls.par_chunks_mut(LANES));
+        let groups = positions
+            .par_chunks(LANES)
+            .zip(accelerations.par_chunks_mut(LANES));
         groups
-            .with_min_len(PAIRS_PER_TASK / (LANES * system.count()))
-            .for_each(|(targets, pulls)| {
-                sum_pulls(targets, &positions, leapfrog.softening_squared, pulls)
-            });
-        for (witness, row) in log.chunks_mut(leapfrog.steps).enumerate() {
-            row[step] = pulls[witnesses.body(witness)];
+            .with_min_len(groups_per_task)
+            .for_each(|(targets, sums)| accelerate(targets, &positions, softening_squared, sums));
+        for (sample, row) in log.chunks_mut(leapfrog.steps).enumerate() {
+            row[step] = accelerations[sampled.body(sample)];
         }
-        for ((position, velocity), &pull) in positions.iter_mut().zip(&mut velocities).zip(&pulls) {
-            *velocity = plus(*velocity, leapfrog.kick, pull);
+        for ((position, velocity), &sum) in zip(&mut positions, &mut velocities).zip(&accelerations)
+        {
+            *velocity = plus(*velocity, leapfrog.kick, sum);
             *position = plus(*position, leapfrog.drift_after(step), *velocity);
         }
     }
@@ -71,7 +71,7 @@ pub fn binding<R: Real>(positions: &[Quad<R>], softening_squared: R) -> f64 {
     let with_earlier_bodies = |(group, targets): (usize, &[Quad<R>])| {
         let before = &positions[..group * LANES];
         lanes::binding(targets, before, softening_squared)
-            + plain::binding(targets, softening_squared)
+            + scalar::binding(targets, softening_squared)
     };
     // Collected first, so that the order of the sum does not depend on the threads. The last groups
     // have the most pairs, so no thread may be left with a long run of them.

@@ -10,17 +10,17 @@ mod kernels;
 use std::ops::Range;
 
 use anyhow::Result;
-use copycost_common::{HostBuffer, Memory};
+use copycost_common::{HostBuffer, Memory, poison};
 use rayon::prelude::*;
 
 use crate::{
     Class,
     buckets::{Buckets, count_to_rank, end_to_end, sum},
     clock::{Clock, Phase},
+    collectives::all_to_all_v,
     generator::Edits,
     keys::Part,
-    link::{Link, all_to_all_v},
-    rank::{Engine, Report},
+    rank::{Context, Engine},
 };
 use device::OnDevice;
 use host::OnHost;
@@ -35,9 +35,12 @@ pub trait Grouper: Send {
     fn group(&mut self, edits: Edits, clock: &mut Clock) -> Result<Vec<u32>>;
 
     /// Each rank's buckets, given the keys in each over all ranks.
-    fn deal(&mut self, totals: &[u32], clock: &mut Clock) -> Result<Vec<Range<usize>>>;
+    fn assign(&mut self, totals: &[u32], clock: &mut Clock) -> Result<Vec<Range<usize>>>;
 
     fn grouped(&mut self, clock: &mut Clock) -> Result<&[u32]>;
+
+    /// Poisons the grouped keys, between runs.
+    fn poison(&mut self) -> Result<()>;
 }
 
 pub struct Textbook<'a, G> {
@@ -86,46 +89,52 @@ fn engines<'a, G>(
 }
 
 impl<G: Grouper> Engine for Textbook<'_, G> {
-    fn pass(
-        &mut self,
-        pass: usize,
-        link: &dyn Link,
-        clock: &mut Clock,
-        report: &mut Report,
-    ) -> Result<()> {
+    fn pass(&mut self, pass: usize, run: &mut Context) -> Result<()> {
         let rank = self.part.rank;
-        let counts = self.grouper.group(self.part.edits(pass), clock)?;
-        let sums = link.all_reduce(&[&counts[..], &self.part.probes()].concat())?;
+        let counts = self.grouper.group(self.part.edits(pass), &mut run.clock)?;
+        let sums = run
+            .comm
+            .all_reduce(&[&counts[..], &self.part.probes()].concat())?;
         let (totals, &probes) = sums.split_last_chunk().expect("the probes travel too");
-        clock.lap(Phase::Communication);
+        run.clock.lap(Phase::Communication);
 
-        let hands = self.grouper.deal(totals, clock)?;
-        let grouped = self.grouper.grouped(clock)?;
-        let sends = end_to_end(hands.iter().map(|hand| sum(&counts[hand.clone()])));
+        let owned_by = self.grouper.assign(totals, &mut run.clock)?;
+        let grouped = self.grouper.grouped(&mut run.clock)?;
+        let sends = end_to_end(owned_by.iter().map(|owned| sum(&counts[owned.clone()])));
         let lengths: Vec<_> = sends.iter().map(|part| part.len() as u32).collect();
-        let lengths = link.all_to_all(&lengths)?;
+        let lengths = run.comm.all_to_all(&lengths)?;
         let receives = end_to_end(lengths.iter().map(|&length| length as usize));
         self.received.resize(sum(&lengths), 0);
-        all_to_all_v(link, grouped, &sends, &mut self.received, &receives)?;
-        clock.lap(Phase::Communication);
+        all_to_all_v(run.comm, grouped, &sends, &mut self.received, &receives)?;
+        run.clock.lap(Phase::Communication);
 
         // Stage 1 reads each key twice, and writes it once.
-        report.bytes_touched += 3 * size_of_val(grouped) as u64;
-        report.exchange::<u32>(grouped.len() + self.received.len() - 2 * sends[rank].len());
-        let values = self.buckets.values(&hands[rank]);
-        report.own(&values);
+        run.report.bytes_touched += 3 * size_of_val(grouped) as u64;
+        run.report
+            .exchange::<u32>(grouped.len() + self.received.len() - 2 * sends[rank].len());
+        let values = self.buckets.values(&owned_by[rank]);
+        run.report.own(&values);
         if self.part.keys.class.is_some() {
-            self.rank(values, sum(&totals[..hands[rank].start]));
-            report.probe(pass, probes, &self.ranks);
+            self.rank(values, sum(&totals[..owned_by[rank].start]));
+            run.report.probe(pass, probes, &self.ranks);
         } else {
             self.received.par_sort_unstable();
         }
-        clock.lap(Phase::Host);
+        run.clock.lap(Phase::Host);
         Ok(())
     }
 
-    fn words(&mut self) -> Result<&[u32]> {
-        Ok(self.part.keys.class.map_or(&self.received, |_| &self.ranks))
+    fn words(&mut self) -> Result<&mut [u32]> {
+        Ok(self
+            .part
+            .keys
+            .class
+            .map_or(&mut self.received, |_| &mut self.ranks))
+    }
+
+    fn poison_buffers(&mut self) -> Result<()> {
+        poison(&mut self.received);
+        self.grouper.poison()
     }
 }
 

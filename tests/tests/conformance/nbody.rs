@@ -2,12 +2,11 @@
 
 use std::{array, collections::HashMap, f64::consts::TAU};
 
-use clap::Parser;
-use copycost_common::{Backend, Devices, Runner, Variant, WorkloadArgs};
+use copycost_common::{Backend, Devices, Record, Runner, Variant};
 use copycost_nbody::{Args, NBody};
 use proptest::prelude::*;
 
-use crate::setups::{Setup, VARIANTS, a_few_setups, every_setup, gpu_setups, seeded};
+use crate::setups::{Setup, VARIANTS, a_few_setups, every_setup, gpu_setups, seeded, workload};
 
 /// Each precision, with the error allowed it where the numbers are near 1.
 const PRECISIONS: [(&str, f64); 2] = [("f32", 2e-5), ("f64", 1e-12)];
@@ -15,15 +14,8 @@ const PRECISIONS: [(&str, f64); 2] = [("f32", 2e-5), ("f64", 1e-12)];
 /// Mass, position and velocity.
 type Body = [f64; 7];
 
-#[derive(Parser)]
-struct Cli {
-    #[command(flatten)]
-    args: Args,
-}
-
 fn load(flags: &str) -> NBody {
-    let words = ["nbody"].into_iter().chain(flags.split(' '));
-    Cli::parse_from(words).args.load().unwrap()
+    workload::<Args>(flags)
 }
 
 fn load_bodies(bodies: &[Body], flags: &str) -> NBody {
@@ -109,7 +101,7 @@ fn every_setup_follows_the_reference() {
 }
 
 #[test]
-fn the_body_after_the_last_whole_block_pulls_and_is_pulled() {
+fn the_body_after_the_last_whole_block_is_a_source_and_a_target() {
     let mut bodies = vec![[1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]; 1025];
     bodies[1024][1] = 1.0;
     for precision in ["f32", "f64"] {
@@ -180,14 +172,14 @@ fn half_the_step_gives_a_quarter_of_the_error() {
 }
 
 #[test]
-fn tuned_moves_positions_and_pulls_only_between_devices() {
+fn tuned_moves_positions_and_partial_sums_only_between_devices() {
     let workload = load("--bodies 100 --steps 3");
     let (array, log) = (100 * 16, 3 * 100 * 16);
     for setup in gpu_setups() {
         let traffic = setup.run(&workload, Variant::Tuned, 0).0.traffic;
         let busy = setup.split.split(',').filter(|&share| share != "0").count() as u64;
-        let (positions, pulls) = (3 * array * u64::from(busy > 1), 3 * array * (busy - 1));
-        let (sent, received) = (positions + pulls, positions * (busy - 1) + pulls);
+        let (positions, sums) = (3 * array * u64::from(busy > 1), 3 * array * (busy - 1));
+        let (sent, received) = (positions + sums, positions * (busy - 1) + sums);
         let expected = match setup.backend {
             Backend::ZeroCopy => [0; 3],
             Backend::Peer => [2 * array, 2 * array + log, received],
@@ -199,7 +191,7 @@ fn tuned_moves_positions_and_pulls_only_between_devices() {
 }
 
 #[test]
-fn the_effort_is_what_zero_copy_moves() {
+fn the_work_counters_are_what_zero_copy_moves() {
     // Shares of whole warps, so that the simulator counts no half-used sector.
     let workload = load("--bodies 320 --steps 2");
     for variant in VARIANTS {
@@ -231,21 +223,26 @@ fn assert_any_split_agrees_with_the_cpu(bodies: usize, precision: &str, toleranc
 }
 
 #[test]
-fn large_groups_meet_once_each() {
-    // Just enough for one simulated card to take them: nine groups in f64, the last of one body.
+fn large_tiles_are_paired_once_each() {
+    // Just enough for one simulated card to take them: nine tiles in f64, the last of one body.
     assert_any_split_agrees_with_the_cpu(4097, "f64", 1e-12);
 }
 
-#[test]
-fn large_groups_in_f32_pass_the_check() {
-    // Enough for a card of one multiprocessor to take them.
-    let workload = load("--bodies 5121 --steps 1 --no-energy");
-    let devices = Devices::simulated(1, "multiprocessors=1").unwrap();
-    let set_up = Runner::set_up(&workload, Variant::Tuned, Backend::Copy, Some(&devices));
+/// One verified run of `tuned`, on a simulated card with these settings.
+fn on_card(workload: &NBody, settings: &str) -> Record {
+    let devices = Devices::simulated(1, settings).unwrap();
+    let set_up = Runner::set_up(workload, Variant::Tuned, Backend::Copy, Some(&devices));
     let mut runner = set_up.unwrap();
     runner.run().unwrap();
-    let placement = runner.record().unwrap().placement;
-    // Six groups of 1,024 meet 21 times.
+    runner.record().unwrap()
+}
+
+#[test]
+fn large_tiles_in_f32_pass_the_check() {
+    // Enough for a card of one multiprocessor to take them.
+    let workload = load("--bodies 5121 --steps 1 --no-energy");
+    let placement = on_card(&workload, "multiprocessors=1").placement;
+    // Six tiles of 1,024 make 21 pairs.
     assert!(
         placement
             .iter()
@@ -254,22 +251,16 @@ fn large_groups_in_f32_pass_the_check() {
 }
 
 #[test]
-fn a_small_card_takes_the_meetings_in_batches() {
+fn a_small_card_takes_the_tile_pairs_in_batches() {
     let workload = load("--bodies 800 --steps 1");
-    let run = |settings| {
-        let devices = Devices::simulated(1, settings).unwrap();
-        let set_up = Runner::set_up(&workload, Variant::Tuned, Backend::Copy, Some(&devices));
-        let mut runner = set_up.unwrap();
-        runner.run().unwrap();
-        runner.record().unwrap().traffic.launches
-    };
-    // Ten meetings, three at a time, and each run is verified.
+    let run = |settings| on_card(&workload, settings).traffic.launches;
+    // Ten tile pairs, three at a time, and each run is verified.
     assert_eq!(run("device-bytes=400000"), run("seed=0") + 2 * 3);
 }
 
 #[test]
 #[ignore = "too many pairs for the simulator, so for a real card"]
-fn large_groups_in_batches_agree_with_the_cpu() {
+fn large_tiles_in_batches_agree_with_the_cpu() {
     for (precision, tolerance) in PRECISIONS {
         assert_any_split_agrees_with_the_cpu(210_001, precision, tolerance);
     }

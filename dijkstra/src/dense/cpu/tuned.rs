@@ -1,5 +1,5 @@
 //! ρ-stepping, as in ../tuned.rs, on every core. Each core keeps one tile of columns throughout,
-//! and the last to finish a step picks the next batch from the tiles' nominees.
+//! and the last to finish a step picks the next batch from each tile's nearest pending vertices.
 
 use std::sync::{Mutex, RwLock};
 
@@ -7,7 +7,7 @@ use copycost_common::WorkCounters;
 
 use super::tile::{Tile, relax};
 use crate::{
-    barrier::SpinBarrier,
+    barrier::{SpinBarrier, on_cores},
     cell::{Cell, Key, UNREACHED},
     dense::matrix::{Matrix, Shape},
     tree::{Query, Tree},
@@ -29,73 +29,50 @@ pub fn cores_for(shape: Shape, threads: usize) -> usize {
     }
 }
 
-pub fn search<C: Cell>(
-    matrix: &Matrix<C>,
-    query: Query,
-    batch_goal: usize,
-) -> (Tree, WorkCounters) {
-    let Shape {
-        vertices, stride, ..
-    } = matrix.shape;
+pub fn search<C: Cell>(matrix: &Matrix<C>, query: Query) -> (Tree, WorkCounters) {
+    let (vertices, stride) = (matrix.shape.vertices, matrix.shape.stride);
     let cores = cores_for(matrix.shape, rayon::current_num_threads());
     let width = vertices
         .div_ceil(cores)
         .next_multiple_of(LEAST_TILE_COLUMNS);
     let count = vertices.div_ceil(width);
-    let team = Team {
+    let shared = Shared {
         matrix,
         query,
-        batch_goal,
         barrier: SpinBarrier::new(count),
-        nominees: (0..count).map(|_| Mutex::default()).collect(),
+        candidates: (0..count).map(|_| Mutex::default()).collect(),
         batch: RwLock::new(vec![(0, query.source)]),
         radius: Mutex::new(UNREACHED),
-        effort: Mutex::default(),
+        counters: Mutex::default(),
     };
-    let work = |index: usize| {
-        team.work(
-            index,
-            Tile::new(index * width..stride.min((index + 1) * width), query.source),
-        )
-    };
-    let tiles: Vec<Tile> = if count == 1 {
-        vec![work(0)]
-    } else {
-        let tiles =
-            rayon::broadcast(|thread| (thread.index() < count).then(|| work(thread.index())));
-        tiles.into_iter().flatten().collect()
-    };
-
-    (
-        Tile::join(&tiles, query, vertices),
-        team.effort.into_inner().unwrap(),
-    )
+    let tiles = on_cores(count, |index| {
+        let columns = index * width..stride.min((index + 1) * width);
+        shared.work(index, Tile::new(columns, query.source))
+    });
+    let tree = Tile::join(&tiles, query, vertices);
+    (tree, shared.counters.into_inner().unwrap())
 }
 
 /// What the cores share. The barrier keeps the locks uncontended.
-struct Team<'a, C> {
+struct Shared<'a, C> {
     matrix: &'a Matrix<C>,
     query: Query,
-    batch_goal: usize,
     barrier: SpinBarrier,
-    nominees: Vec<Mutex<Vertices>>,
+    candidates: Vec<Mutex<Vertices>>,
     batch: RwLock<Vertices>,
     radius: Mutex<Key>,
-    effort: Mutex<WorkCounters>,
+    counters: Mutex<WorkCounters>,
 }
 
-impl<C: Cell> Team<'_, C> {
+impl<C: Cell> Shared<'_, C> {
     fn work(&self, index: usize, mut tile: Tile) -> Tile {
+        let goal = self.matrix.shape.batch_goal;
         loop {
             match &self.batch.read().unwrap()[..] {
                 [] => return tile,
                 batch => step(&mut tile, self.matrix, batch),
             }
-            nominate(
-                &tile,
-                self.batch_goal,
-                &mut self.nominees[index].lock().unwrap(),
-            );
+            list_nearest(&tile, goal, &mut self.candidates[index].lock().unwrap());
             if let Some(column) = self.query.target.and_then(|target| tile.column_of(target)) {
                 *self.radius.lock().unwrap() = tile.distances[column];
             }
@@ -105,29 +82,28 @@ impl<C: Cell> Team<'_, C> {
 
     fn pick(&self) {
         let (mut batch, radius) = (self.batch.write().unwrap(), *self.radius.lock().unwrap());
-        *self.effort.lock().unwrap() +=
+        *self.counters.lock().unwrap() +=
             WorkCounters::new(1, (batch.len() * self.matrix.shape.row_bytes) as u64);
         batch.clear();
-        for nominees in &self.nominees {
+        for candidates in &self.candidates {
+            let candidates = candidates.lock().unwrap();
             batch.extend(
-                nominees
-                    .lock()
-                    .unwrap()
+                candidates
                     .iter()
-                    .filter(|&&(distance, _)| distance <= radius),
+                    .filter(|(distance, _)| *distance <= radius),
             );
         }
-        keep_nearest(&mut batch, self.batch_goal);
+        keep_nearest(&mut batch, self.matrix.shape.batch_goal);
         // In order, the result does not depend on the number of cores, and the best offers come first.
         batch.sort_unstable();
     }
 }
 
-fn nominate(tile: &Tile, goal: usize, nominees: &mut Vertices) {
+fn list_nearest(tile: &Tile, goal: usize, candidates: &mut Vertices) {
     let labelled = tile.pending.iter().copied().zip(tile.first as u32..);
-    nominees.clear();
-    nominees.extend(labelled.filter(|&(distance, _)| distance != UNREACHED));
-    keep_nearest(nominees, goal);
+    candidates.clear();
+    candidates.extend(labelled.filter(|&(distance, _)| distance != UNREACHED));
+    keep_nearest(candidates, goal);
 }
 
 fn keep_nearest(vertices: &mut Vertices, goal: usize) {

@@ -74,17 +74,12 @@ impl Tiles {
 
     /// Stage 1, for keys that all lie in some bucket.
     pub fn group(&mut self, keys: View<u32>, edits: Edits) -> Result<()> {
-        let Self {
-            gpu,
-            shape,
-            tallies,
-            ..
-        } = self;
+        let (gpu, shape, tallies) = (&self.gpu, self.shape, &mut self.tallies);
         assert_eq!(keys.len(), shape.keys as usize);
         let grid = Grid::of_blocks(tallies.blocks_for(shape.tiles), GROUP_THREADS);
         let arguments = (
             keys,
-            *shape,
+            shape,
             edits,
             self.grouped.write(),
             self.spans.write(),
@@ -101,9 +96,9 @@ impl Tiles {
     }
 
     /// Lays out the other buckets' keys as if all buckets were there, each from the start of a pack.
-    pub fn pack_all_but(&self, hand: &Range<usize>, packed: &mut Scratch<Pack>) -> Result<()> {
+    pub fn pack_all_but(&self, owned: &Range<usize>, packed: &mut Scratch<Pack>) -> Result<()> {
         let buckets = self.shape.buckets.count();
-        if hand.len() == buckets {
+        if owned.len() == buckets {
             return Ok(());
         }
         assert!(packed.read().len() >= (self.shape.keys / KEYS_PER_PACK) as usize + buckets);
@@ -112,7 +107,7 @@ impl Tiles {
             self.spans.read(),
             self.counts(),
             self.shape,
-            ends(hand),
+            ends(owned),
             packed.write(),
         );
         // SAFETY: the arguments match rank.cu, and there is room for every bucket's last pack.
@@ -120,31 +115,24 @@ impl Tiles {
     }
 
     /// Stage 3, for the rank's own keys and the `runs` of the inbox, which lie within it.
-    pub fn rank(&mut self, hand: &Range<usize>, runs: View<Run>, inbox: View<Pack>) -> Result<()> {
-        let Self {
-            gpu,
-            shape,
-            grouped,
-            spans,
-            tallies,
-            ranks,
-        } = self;
-        assert!(hand.end <= shape.buckets.count());
-        if hand.is_empty() {
+    pub fn rank(&mut self, owned: &Range<usize>, runs: View<Run>, inbox: View<Pack>) -> Result<()> {
+        let (gpu, shape) = (&self.gpu, self.shape);
+        assert!(owned.end <= shape.buckets.count());
+        if owned.is_empty() {
             return Ok(());
         }
-        let grid = blocks(hand.len() << shape.buckets.shift.saturating_sub(WINDOW_BITS));
-        let (counts, run_count) = (tallies.counts.read(), runs.len() as u32);
+        let grid = blocks(owned.len() << shape.buckets.shift.saturating_sub(WINDOW_BITS));
+        let run_count = runs.len() as u32;
         let arguments = (
-            grouped.read(),
-            spans.read(),
-            counts,
-            *shape,
-            ends(hand),
+            self.grouped.read(),
+            self.spans.read(),
+            self.tallies.counts.read(),
+            shape,
+            ends(owned),
             runs,
             run_count,
             inbox,
-            ranks.write(),
+            self.ranks.write(),
         );
         // SAFETY: the arguments match rank.cu, and every value of every bucket has a rank.
         unsafe { gpu.launch(rank_kernel(shape.buckets), grid, arguments) }
@@ -153,11 +141,11 @@ impl Tiles {
     pub fn look_up(
         &self,
         keys: [u32; PROBES],
-        hand: &Range<usize>,
+        owned: &Range<usize>,
         found: ViewMut<[u32; PROBES]>,
     ) -> Result<()> {
-        assert!(hand.end <= self.shape.buckets.count() && found.len() == 1);
-        let values = ends(hand).map(|bucket| bucket << self.shape.buckets.shift);
+        assert!(owned.end <= self.shape.buckets.count() && found.len() == 1);
+        let values = ends(owned).map(|bucket| bucket << self.shape.buckets.shift);
         let arguments = (self.ranks.read(), values, keys, found);
         // SAFETY: the arguments match rank.cu, which looks up only these values.
         unsafe { self.gpu.launch(&LOOK_UP, Grid::ONE_THREAD, arguments) }
