@@ -7,27 +7,29 @@ use std::{
     hash::BuildHasher,
     io,
     path::{Path, PathBuf},
-    process::Command,
     time::Duration,
 };
 
-use anyhow::{Context, Result};
-use copycost_recording::{self as recording, Event, Plan, monotonic_nanoseconds};
+use anyhow::{Context, Result, ensure};
+use copycost_recording::{
+    self as recording, Event, MOST_CALLS, Plan, Process, monotonic_nanoseconds,
+};
 
 use crate::{
     analysis::{Evidence, Verdict},
-    launch::{Injection, Supervisor},
+    launch::{Injection, Supervisor, command},
     rates::Rates,
     site::Symbolizer,
-    stored::{Conditions, Line, Outcome, Recording, Run, Writer, for_each_line},
+    stored::{Conditions, Ending, Line, Outcome, Recording, Writer, for_each_line},
 };
 
 const MOST_TRIALS: usize = 4;
 /// Two timing runs, one that hashes, one with the remedies, the zero-copy trials, and two that check those.
 pub const MOST_RUNS: usize = 6 + MOST_TRIALS;
 
-/// A rerun may take this many times as long as the first run, and some seconds more.
-const TIME_LIMIT: (f64, f64) = (5.0, 10.0);
+/// A rerun may take this many times as long as the first run, and `EXTRA_TIME` more.
+const MOST_SLOWDOWN: f64 = 5.0;
+const EXTRA_TIME: Duration = Duration::from_secs(10);
 
 /// How to record a program.
 pub struct Session<'a> {
@@ -109,32 +111,46 @@ impl Runs<'_> {
     }
 
     fn reruns(&mut self) -> Result<()> {
+        let calls = self.writer.recording.runs[0].calls().count();
+        ensure!(
+            calls <= MOST_CALLS as usize,
+            "a program that makes over {MOST_CALLS} calls is run only once"
+        );
         let hashed = Conditions {
             hashed: true,
             ..Conditions::default()
         };
-        if self.rerun(hashed.clone(), "hashing the copies")? {
-            if self.evidence().has_remediable_calls() {
-                self.rerun(
-                    Conditions {
-                        remedies: true,
-                        ..Conditions::default()
-                    },
-                    "as under `copycost run`",
-                )?;
-            }
-            let mapped = self.zero_copy_trials()?;
-            if !mapped.is_empty() {
-                self.rerun(
-                    Conditions {
-                        mapped,
-                        ..hashed.clone()
-                    },
-                    "checking the results under zero-copy",
-                )?;
-                if self.evidence().has_changed_downloads() {
-                    self.rerun(hashed, "checking whether the results repeat at all")?;
-                }
+        let repeats = self.rerun(hashed.clone(), "hashing the copies")?;
+        // Hashing may be what made it too slow. Any other failure would only come again.
+        let was_too_slow = self
+            .writer
+            .recording
+            .runs
+            .iter()
+            .any(|run| run.outcome.ending == Ending::TimedOut);
+        if !repeats && !was_too_slow {
+            return Ok(());
+        }
+        if self.evidence().has_remediable_calls() {
+            self.rerun(
+                Conditions {
+                    remedies: true,
+                    ..Conditions::default()
+                },
+                "as under `copycost run`",
+            )?;
+        }
+        let mapped = self.zero_copy_trials()?;
+        if !mapped.is_empty() {
+            self.rerun(
+                Conditions {
+                    mapped,
+                    ..hashed.clone()
+                },
+                "checking the results under zero-copy",
+            )?;
+            if self.evidence().has_changed_downloads() {
+                self.rerun(hashed, "checking whether the results repeat at all")?;
             }
         }
         // Last, so that the files that the program leaves are from a run in which nothing was changed.
@@ -202,15 +218,17 @@ impl Runs<'_> {
             }),
             remedies: conditions.remedies.then_some(self.injection.remedies),
         };
-        let mut command = Command::new(program);
-        self.injection.apply(command.args(arguments), &plan);
-        let ending = match self.writer.recording.runs.first().map(Run::seconds) {
-            Some(first) => self.supervisor.rerun(
-                &mut command,
-                Duration::from_secs_f64(TIME_LIMIT.0 * first + TIME_LIMIT.1),
-            ),
-            None if self.session.divert_output => self.supervisor.run(command.stdout(io::stderr())),
-            None => self.supervisor.run(&mut command),
+        let mut command = command(program, arguments);
+        self.injection.apply(&mut command, &plan);
+        if self.session.divert_output {
+            command.stdout(io::stderr());
+        }
+        let ending = match self.writer.recording.runs.first() {
+            Some(first) => {
+                let limit = Duration::from_secs_f64(MOST_SLOWDOWN * first.seconds()) + EXTRA_TIME;
+                self.supervisor.rerun(&mut command, limit)
+            }
+            None => self.supervisor.run(&mut command, !self.session.once),
         };
         let ending = ending.with_context(|| format!("cannot run {}", program.display()))?;
         let nanoseconds = monotonic_nanoseconds() - epoch;
@@ -229,13 +247,29 @@ impl Runs<'_> {
             .collect::<Result<_>>()?;
         files.sort();
         for file in files {
-            for_each_line(&file, |line| match serde_json::from_slice(line)? {
-                Event::Stack(stack) if self.writer.recording.sites.contains_key(&stack.id) => {
-                    Ok(())
+            let mut is_empty = true;
+            for_each_line(&file, |line| {
+                is_empty = false;
+                match serde_json::from_slice(line) {
+                    Ok(Event::Stack(stack))
+                        if self.writer.recording.sites.contains_key(&stack.id) =>
+                    {
+                        Ok(())
+                    }
+                    Ok(Event::Stack(stack)) => {
+                        self.writer.add(Line::Site(self.symbolizer.site(&stack)))
+                    }
+                    Ok(event) => self.writer.add(Line::Event(event)),
+                    // The process died as it wrote this line.
+                    Err(_) => self.writer.add(Line::Event(Event::Truncated)),
                 }
-                Event::Stack(stack) => self.writer.add(Line::Site(self.symbolizer.site(&stack))),
-                event => self.writer.add(Line::Event(event)),
             })?;
+            // There was no room even for its first event.
+            if is_empty {
+                self.writer
+                    .add(Line::Event(Event::Process(Process::default())))?;
+                self.writer.add(Line::Event(Event::Truncated))?;
+            }
         }
         Ok(())
     }

@@ -10,6 +10,8 @@ use std::{
             Ordering::{AcqRel, Acquire, Relaxed, SeqCst},
         },
     },
+    thread,
+    time::{Duration, Instant},
 };
 
 use copycost_libcuda::{self as libcuda, Driver, Stream};
@@ -40,13 +42,14 @@ pub struct Process {
     pub reuse: Reuse,
     pub mapped: Mapped,
     /// The graph captures in progress, on all threads.
-    pub captures: AtomicUsize,
+    captures: AtomicUsize,
+    device_waits: AtomicUsize,
     contexts: Mutex<Vec<Arc<Context>>>,
 }
 
 pub struct Context {
     /// Unlike the handle, never used again.
-    pub id: u64,
+    id: u64,
     pub device: i32,
     pub timers: Timers,
     pub staging: Staging,
@@ -93,6 +96,7 @@ impl Process {
             reuse: Reuse::default(),
             mapped: Mapped::default(),
             captures: AtomicUsize::new(0),
+            device_waits: AtomicUsize::new(0),
             contexts: Mutex::default(),
         }
     }
@@ -125,10 +129,33 @@ impl Process {
 
     /// Drops what belonged to a context that has been destroyed.
     pub fn forget(&self, handle: libcuda::Context) {
-        let mut contexts = lock(&self.contexts);
-        for context in contexts.extract_if(.., |context| context.handle == handle) {
-            self.reuse.forget(context.id);
+        lock(&self.contexts).retain(|context| context.handle != handle);
+        self.reuse.forget(handle);
+    }
+
+    /// Waits for the current context on our own account. That would invalidate any capture, so it is skipped during one.
+    pub fn wait_for_device(&self) -> bool {
+        self.device_waits.fetch_add(1, SeqCst);
+        let has_waited = !self.has_captures() && self.driver.cuCtxSynchronize().is_ok();
+        self.device_waits.fetch_sub(1, SeqCst);
+        has_waited
+    }
+
+    /// Counts a capture that is about to begin, and lets a wait of ours that has just missed it finish first.
+    pub fn announce_capture(&self) {
+        const PATIENCE: Duration = Duration::from_millis(100);
+        self.captures.fetch_add(1, SeqCst);
+        let start = Instant::now();
+        while self.device_waits.load(SeqCst) > 0 && start.elapsed() < PATIENCE {
+            thread::yield_now();
         }
+    }
+
+    /// A capture has ended, or has failed to begin.
+    pub fn end_capture(&self) {
+        _ = self
+            .captures
+            .fetch_update(SeqCst, SeqCst, |captures| captures.checked_sub(1));
     }
 
     /// Whether any thread is capturing a graph. Allocating, freeing and waiting can invalidate its capture.

@@ -160,7 +160,6 @@ functions! {
     [unsafe] fn cuPointerGetAttributes(count: u32, attributes: *const i32, values: *const *mut u64, address: usize);
     [unsafe] fn cuMemFree_v2(address: usize);
     [unsafe] fn cuMemHostAlloc(host: &mut usize, bytes: usize, flags: u32);
-    [unsafe] fn cuMemFreeHost(host: usize);
     [unsafe] fn cuMemHostRegister_v2(host: usize, bytes: usize, flags: u32);
     [unsafe] fn cuMemHostUnregister(host: usize);
     [unsafe] fn cuMemsetD8Async(address: usize, value: u8, bytes: usize, stream: Stream);
@@ -206,6 +205,16 @@ impl Driver {
             buffer_id,
             bytes_left: (start.saturating_add(size) as usize).saturating_sub(address),
         })
+    }
+
+    /// Whether an address is from `cuMemAllocAsync`.
+    pub fn is_from_pool(&self, address: usize) -> bool {
+        const MEMPOOL_HANDLE: i32 = 17;
+        let mut pool = 0;
+        // SAFETY: the one attribute has its place.
+        let found =
+            unsafe { self.cuPointerGetAttributes(1, &MEMPOOL_HANDLE, &(&raw mut pool), address) };
+        found.is_ok() && pool != 0
     }
 
     /// A device's name and its PCI address.

@@ -5,6 +5,7 @@
 
 mod driver;
 mod staging;
+mod threads;
 
 pub use driver::{Context, Driver, Event, Location, Pointer, Result, Status, Stream};
 pub use staging::{LEAST_STAGED_BYTES, Stager, Transfer, staging_threads};

@@ -5,8 +5,8 @@
 //! Only that thread calls the driver, and only on the caller's stream, so the copy keeps its place in that stream.
 
 use std::{
-    env, mem,
-    ptr::{copy_nonoverlapping, null_mut},
+    env,
+    ptr::copy_nonoverlapping,
     sync::atomic::{
         AtomicUsize,
         Ordering::{Acquire, Relaxed, Release},
@@ -16,7 +16,7 @@ use std::{
 
 use memmap2::{Advice, MmapMut};
 
-use crate::{Driver, Event, Result, Status, Stream};
+use crate::{Driver, Event, Result, Status, Stream, threads::with_threads};
 
 const SLOTS: usize = 4;
 /// Large enough to hide the few microseconds between one DMA and the next.
@@ -138,8 +138,8 @@ impl Stager {
         let threads = self.threads.min(transfer.bytes.div_ceil(BYTES_PER_THREAD));
         // SAFETY: the caller vouches for the host's bytes, and `progress` gives each slot one user at a time.
         let work = || unsafe { move_chunks(transfer, ring, &progress) };
-        thread::scope(|scope| {
-            let outcome = match without_signals(|| spawn_tree(scope, threads, &work)) {
+        with_threads(threads, &work, |have_started| {
+            let outcome = match have_started {
                 // SAFETY: as above.
                 true => unsafe { self.queue_pieces(driver, transfer, stream, &progress) },
                 false => Err(Status::OUT_OF_MEMORY),
@@ -189,21 +189,6 @@ impl Stager {
     }
 }
 
-/// Starting a thread takes as long as copying a chunk or two, so each starts some of the others.
-/// Tells whether the first has started, which is enough to finish the work.
-fn spawn_tree<'s>(
-    scope: &'s thread::Scope<'s, '_>,
-    threads: usize,
-    work: &'s (impl Fn() + Sync),
-) -> bool {
-    let start = move || {
-        spawn_tree(scope, threads / 2, work);
-        spawn_tree(scope, (threads - 1) / 2, work);
-        work();
-    };
-    threads > 0 && thread::Builder::new().spawn_scoped(scope, start).is_ok()
-}
-
 unsafe fn move_chunks(transfer: Transfer, ring: usize, progress: &Progress) {
     loop {
         let offset = progress.next_chunk.fetch_add(1, Relaxed) * CHUNK_BYTES;
@@ -234,21 +219,5 @@ fn spin_until(condition: impl Fn() -> bool) {
     while !condition() {
         (0..32).for_each(|_| std::hint::spin_loop());
         thread::yield_now();
-    }
-}
-
-/// Threads inherit the mask, so those that `spawn` starts take none of the program's signals.
-/// Faults stay unblocked, since a program may handle them to supply its pages.
-fn without_signals<T>(spawn: impl FnOnce() -> T) -> T {
-    // SAFETY: the sets are plain data, and the thread's own mask is put back.
-    unsafe {
-        let (mut blocked, mut before) = (mem::zeroed(), mem::zeroed());
-        libc::sigfillset(&mut blocked);
-        libc::sigdelset(&mut blocked, libc::SIGSEGV);
-        libc::sigdelset(&mut blocked, libc::SIGBUS);
-        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
-        let outcome = spawn();
-        libc::pthread_sigmask(libc::SIG_SETMASK, &before, null_mut());
-        outcome
     }
 }

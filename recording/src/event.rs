@@ -247,6 +247,16 @@ pub struct Memcpy {
     pub hashes: Option<Hashes>,
 }
 
+impl Memcpy {
+    /// Whether even a small upload or download of this kind returns only when it is complete.
+    pub fn waits_for_stream(self) -> bool {
+        match self.pageable {
+            true => self.direction == Direction::Download,
+            false => !self.asynchronous,
+        }
+    }
+}
+
 /// A copy's contents.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hashes {

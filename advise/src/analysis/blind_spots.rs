@@ -34,7 +34,7 @@ fn about_runs(evidence: &Evidence) -> Vec<String> {
         notes.push("The recording is cut off.".into());
     }
     if run.processes.iter().any(|log| log.is_truncated) {
-        notes.push(format!("A process passed {MOST_CALLS} calls or ran out of disk space, and its later calls are missing."));
+        notes.push(format!("A process passed {MOST_CALLS} calls, ran out of disk space or was killed, and its later calls are missing."));
     }
     if !evidence.is_measured() {
         notes.push("All figures are estimates, from a single run that hashing slowed and made wait for its copies.".into());
@@ -43,8 +43,8 @@ fn about_runs(evidence: &Evidence) -> Vec<String> {
             .iter()
             .filter(|rerun| rerun.outcome.conditions.mapped.is_empty());
         notes.extend(reruns.find(|rerun| !rerun.repeats(&recording.runs[0])).map(|rerun| match rerun.outcome.ending {
-            Ending::Exited(0) => "A rerun did other work than the first run, and was left out. A pipe's input is not replayed; --once needs no rerun.".into(),
-            ending => format!("A rerun {ending}, and was left out. A pipe's input is not replayed; --once needs no rerun."),
+            Ending::Exited(0) => "A rerun did other work than the first run, and was left out. It may have rewritten the program's files; --once needs no rerun.".into(),
+            ending => format!("A rerun {ending}, and was left out. It may have rewritten the program's files; --once needs no rerun."),
         }));
         if recording
             .runs_with(&Conditions {
@@ -59,6 +59,23 @@ fn about_runs(evidence: &Evidence) -> Vec<String> {
         if evidence.other_timing.is_none() {
             notes.push("The noise is unknown, since the program was timed only once.".into());
         }
+    }
+    let hashed = Conditions {
+        hashed: true,
+        ..Conditions::default()
+    };
+    let copies = recording
+        .runs_with(&hashed)
+        .take(1)
+        .flat_map(|run| run.transfers());
+    let unhashed = copies
+        .filter(|copy| copy.hashes.is_none() && !copy.strided && copy.bytes > 0)
+        .count();
+    if unhashed > 0 {
+        notes.push(format!(
+            "Copies behind long work in their streams were not checked for duplicates ({}).",
+            counted(unhashed, ["copy", "copies"])
+        ));
     }
     let processes = run.processes.iter().filter(|log| !log.calls.is_empty());
     if processes.count() > 1 {
@@ -152,11 +169,11 @@ fn about_trial(evidence: &Evidence, trial: &Trial) -> Option<String> {
         Seconds(trial.saving.abs()),
     );
     let outcome = match trial.verdict {
-        Verdict::Gains if trial.downloads[1] == 0 => return None,
+        Verdict::Gains if trial.unchecked_downloads == 0 => return None,
         Verdict::Gains => {
             format!(
-                "was checked in part: {} from run to run anyway",
-                counted(trial.downloads[1], ["download differs", "downloads differ"])
+                "was checked in part: {} differed from run to run anyway, or could not be hashed",
+                counted(trial.unchecked_downloads, ["download", "downloads"])
             )
         }
         Verdict::GainsTooLittle if trial.saving < 0.0 => format!("was tried, and lost {saving}"),

@@ -14,6 +14,9 @@ use crate::stored::{ProcessLog, Run};
 /// A launch that takes longer than this is taken to have waited for its kernel.
 const LAUNCH_NANOSECONDS: u64 = 20_000;
 
+/// No blocking copy takes less.
+const SMALL_COPY_NANOSECONDS: u64 = 5_000;
+
 /// Finds the same call in another run.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key {
@@ -36,6 +39,8 @@ pub struct Cost<'a> {
     pub own: Range<u64>,
     /// When its work ran on the device, if that was timed.
     pub on_device: Option<Range<u64>>,
+    /// When its kernel ran, as timed or else as estimated.
+    running: Option<Range<u64>>,
     /// The time that would go away with the call: its own, and the host's wait for an asynchronous copy,
     /// less the time in which kernels ran anyway.
     pub exposed: f64,
@@ -54,6 +59,13 @@ impl Cost<'_> {
     /// An upload or a download.
     pub fn transfer(&self) -> Option<Memcpy> {
         self.call.transfer()
+    }
+
+    fn kernel(&self) -> Option<u32> {
+        match self.call.action {
+            Action::Launch { kernel } => Some(kernel),
+            _ => None,
+        }
     }
 
     pub fn bytes(&self) -> u64 {
@@ -92,6 +104,7 @@ impl<'a> Costs<'a> {
             let earlier = processes_of_rank.entry(log.process.rank).or_insert(0);
             let first = costs.len();
             costs.extend(describe(log, index, *earlier));
+            fill_in_untimed(&mut costs[first..]);
             expose(&mut costs[first..]);
             *earlier += usize::from(costs.len() > first);
         }
@@ -136,34 +149,11 @@ impl<'a> Costs<'a> {
             .collect()
     }
 
-    /// Every launch with its time on the device. An untimed one takes the median of its kernel's timed launches.
+    /// Every launch, with its kernel's id and its seconds on the device.
     pub fn launches(&self) -> impl Iterator<Item = (&Cost<'a>, u32, f64)> {
-        let launches = self.costs.iter().filter_map(|cost| match cost.call.action {
-            Action::Launch { kernel } => Some((
-                cost,
-                kernel,
-                cost.on_device.clone().map(|time| seconds([time])),
-            )),
-            _ => None,
-        });
-        let mut samples = HashMap::<_, Vec<f64>>::new();
-        for (cost, kernel, time) in launches.clone() {
-            samples
-                .entry((cost.process, kernel))
-                .or_default()
-                .extend(time);
-        }
-        samples
-            .values_mut()
-            .for_each(|times| times.sort_by(f64::total_cmp));
-        launches.map(move |(cost, kernel, time)| {
-            let times = &samples[&(cost.process, kernel)];
-            (
-                cost,
-                kernel,
-                time.or(times.get(times.len() / 2).copied()).unwrap_or(0.0),
-            )
-        })
+        self.costs
+            .iter()
+            .filter_map(|cost| Some((cost, cost.kernel()?, seconds(cost.running.clone()))))
     }
 }
 
@@ -243,18 +233,53 @@ fn describe(log: &ProcessLog, index: usize, among_rank: usize) -> impl Iterator<
                 buffer,
                 own: own_start..call.end,
                 on_device,
+                running: None,
                 exposed: 0.0,
                 is_first_launch,
             }
         })
 }
 
+/// For one process. An untimed launch takes its kernel's median time, once its stream is free. A small blocking copy
+/// waits until then.
+fn fill_in_untimed(costs: &mut [Cost]) {
+    let mut samples = HashMap::<_, Vec<_>>::new();
+    for (kernel, time) in costs
+        .iter()
+        .filter_map(|cost| cost.kernel().zip(cost.on_device.as_ref()))
+    {
+        samples
+            .entry(kernel)
+            .or_default()
+            .push(time.end - time.start);
+    }
+    samples.values_mut().for_each(|times| times.sort());
+    let mut busy_until = HashMap::new();
+    for cost in costs {
+        let call = cost.call;
+        let free = busy_until.entry((call.device, call.stream)).or_insert(0u64);
+        if let Some(times) = cost.kernel().and_then(|kernel| samples.get(&kernel)) {
+            let start = call.end.max(*free);
+            cost.running = cost
+                .on_device
+                .clone()
+                .or(Some(start..start.saturating_add(times[times.len() / 2])));
+        }
+        if let Some(time) = cost.running.as_ref().or(cost.on_device.as_ref()) {
+            *free = time.end;
+        } else if cost.transfer().is_some_and(Memcpy::waits_for_stream) {
+            let latest = call.end.saturating_sub(SMALL_COPY_NANOSECONDS);
+            cost.own.start = latest.min(*free).max(cost.own.start);
+            *free = call.end;
+        } else if matches!(call.action, Action::Synchronize) && call.stream != 0 {
+            *free = call.end;
+        }
+    }
+}
+
 /// For one process.
 fn expose(costs: &mut [Cost]) {
-    let launches = costs
-        .iter()
-        .filter(|cost| matches!(cost.call.action, Action::Launch { .. }));
-    let kernels = union(launches.filter_map(|cost| cost.on_device.clone()));
+    let kernels = union(costs.iter().filter_map(|cost| cost.running.clone()));
     let mut idle_waits: RangeSet<u64> = union(
         costs
             .iter()

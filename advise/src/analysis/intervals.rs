@@ -15,9 +15,7 @@ pub fn seconds(ranges: impl IntoIterator<Item = Range<u64>>) -> f64 {
     ranges
         .into_iter()
         .map(|range| range.end.saturating_sub(range.start) as f64)
-        .sum::<f64>()
-        / 1e9
-        + 0.0
+        .fold(0.0, |sum, length| sum + length / 1e9)
 }
 
 /// The parts of a range that are not in the set.
@@ -41,5 +39,5 @@ pub fn wall_time(mut times: Vec<(Range<u64>, f64)>) -> f64 {
             _ => groups.push((lifetime.end, time)),
         }
     }
-    groups.iter().map(|(_, time)| time).sum::<f64>() + 0.0
+    groups.iter().fold(0.0, |sum, (_, time)| sum + time)
 }

@@ -72,7 +72,7 @@ impl Advice {
             .timing
             .costs
             .iter()
-            .filter(|cost| !mapped.contains(&cost.buffer));
+            .filter(|cost| cost.transfer().is_none() || !mapped.contains(&cost.buffer));
         findings.extend(waste::findings(&evidence, unmapped.collect()));
         findings.sort_by(|a, b| b.saving_seconds.total_cmp(&a.saving_seconds));
 

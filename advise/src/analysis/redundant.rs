@@ -17,7 +17,9 @@ use super::{
 use crate::stored::{Conditions, ProcessLog};
 
 /// A copy within device memory, on a modest card.
-const DEVICE_COPY: (f64, f64) = (10e-6, 200e9);
+fn device_copy_seconds(bytes: u64) -> f64 {
+    10e-6 + bytes as f64 / 200e9
+}
 
 #[derive(Clone, Copy)]
 struct Repeat {
@@ -61,19 +63,21 @@ fn repeats(evidence: &Evidence) -> HashMap<(Key, u64), Repeat> {
     let Some(run) = evidence.recording.runs_with(&hashed).next() else {
         return HashMap::new();
     };
-    let (mut seen, mut repeats) = (HashMap::new(), HashMap::new());
+    let (mut seen, mut at_address, mut repeats) = (HashMap::new(), HashMap::new(), HashMap::new());
     for cost in &Costs::of(run).costs {
         let Some((copy, hashes)) = cost.transfer().and_then(|copy| Some((copy, copy.hashes?)))
         else {
             continue;
         };
         let contents = (cost.process, cost.call.device, copy.bytes, hashes.copied);
+        let is_unchanged =
+            at_address.insert((cost.process, copy.device), contents) == Some(contents);
         let Some((earlier, before)) = seen.insert(contents, (cost.call.stack, copy)) else {
             continue;
         };
         let (kind, is_in_place) = match (before.direction, copy.direction) {
-            // Equal bytes from another address are another result that happens to be the same.
-            (_, Direction::Download) if before.device != copy.device => continue,
+            // It is a new result that happens to equal an older one.
+            (_, Direction::Download) if !is_unchanged => continue,
             (_, Direction::Download) => (Kind::DuplicateCopy, true),
             (Direction::Download, _) => {
                 (Kind::RoundTrip, hashes.overwritten == Some(hashes.copied))
@@ -193,7 +197,7 @@ fn finding(
     let saving = |cost: &Cost, repeat: &Repeat| match (&cost.on_device, repeat.is_in_place) {
         (None, _) => cost.exposed.min(times[times.len() / 4]),
         (_, true) => cost.exposed,
-        (_, false) => (cost.exposed - DEVICE_COPY.0 - cost.bytes() as f64 / DEVICE_COPY.1).max(0.0),
+        (_, false) => (cost.exposed - device_copy_seconds(cost.bytes())).max(0.0),
     };
     let saving_seconds = evidence.timing.wall_time(
         group

@@ -236,3 +236,40 @@ fn processes_add_up_only_if_they_run_one_after_the_other() {
         );
     }
 }
+
+#[test]
+fn a_launch_that_was_not_timed_hides_a_copy_too() {
+    let program = looped(11, |program, index| {
+        program.call(
+            0,
+            Action::Launch { kernel: 0 },
+            0,
+            (index == 0).then_some([0, 6]),
+        );
+        let pinned = Memcpy {
+            pageable: false,
+            asynchronous: true,
+            ..upload(LARGE, 7, 7)
+        };
+        program
+            .call(1, Action::Copy(pinned), 0, Some([0, 10]))
+            .call(0, Action::Synchronize, 10, None)
+    });
+    assert_eq!(savings_of(&program), [(Kind::DuplicateCopy, 40.0)]);
+}
+
+#[test]
+fn results_that_alternate_are_no_duplicate_downloads() {
+    let downloads = |period| {
+        looped(10, |program, index| {
+            let download = Memcpy {
+                direction: Direction::Download,
+                pageable: false,
+                ..upload(LARGE, index % period, 0)
+            };
+            program.call(1, Action::Copy(download), 10, Some([0, 10]))
+        })
+    };
+    assert_eq!(savings_of(&downloads(1)), [(Kind::DuplicateCopy, 90.0)]);
+    assert_eq!(savings_of(&downloads(2)), []);
+}

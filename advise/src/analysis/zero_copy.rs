@@ -29,8 +29,9 @@ pub struct Trial {
     noise: f64,
     /// The kernels' time before and after.
     kernels: [f64; 2],
-    /// The downloads that were compared, and those that could not be since they differ from run to run.
-    pub downloads: [usize; 2],
+    checked_downloads: usize,
+    /// Those that differ from run to run anyway, or have no hash.
+    pub unchecked_downloads: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -103,7 +104,10 @@ impl Evidence<'_> {
                     trial.verdict = Verdict::IsUnchecked
                 }
                 Some(check) if check.changed > 0 => trial.verdict = Verdict::ChangesResults,
-                Some(check) => trial.downloads = [check.compared, check.unsteady],
+                Some(check) => {
+                    (trial.checked_downloads, trial.unchecked_downloads) =
+                        (check.compared, check.unsteady)
+                }
                 // While trials are still being made, the check is yet to come.
                 None if self.recording.is_complete => trial.verdict = Verdict::IsUnchecked,
                 None => {}
@@ -125,7 +129,8 @@ impl Evidence<'_> {
             saving: 0.0,
             noise: 0.0,
             kernels: [0.0; 2],
-            downloads: [0; 2],
+            checked_downloads: 0,
+            unchecked_downloads: 0,
         };
         if !run.repeats(&self.recording.runs[0]) {
             return Some(trial);
@@ -146,7 +151,17 @@ impl Evidence<'_> {
         trial.kernels = [before, after]
             .map(|costs| costs.wall_time(costs.launches().map(|(cost, _, time)| (cost, time))));
         // A host that polls, or is busy, does not show slower kernels in its calls. So their time counts too.
-        let at_most = self.copy_seconds(&own) - (trial.kernels[1] - trial.kernels[0]);
+        let with_waits = |cost: &Cost| {
+            if cost.bytes() <= SMALL_COPY_BYTES {
+                cost.waiting_seconds() + cost.own_seconds()
+            } else {
+                cost.exposed
+            }
+        };
+        let at_most = self
+            .timing
+            .wall_time(own.iter().map(|&cost| (cost, with_waits(cost))))
+            - (trial.kernels[1] - trial.kernels[0]);
         trial.saving = (time(before) - time(after)).min(at_most) - self.pinning_seconds(&own);
         trial.noise = self
             .other_timing
@@ -180,7 +195,7 @@ impl Evidence<'_> {
             .collect()
     }
 
-    /// A small copy's time includes any wait, and the kernels that it waits for are not all timed.
+    /// The kernels around a small copy are not timed closely enough to tell how much of it they hide.
     fn copy_seconds(&self, costs: &[&Cost]) -> f64 {
         let time = |cost: &Cost| {
             if cost.bytes() <= SMALL_COPY_BYTES {
@@ -240,10 +255,12 @@ impl Evidence<'_> {
         };
         let mut unmapped = self.recording.runs_with(&hashed).map(downloads);
         let (expected, again, found) = (unmapped.next()?, unmapped.next(), downloads(checked));
-        let is_steady = |key, hash| {
-            again
-                .as_ref()
-                .is_none_or(|again| again.get(key) == Some(hash))
+        let is_steady = |key, hash: &Option<u64>| {
+            hash.is_some()
+                && found.get(key) != Some(&None)
+                && again
+                    .as_ref()
+                    .is_none_or(|again| again.get(key) == Some(hash))
         };
         let steady: Vec<_> = expected
             .iter()
@@ -268,17 +285,13 @@ struct DownloadCheck {
     changed: usize,
 }
 
-fn downloads(run: &Run) -> HashMap<Key, u64> {
-    let hash = |cost: &Cost| {
+fn downloads(run: &Run) -> HashMap<Key, Option<u64>> {
+    let download = |cost: &Cost| {
         cost.transfer()
-            .filter(|copy| copy.direction == Direction::Download)?
-            .hashes
+            .filter(|copy| copy.direction == Direction::Download)
     };
-    Costs::of(run)
-        .costs
-        .iter()
-        .filter_map(|cost| Some((cost.key, hash(cost)?.copied)))
-        .collect()
+    let hash = |cost: &Cost| Some((cost.key, download(cost)?.hashes.map(|hashes| hashes.copied)));
+    Costs::of(run).costs.iter().filter_map(hash).collect()
 }
 
 /// The host's time in the calls that mapping a buffer can change. The others would only add their noise.
@@ -338,7 +351,7 @@ impl Trial {
             self.kernels.map(Seconds),
             Seconds(evidence.copy_seconds(&own)),
         );
-        let check = match self.downloads[0] {
+        let check = match self.checked_downloads {
             0 => "no download could be compared",
             _ => "the downloaded bytes were the same",
         };

@@ -2,13 +2,8 @@
 
 use std::{
     ffi::{c_int, c_void},
-    fs::File,
-    io::{self, Seek, SeekFrom},
-    mem,
-    os::{
-        fd::AsFd,
-        unix::process::{CommandExt, ExitStatusExt},
-    },
+    io, mem,
+    os::unix::process::{CommandExt, ExitStatusExt},
     process::{Command, ExitStatus, Stdio},
     ptr::{null, null_mut},
     sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst},
@@ -16,6 +11,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use super::input::Input;
 use crate::stored::Ending;
 
 const SIGNALS: [c_int; 4] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
@@ -29,8 +25,7 @@ static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 /// While this lives, a signal interrupts the program and leaves copycost to save its recording.
 pub struct Supervisor {
     previous: [libc::sigaction; SIGNALS.len()],
-    /// Standard input and its position, if it can be read again.
-    input: Option<(File, u64)>,
+    input: Input,
 }
 
 impl Supervisor {
@@ -50,16 +45,9 @@ impl Supervisor {
             }
             previous
         });
-        let input = io::stdin()
-            .as_fd()
-            .try_clone_to_owned()
-            .ok()
-            .map(File::from);
-        let input = input.filter(|file| file.metadata().is_ok_and(|about| about.is_file()));
         Self {
             previous,
-            input: input
-                .and_then(|mut file| file.stream_position().ok().map(|position| (file, position))),
+            input: Input::Live,
         }
     }
 
@@ -68,7 +56,12 @@ impl Supervisor {
     }
 
     /// With copycost's own streams and terminal, and for as long as it takes.
-    pub fn run(&self, command: &mut Command) -> io::Result<Ending> {
+    pub fn run(&mut self, command: &mut Command, will_rerun: bool) -> io::Result<Ending> {
+        if will_rerun {
+            let (input, first) = Input::open()?;
+            self.input = input;
+            command.stdin(first);
+        }
         let mut child = command.spawn()?;
         TARGET.store(child.id() as i32, SeqCst);
         let status = child.wait();
@@ -77,11 +70,8 @@ impl Supervisor {
     }
 
     /// Silently, and in a process group of its own, which is ended at the time limit.
-    pub fn rerun(&self, command: &mut Command, limit: Duration) -> io::Result<Ending> {
-        match &self.input {
-            Some((file, position)) => _ = { file }.seek(SeekFrom::Start(*position))?,
-            None => _ = command.stdin(Stdio::null()),
-        }
+    pub fn rerun(&mut self, command: &mut Command, limit: Duration) -> io::Result<Ending> {
+        command.stdin(self.input.again()?);
         let mut child = command
             .stdout(Stdio::null())
             .stderr(Stdio::null())

@@ -12,6 +12,7 @@ use std::{
 use anyhow::{Context, Result, anyhow, ensure};
 use copycost_libcuda::Driver;
 use copycost_recording::{DRIVER_LINK, PLAN_VARIABLE, Plan, Remedies};
+use object::Object;
 
 const LIBRARY: &[u8] = include_bytes!(env!("INJECTED_LIBRARY"));
 const LIBRARY_NAME: &str = "libcuda.so.1";
@@ -49,15 +50,17 @@ impl Injection {
         let real = real.canonicalize()?;
 
         let cache = dirs::cache_dir().context("there is no cache folder; set XDG_CACHE_HOME")?;
-        let [library, driver] = [LIBRARY, real.as_os_str().as_bytes()].map(crc32fast::hash);
-        let folder = cache.join(format!("copycost/{library:08x}-{driver:08x}"));
+        let driver = open(&real)?;
+        let library = library_for(&driver)?;
+        let [of_library, of_path] = [&library, real.as_os_str().as_bytes()].map(crc32fast::hash);
+        let folder = cache.join(format!("copycost/{of_library:08x}-{of_path:08x}"));
         let unusable = || {
             format!(
                 "cannot use {}; set XDG_CACHE_HOME to another folder",
                 folder.display()
             )
         };
-        install(&folder, &real).with_context(unusable)?;
+        install(&folder, &library, &real).with_context(unusable)?;
         // A library that the loader finds but cannot load, as on a `noexec` mount, would stop the program.
         open(&folder.join(LIBRARY_NAME)).with_context(unusable)?;
 
@@ -73,7 +76,7 @@ impl Injection {
             search_path.extend([OsStr::new(":"), &rest]);
         }
         Ok(Self {
-            driver: open(&real)?,
+            driver,
             remedies,
             folder,
             search_path,
@@ -93,16 +96,30 @@ impl Injection {
     }
 }
 
+/// The library, with the functions that this driver lacks renamed. Programs such as Numba choose a function's
+/// version by whether its symbol exists, so they must not find ours.
+fn library_for(driver: &Driver) -> Result<Vec<u8>> {
+    // The parser needs aligned bytes, which an allocation is and an embedded file is not.
+    let (original, mut library) = (LIBRARY.to_vec(), LIBRARY.to_vec());
+    for export in object::File::parse(&*original)?.exports()? {
+        let name = export.name();
+        if name.starts_with(b"cu") && driver.symbol(&CString::new(name)?) == 0 {
+            library[name.as_ptr().addr() - original.as_ptr().addr()] = b'_';
+        }
+    }
+    Ok(library)
+}
+
 /// The folder appears whole or not at all, since many ranks may start at once.
-fn install(folder: &Path, real: &Path) -> Result<()> {
-    let is_installed = || fs::read(folder.join(LIBRARY_NAME)).is_ok_and(|bytes| bytes == LIBRARY);
+fn install(folder: &Path, library: &[u8], real: &Path) -> Result<()> {
+    let is_installed = || fs::read(folder.join(LIBRARY_NAME)).is_ok_and(|bytes| bytes == library);
     if is_installed() {
         return Ok(());
     }
     let parent = folder.parent().context("it has no parent")?;
     fs::create_dir_all(parent)?;
     let draft = tempfile::tempdir_in(parent)?;
-    fs::write(draft.path().join(LIBRARY_NAME), LIBRARY)?;
+    fs::write(draft.path().join(LIBRARY_NAME), library)?;
     symlink(LIBRARY_NAME, draft.path().join("libcuda.so"))?;
     symlink(
         real,

@@ -70,6 +70,11 @@ impl Recording {
         let escaped = first.processes.iter().find(|process| process.has_escaped);
         match (first.outcome.ending, escaped) {
             (Ending::Exited(0), None) if has_calls => None,
+            (Ending::Exited(0), None)
+                if first.processes.iter().any(|process| process.is_truncated) =>
+            {
+                Some("there was no room for the recording; set TMPDIR to another folder".into())
+            }
             (Ending::Exited(0), None) => Some(format!("{program} made no CUDA calls")),
             (Ending::Exited(0), Some(log)) => Some(format!(
                 "{} loaded the CUDA driver by its own path, so its calls were not seen; \

@@ -1,7 +1,5 @@
 //! Calls that begin and end contexts and graph captures.
 
-use std::sync::atomic::Ordering::SeqCst;
-
 use copycost_libcuda::{Context, Status, Stream};
 use copycost_recording::Action;
 
@@ -17,6 +15,15 @@ impl Hook<'_> {
             recorder.kernels.forget_handles();
         }
         self.setup()
+    }
+
+    pub fn open_context(&self, context: *const Context) -> Status {
+        let status = self.setup();
+        if status == Status::SUCCESS {
+            // SAFETY: the driver has just written there.
+            self.process.reuse.note_context(unsafe { *context });
+        }
+        status
     }
 
     pub fn destroy_context(&self, context: Context) -> Status {
@@ -66,10 +73,10 @@ impl Hook<'_> {
     }
 
     pub fn begin_capture(&self) -> Status {
-        self.process.captures.fetch_add(1, SeqCst);
+        self.process.announce_capture();
         let status = self.real();
         if status != Status::SUCCESS {
-            self.process.captures.fetch_sub(1, SeqCst);
+            self.process.end_capture();
         }
         status
     }
@@ -86,10 +93,7 @@ impl Hook<'_> {
         let was_capturing = is_capturing();
         let status = self.real();
         if was_capturing && !is_capturing() {
-            _ = self
-                .process
-                .captures
-                .fetch_update(SeqCst, SeqCst, |captures| captures.checked_sub(1));
+            self.process.end_capture();
         }
         status
     }

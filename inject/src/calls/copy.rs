@@ -32,7 +32,6 @@ pub struct Request {
 
 impl Hook<'_> {
     pub fn copy(&self, request: Request) -> Status {
-        self.process.reuse.note_work();
         if self.process.recorder.is_none() && request.bytes < LEAST_STAGED_BYTES {
             return self.real();
         }
@@ -126,7 +125,7 @@ impl Hook<'_> {
             None if copy.bytes <= SMALL_COPY_BYTES => recorded.time(|| self.real()),
             None => recorded.time_on_device(stream, || self.stage_or_pass(copy, stream)),
         };
-        if is_complete_on_return(copy) {
+        if copy.direction == Direction::Download && copy.waits_for_stream() {
             recorded.collect_times();
         }
         status
@@ -146,7 +145,7 @@ impl Hook<'_> {
             .mapped
             .host_address(transfer.device, transfer.bytes)?;
         let is_drained = driver.cuStreamQuery(stream).is_ok()
-            || recorded.wait(|| match is_complete_on_return(copy) || !copy.asynchronous {
+            || recorded.wait(|| match copy.waits_for_stream() || !copy.asynchronous {
                 true => driver.cuStreamSynchronize(stream).is_ok(),
                 false => drain(driver, stream),
             });
@@ -182,7 +181,13 @@ impl Hook<'_> {
             let fits = driver
                 .pointer(transfer.device)
                 .is_ok_and(|pointer| pointer.bytes_left >= transfer.bytes);
-            let is_drained = recorded.wait(|| drain(driver, stream));
+            let is_drained =
+                recorded.wait(
+                    || match copy.asynchronous || copy.bytes <= SMALL_COPY_BYTES {
+                        true => drain(driver, stream),
+                        false => driver.cuStreamSynchronize(stream).is_ok(),
+                    },
+                );
             hashes = (fits && (is_drained || copy.pageable))
                 .then(hash)
                 .map(|copied| {
@@ -199,7 +204,7 @@ impl Hook<'_> {
         } else {
             status = self.copy_and_time(recorded, copy, stream);
             let is_done =
-                status == Status::SUCCESS && (is_complete_on_return(copy) || drain(driver, stream));
+                status == Status::SUCCESS && (copy.waits_for_stream() || drain(driver, stream));
             hashes = is_done.then(hash).map(|copied| {
                 recorder.has_seen(copied);
                 Hashes {
@@ -213,10 +218,6 @@ impl Hook<'_> {
             .saturating_sub(recorded.call.end - recorded.call.start);
         status
     }
-}
-
-fn is_complete_on_return(copy: Memcpy) -> bool {
-    copy.direction == Direction::Download && (copy.pageable || !copy.asynchronous)
 }
 
 /// `None` unless it is one range that crosses the link.

@@ -1,6 +1,6 @@
 //! Allocating and freeing.
 
-use copycost_libcuda::{Status, Stream};
+use copycost_libcuda::{Context, Driver, Status, Stream};
 use copycost_recording::{Action, Memory};
 
 use super::Hook;
@@ -13,6 +13,7 @@ impl Hook<'_> {
         stream: Option<Stream>,
         allocated: impl FnOnce() -> (usize, usize),
     ) -> Status {
+        self.process.reuse.note_allocation();
         self.record_allocation(memory, stream, |_| self.real(), allocated)
     }
 
@@ -31,15 +32,15 @@ impl Hook<'_> {
             if is_mapped {
                 return process.mapped.allocate(driver, bytes).map(write).into();
             }
-            let Some(context) = self.reusing_context() else {
+            if !self.may_reuse() {
                 return self.real();
-            };
-            if process.reuse.take(context, bytes).map(write).is_some() {
+            }
+            if process.reuse.take(driver, bytes).map(write).is_some() {
                 return Status::SUCCESS;
             }
             let status = self.real();
             if status == Status::SUCCESS {
-                process.reuse.allocated(driver, read(), bytes);
+                process.reuse.track(driver, read(), bytes);
             }
             status
         };
@@ -104,14 +105,19 @@ impl Hook<'_> {
     /// `cuMemFree`.
     pub fn free_device(&self, address: usize) -> Status {
         let (process, driver) = (self.process, self.process.driver);
-        self.record_free(address, || {
-            match (process.mapped.free(driver, address), self.reusing_context()) {
-                (Some(status), _) => status,
-                (None, Some(context)) => {
-                    process.reuse.free(driver, context, address, || self.real())
-                }
-                (None, None) => self.real(),
-            }
+        // Memory from a stream-ordered pool is freed without a wait.
+        if process.recorder.is_some() && driver.is_from_pool(address) {
+            return self.release(address, None);
+        }
+        self.record_free(address, || match process.mapped.free(driver, address) {
+            Some(status) => status,
+            None if self.may_reuse() => process.reuse.free(
+                driver,
+                address,
+                || process.wait_for_device(),
+                || self.real(),
+            ),
+            None => self.real(),
         })
     }
 
@@ -125,8 +131,8 @@ impl Hook<'_> {
         ) else {
             return free();
         };
-        if address != 0 && !self.process.has_captures() {
-            _ = recorded.wait(|| self.process.driver.cuCtxSynchronize());
+        if address != 0 {
+            recorded.wait(|| self.process.wait_for_device());
         }
         let status = recorded.time(free);
         recorded.collect_times();
@@ -135,24 +141,26 @@ impl Hook<'_> {
 
     /// `cuMemGetInfo`.
     pub fn report_memory(&self, free: *mut usize) -> Status {
-        let process = self.process;
-        let context = process.remedies.and_then(|_| process.context());
-        let hidden = context.map_or(0, |context| {
-            process.reuse.hidden_bytes(process.driver, context.id)
-        });
         let status = self.real();
-        if status == Status::SUCCESS && !free.is_null() {
+        if status == Status::SUCCESS
+            && !free.is_null()
+            && let Ok(context) = self.process.driver.get(Driver::cuCtxGetCurrent)
+        {
             // SAFETY: the driver has just written there.
-            unsafe { *free += hidden };
+            unsafe { *free += self.process.reuse.hidden_bytes(context) };
         }
         status
     }
 
-    /// The current context's id, if allocations may be reused now.
-    fn reusing_context(&self) -> Option<u64> {
-        self.process
+    fn may_reuse(&self) -> bool {
+        let process = self.process;
+        let context = process
             .remedies
-            .filter(|_| !self.process.has_captures())?;
-        Some(self.process.context()?.id)
+            .and_then(|_| process.driver.get(Driver::cuCtxGetCurrent).ok());
+        let context =
+            context.filter(|&context| context != Context::default() && !process.has_captures());
+        context
+            .inspect(|&context| process.reuse.note_context(context))
+            .is_some()
     }
 }

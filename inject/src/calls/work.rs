@@ -13,7 +13,6 @@ impl Hook<'_> {
         stream: Stream,
         name: impl FnOnce() -> Option<String>,
     ) -> Status {
-        self.process.reuse.note_work();
         let stream = self.resolve(stream);
         let Some(mut recorded) = self.record(Action::Captured, Some(stream)) else {
             return self.real();
@@ -45,7 +44,6 @@ impl Hook<'_> {
     }
 
     pub fn memset(&self, bytes: usize, stream: Stream) -> Status {
-        self.process.reuse.note_work();
         let (stream, bytes) = (self.resolve(stream), bytes as u64);
         let Some(mut recorded) = self.record(Action::Memset { bytes }, Some(stream)) else {
             return self.real();
@@ -56,6 +54,15 @@ impl Hook<'_> {
             return recorded.time_on_device(stream, || self.real());
         }
         recorded.time(|| self.real())
+    }
+
+    /// The device is then idle, so kept blocks can be freed without a wait.
+    pub fn synchronize_context(&self) -> Status {
+        let status = self.synchronize(None);
+        if status == Status::SUCCESS && !self.process.has_captures() {
+            self.process.reuse.trim(self.process.driver);
+        }
+        status
     }
 
     pub fn synchronize(&self, stream: Option<Stream>) -> Status {

@@ -55,10 +55,10 @@ hooks! { hook;
     cuMemcpyDtoDAsync_v2 | cuMemcpyDtoDAsync_v2_ptsz: (to: usize, from: usize, bytes: usize, stream: Stream)
         => linear(hook, Device(to), Device(from), bytes, Some(stream));
     cuMemcpyPeer | cuMemcpyPeer_ptds: (to: usize, to_context: usize, from: usize, from_context: usize, bytes: usize)
-        => peer(hook, to, from, bytes, None);
+        => linear(hook, Device(to), Device(from), bytes, None);
     cuMemcpyPeerAsync | cuMemcpyPeerAsync_ptsz:
         (to: usize, to_context: usize, from: usize, from_context: usize, bytes: usize, stream: Stream)
-        => peer(hook, to, from, bytes, Some(stream));
+        => linear(hook, Device(to), Device(from), bytes, Some(stream));
 
     cuMemcpyHtoA_v2 | cuMemcpyHtoA_v2_ptds: (to: usize, offset: usize, from: usize, bytes: usize)
         => strided(hook, Array, Host(from), bytes, None);
@@ -120,11 +120,6 @@ fn strided(hook: &Hook, to: End, from: End, bytes: usize, stream: Option<Stream>
         stream,
         is_strided: true,
     })
-}
-
-fn peer(hook: &Hook, to: usize, from: usize, bytes: usize, stream: Option<Stream>) -> Status {
-    hook.process.reuse.turn_off();
-    linear(hook, Device(to), Device(from), bytes, stream)
 }
 
 /// A copy whose ends are not looked at.

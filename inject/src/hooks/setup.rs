@@ -4,10 +4,14 @@ use copycost_libcuda::{Context, Status, Stream};
 
 hooks! { hook;
     cuInit: (flags: u32) => hook.setup();
-    cuDevicePrimaryCtxRetain: (context: usize, device: i32) => hook.setup();
-    cuCtxCreate_v2: (context: usize, flags: u32, device: i32) => hook.setup();
-    cuCtxCreate_v3: (context: usize, affinities: usize, count: i32, flags: u32, device: i32) => hook.setup();
-    cuCtxCreate_v4: (context: usize, parameters: usize, flags: u32, device: i32) => hook.setup();
+    cuDevicePrimaryCtxRetain: (context: *const Context, device: i32)
+        => hook.open_context(context);
+    cuCtxCreate_v2: (context: *const Context, flags: u32, device: i32)
+        => hook.open_context(context);
+    cuCtxCreate_v3: (context: *const Context, affinities: usize, count: i32, flags: u32, device: i32)
+        => hook.open_context(context);
+    cuCtxCreate_v4: (context: *const Context, parameters: usize, flags: u32, device: i32)
+        => hook.open_context(context);
     cuCtxEnablePeerAccess: (peer: usize, flags: u32) => hook.share_memory();
     cuGreenCtxCreate: (context: usize, resources: usize, device: i32, flags: u32) => hook.share_memory();
 

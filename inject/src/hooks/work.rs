@@ -27,8 +27,9 @@ hooks! { hook;
     cuLaunchHostFunc | cuLaunchHostFunc_ptsz: (stream: Stream, function: usize, data: usize)
         => hook.launch(function, stream, || Some("a host function".into()));
 
-    cuCtxSynchronize: () => hook.synchronize(None);
-    cuCtxSynchronize_v2 | cuEventSynchronize: (handle: usize) => hook.synchronize(None);
+    cuCtxSynchronize: () => hook.synchronize_context();
+    cuCtxSynchronize_v2: (context: usize) => hook.synchronize_context();
+    cuEventSynchronize: (event: usize) => hook.synchronize(None);
     cuStreamSynchronize | cuStreamSynchronize_ptsz: (stream: Stream) => hook.synchronize(Some(stream));
 
     cuMemsetD8_v2 | cuMemsetD8_v2_ptds: (to: usize, value: u8, count: usize) => hook.memset(count, DEFAULT);

@@ -61,6 +61,13 @@ impl Log {
 
     fn grow(&mut self) -> Option<MmapMut> {
         let offset = self.windows * WINDOW_BYTES;
+        let mut options = OpenOptions::new();
+        let file = options
+            .read(true)
+            .write(true)
+            .create(true)
+            .open(&self.path)
+            .ok()?;
         let mut limit = libc::rlimit {
             rlim_cur: 0,
             rlim_max: 0,
@@ -69,13 +76,6 @@ impl Log {
         unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
         // Passing that limit would kill the program with SIGXFSZ.
         ((offset + WINDOW_BYTES) as u64 <= limit.rlim_cur).then_some(())?;
-        let mut options = OpenOptions::new();
-        let file = options
-            .read(true)
-            .write(true)
-            .create(true)
-            .open(&self.path)
-            .ok()?;
         // SAFETY: the file is open, and nobody else writes or shortens it. Its blocks are reserved first,
         // since a full disk would otherwise raise SIGBUS.
         let window = unsafe {

@@ -65,8 +65,12 @@ impl Interpreter {
     /// The process's interpreter, if it has one whose layout is known.
     pub fn get() -> Option<&'static Self> {
         static INTERPRETER: OnceLock<Option<Interpreter>> = OnceLock::new();
-        // SAFETY: the types are those of CPython's headers.
-        INTERPRETER.get_or_init(|| unsafe { Self::find() }).as_ref()
+        // Found outside the cell's lock, since a thread that holds the loader's lock may be calling too.
+        if INTERPRETER.get().is_none() {
+            // SAFETY: the types are those of CPython's headers.
+            _ = INTERPRETER.set(unsafe { Self::find() });
+        }
+        INTERPRETER.get()?.as_ref()
     }
 
     unsafe fn find() -> Option<Self> {

@@ -150,7 +150,7 @@ fn results_that_never_repeat_are_reported_as_unchecked() {
     );
     assert_mentions!(
         advice["notes"].to_string(),
-        "16 downloads differ from run to run"
+        "16 downloads differed from run to run"
     );
 }
 
@@ -248,25 +248,37 @@ fn an_interrupt_reaches_the_program_and_keeps_the_recording() {
 }
 
 #[test]
-fn a_rerun_gets_its_input_file_again_and_one_that_differs_is_left_out() {
+fn every_run_reads_the_same_input_from_a_file_or_a_pipe() {
     let machine = StandIn::new();
     fs::write(machine.path("input"), "allocations").unwrap();
-    let command = "copycost advise --json -- sh -c 'exec cuda-program $(grep .  || echo abort)'";
+    let command = "copycost advise --json -- sh -c 'exec cuda-program $(grep . || echo abort)'";
+    for line in [
+        format!("{command} < input"),
+        format!("cat input | {command}"),
+    ] {
+        let (advice, _) = advice(&machine, &line, 0);
+        assert_mentions!(
+            finding(&advice, "repeated-allocation")["remedies"].to_string(),
+            "copycost run"
+        );
+        assert!(!advice["notes"].to_string().contains("rerun"), "{advice:#}");
+    }
+}
 
-    let (from_file, _) = advice(&machine, &format!("{command} < input"), 0);
-    let (from_pipe, _) = advice(&machine, &format!("cat input | {command}"), 0);
-
-    assert_mentions!(
-        finding(&from_file, "repeated-allocation")["remedies"].to_string(),
-        "copycost run"
+#[test]
+fn a_rerun_that_fails_is_left_out_and_is_the_last() {
+    let line = "copycost advise --json -- sh -c 'mkdir results && cuda-program allocations'";
+    let (advice, _) = advice(&StandIn::new(), line, 0);
+    assert_eq!(
+        (
+            &advice["runs"],
+            &finding(&advice, "repeated-allocation")["measured"]
+        ),
+        (&2.into(), &true.into())
     );
-    assert!(
-        !from_file["notes"].to_string().contains("rerun"),
-        "{from_file:#}"
-    );
     assert_mentions!(
-        from_pipe["notes"].to_string(),
-        "A rerun was killed",
+        advice["notes"].to_string(),
+        "A rerun exited with status 1",
         "noise is unknown"
     );
 }
@@ -296,6 +308,9 @@ fn what_cannot_be_recorded_is_said_plainly() {
         refusal("copycost advise --output input -- cat input"),
         "it is the input"
     );
+    let no_room =
+        "copycost advise -- sh -c 'ulimit -f 8; STAND_IN_LOG=/dev/null cuda-program tidy'";
+    assert_mentions!(refusal(no_room), "no room for the recording");
     let escape = "CUDA_PROGRAM_DRIVER=$PWD/libcuda.so.1 copycost advise -- cuda-program tidy";
     assert_mentions!(refusal(escape), "loaded the CUDA driver by its own path");
 }

@@ -50,8 +50,8 @@ fn reused_allocations_cannot_be_told_from_new_ones() {
         "\n0 bytes are missing",
         "taking all gives 0"
     );
-    // The program makes 14. In each of its halves, three come from the driver, and the last is tried twice.
-    assert_eq!(machine.calls("cuMemAlloc"), 10);
+    // The program makes 14. In each of its halves, two of the loop's come from the driver, and the last is tried twice.
+    assert_eq!(machine.calls("cuMemAlloc"), 8);
 }
 
 #[test]
@@ -97,6 +97,13 @@ fn the_streams_exit_status_and_signals_are_the_programs_own() {
         .status()
         .unwrap();
     assert_eq!(aborted.signal(), Some(6));
+    let ignored = |prefix| {
+        text_of(&mut machine.command(&format!(
+            "trap '' PIPE; {prefix} grep SigIgn /proc/self/status"
+        )))
+        .0
+    };
+    assert_eq!(ignored("copycost run --"), ignored(""));
     machine
         .command("copycost run -- no-such-program")
         .assert()
@@ -110,6 +117,12 @@ fn a_program_runs_as_it_is_where_the_library_cannot_be_installed() {
     );
     assert!(!output.is_empty());
     assert_mentions!(notes, "runs as it is", "XDG_CACHE_HOME");
+}
+
+#[test]
+fn a_function_that_the_driver_lacks_is_not_offered() {
+    let ([expected, found], _) = both_ways("", "versions");
+    assert_eq!([expected, found], ["[true, false]\n"; 2]);
 }
 
 #[test]

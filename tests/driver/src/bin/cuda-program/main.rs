@@ -19,6 +19,10 @@ fn main() {
             "allocations" => waste::allocations(add),
             "lookup" => waste::lookup(add),
             "tidy" => waste::tidy(add),
+            "versions" => println!(
+                "{:?}",
+                ["cuCtxSynchronize", "cuCtxSynchronize_v2"].map(|name| cuda::function(name) != 0)
+            ),
             "sleep" => thread::sleep(Duration::from_secs(1)),
             "abort" => process::abort(),
             "fork" => fork(),
