@@ -23,6 +23,6 @@ mod session;
 
 pub use analysis::{Activity, Advice, Finding, KernelTime, Kind, Remedy};
 pub use launch::{Injection, run};
-pub use session::{MOST_RUNS, Session};
+pub use session::{MOST_RUNS, MOST_SHORT_RUNS, SHORT_SECONDS, Session};
 pub use stored::Recording;
 pub use timeline::{Category, Span, Timeline, Track};

@@ -24,8 +24,15 @@ use crate::{
 };
 
 const MOST_TRIALS: usize = 4;
+/// The latency of a small copy differs by a tenth or more from one process to the next. So where that is what a trial
+/// measures, and the program is short, the quickest of several runs counts.
+const TRIAL_REPEATS: usize = 3;
+/// A program that takes longer than this runs each trial once.
+pub const SHORT_SECONDS: f64 = 10.0;
 /// Two timing runs, one that hashes, one with the remedies, the zero-copy trials, and two that check those.
 pub const MOST_RUNS: usize = 6 + MOST_TRIALS;
+/// With the trials' repeats, and a third timing run.
+pub const MOST_SHORT_RUNS: usize = 7 + TRIAL_REPEATS * MOST_TRIALS;
 
 /// A rerun may take this many times as long as the first run, and `EXTRA_TIME` more.
 const MOST_SLOWDOWN: f64 = 5.0;
@@ -39,8 +46,8 @@ pub struct Session<'a> {
     pub once: bool,
     /// Send its standard output to standard error.
     pub divert_output: bool,
-    /// Is told of each rerun before it starts: its number, and what it is for.
-    pub progress: &'a dyn Fn(usize, &str),
+    /// Is told of each rerun before it starts: its number, the most that there can be, and what it is for.
+    pub progress: &'a dyn Fn(usize, usize, &str),
 }
 
 struct Runs<'a> {
@@ -92,6 +99,10 @@ impl Session<'_> {
 impl Runs<'_> {
     fn evidence(&self) -> Evidence<'_> {
         Evidence::of(&self.writer.recording)
+    }
+
+    fn is_short(&self) -> bool {
+        self.writer.recording.runs[0].seconds() < SHORT_SECONDS
     }
 
     fn measure_rates(&mut self) -> Result<()> {
@@ -160,7 +171,7 @@ impl Runs<'_> {
 
     /// Each trial keeps the buffers that have gained so far, so that their savings add up.
     fn zero_copy_trials(&mut self) -> Result<Vec<u64>> {
-        let mut mapped = Vec::new();
+        let (mut mapped, mut has_baseline) = (Vec::new(), false);
         for buffer in self
             .evidence()
             .zero_copy_candidates()
@@ -171,14 +182,22 @@ impl Runs<'_> {
                 "mapping the buffer from {}",
                 self.evidence().site(buffer).place
             );
+            let is_repeated = self.is_short() && self.evidence().is_bound_by_latency(buffer);
+            if is_repeated && !std::mem::replace(&mut has_baseline, true) {
+                self.rerun(Conditions::default(), "timing it again")?;
+            }
             mapped.push(buffer);
-            self.rerun(
-                Conditions {
-                    mapped: mapped.clone(),
-                    ..Conditions::default()
-                },
-                &purpose,
-            )?;
+            for _ in 0..if is_repeated { TRIAL_REPEATS } else { 1 } {
+                if !self.rerun(
+                    Conditions {
+                        mapped: mapped.clone(),
+                        ..Conditions::default()
+                    },
+                    &purpose,
+                )? {
+                    break;
+                }
+            }
             let trials = self.evidence().zero_copy_trials();
             if !trials
                 .iter()
@@ -195,7 +214,12 @@ impl Runs<'_> {
         if self.supervisor.is_interrupted() {
             return Ok(false);
         }
-        (self.session.progress)(self.writer.recording.runs.len() + 1, purpose);
+        let most = if self.is_short() {
+            MOST_SHORT_RUNS
+        } else {
+            MOST_RUNS
+        };
+        (self.session.progress)(self.writer.recording.runs.len() + 1, most, purpose);
         self.run(conditions)?;
         let runs = &self.writer.recording.runs;
         Ok(runs[runs.len() - 1].repeats(&runs[0]))

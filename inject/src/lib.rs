@@ -7,7 +7,8 @@
 //!
 //! - Whatever it does not understand, and whatever fails on its own account, goes to the real driver unchanged.
 //! - It never waits without a bound in a call that CUDA lets return at once.
-//! - It holds no lock while it waits for the device, keeps no file open and leaves no thread running.
+//! - No thread waits for a lock that another holds while it waits for the device.
+//! - It keeps no file open, and its threads take no signals.
 //! - It prints nothing.
 
 // Each module imports only from those above it.

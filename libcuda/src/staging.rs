@@ -16,16 +16,18 @@ use std::{
 
 use memmap2::{Advice, MmapMut};
 
-use crate::{Driver, Event, Result, Status, Stream, threads::with_threads};
+use crate::{
+    Driver, Event, Result, Status, Stream,
+    threads::{Pool, spin_until},
+};
 
-const SLOTS: usize = 4;
+const SLOTS: usize = 8;
 /// Large enough to hide the few microseconds between one DMA and the next.
-const SLOT_BYTES: usize = 4 << 20;
+const SLOT_BYTES: usize = 2 << 20;
 /// What a thread takes at a time.
 const CHUNK_BYTES: usize = 256 << 10;
-const BYTES_PER_THREAD: usize = 1 << 20;
 
-/// Below this, starting the threads costs what they would save.
+/// Below this, waking the threads costs what they would save.
 pub const LEAST_STAGED_BYTES: usize = 8 << 20;
 const LEAST_CORES: usize = 4;
 const MOST_THREADS: usize = 12;
@@ -85,7 +87,7 @@ pub struct Stager {
     ring: MmapMut,
     /// Recorded after each slot's latest DMA.
     events: [Event; SLOTS],
-    threads: usize,
+    pool: Pool,
 }
 
 /// How far one copy has come. A piece is the part of it that passes through a slot in one DMA.
@@ -103,6 +105,7 @@ const ABANDONED: usize = usize::MAX;
 impl Stager {
     /// Pins the slots in the current context.
     pub fn new(driver: &Driver, threads: usize) -> Result<Self> {
+        let pool = Pool::new(threads).ok_or(Status::OUT_OF_MEMORY)?;
         let mut events = [Event::default(); SLOTS];
         for event in &mut events {
             *event = driver.untimed_event()?;
@@ -113,11 +116,7 @@ impl Stager {
         _ = ring.advise(Advice::DontFork);
         // SAFETY: the ring outlives the context.
         unsafe { driver.cuMemHostRegister_v2(ring.as_ptr().expose_provenance(), ring.len(), 0) }?;
-        Ok(Self {
-            ring,
-            events,
-            threads,
-        })
+        Ok(Self { ring, events, pool })
     }
 
     /// Copies in the stream's order, and returns when the copy is complete. After a failure, any part may be done.
@@ -135,19 +134,18 @@ impl Stager {
         progress
             .released
             .store(if transfer.is_upload { SLOTS } else { 0 }, Relaxed);
-        let threads = self.threads.min(transfer.bytes.div_ceil(BYTES_PER_THREAD));
         // SAFETY: the caller vouches for the host's bytes, and `progress` gives each slot one user at a time.
         let work = || unsafe { move_chunks(transfer, ring, &progress) };
-        with_threads(threads, &work, |have_started| {
-            let outcome = match have_started {
-                // SAFETY: as above.
-                true => unsafe { self.queue_pieces(driver, transfer, stream, &progress) },
-                false => Err(Status::OUT_OF_MEMORY),
-            };
-            outcome.inspect_err(|_| {
+        self.pool.run(&work, || {
+            // SAFETY: as above.
+            let outcome = unsafe { self.queue_pieces(driver, transfer, stream, &progress) };
+            if outcome.is_err() {
                 progress.released.store(ABANDONED, Release);
                 _ = driver.cuStreamSynchronize(stream);
-            })
+            }
+            // Chunks may be left that no thread has woken in time for.
+            work();
+            outcome
         })
     }
 
@@ -212,12 +210,5 @@ unsafe fn move_chunks(transfer: Transfer, ring: usize, progress: &Progress) {
         // SAFETY: this thread alone has the chunk, and its slot has been released.
         unsafe { copy_nonoverlapping(from as *const u8, to as *mut u8, bytes) };
         progress.moved[piece % SLOTS].fetch_add(bytes, Release);
-    }
-}
-
-fn spin_until(condition: impl Fn() -> bool) {
-    while !condition() {
-        (0..32).for_each(|_| std::hint::spin_loop());
-        thread::yield_now();
     }
 }

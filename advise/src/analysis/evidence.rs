@@ -16,9 +16,9 @@ pub const LEAST_SHARE: f64 = 0.02;
 
 pub struct Evidence<'a> {
     pub recording: &'a Recording,
-    /// The run that the figures come from: the quicker timing run, since the first may have had cold caches.
+    /// The run that the figures come from: the quickest timing run, since the first may have had cold caches.
     pub timing: Costs<'a>,
-    /// The other timing run, which shows the noise.
+    /// The next quickest, which shows the noise.
     pub other_timing: Option<Costs<'a>>,
     other_times: HashMap<Key, f64>,
     /// Each call's time as under `copycost run`.
@@ -33,7 +33,7 @@ impl<'a> Evidence<'a> {
         timings.extend(
             recording
                 .runs_with(&Conditions::default())
-                .find(|run| !std::ptr::eq(*run, timings[0])),
+                .filter(|run| !std::ptr::eq(*run, &recording.runs[0])),
         );
         timings.sort_by_key(|run| run.outcome.nanoseconds);
         let other_timing = timings.get(1).map(|run| Costs::of(run));
@@ -83,7 +83,7 @@ impl<'a> Evidence<'a> {
         (self.timing.run.seconds() - self.timing.wall_time(hashing)).max(0.0)
     }
 
-    /// Half of what these calls' time differs by between the two timing runs.
+    /// Half of what these calls' time differs by between the two quickest timing runs.
     pub fn noise(&self, costs: &[&Cost]) -> f64 {
         let other = |cost: &Cost| {
             self.other_times

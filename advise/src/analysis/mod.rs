@@ -8,6 +8,7 @@ mod allocations;
 mod blind_spots;
 mod changes;
 mod costs;
+mod download_check;
 mod evidence;
 mod finding;
 mod intervals;

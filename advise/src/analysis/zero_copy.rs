@@ -3,14 +3,12 @@
 //! A buffer here is all that one call stack allocates. In a trial its copies become waits for their streams, as they
 //! would in a program that used the host's array in place.
 
-use std::collections::HashMap;
-
 use copycost_common::Seconds;
 use copycost_recording::{Action, Direction, SMALL_COPY_BYTES};
 
 use super::{
     changes,
-    costs::{Cost, Costs, Key},
+    costs::{Cost, Costs},
     evidence::Evidence,
     finding::{Finding, Kind, Remedy, copies, grouped},
     pageable::{self, Pinned},
@@ -87,13 +85,9 @@ impl Evidence<'_> {
         let is_trial = |run: &&Run| {
             !run.outcome.conditions.hashed && !run.outcome.conditions.mapped.is_empty()
         };
-        let mut trials: Vec<_> = self
-            .recording
-            .runs
-            .iter()
-            .filter(is_trial)
-            .filter_map(|run| self.trial(run))
-            .collect();
+        let mut runs: Vec<_> = self.recording.runs.iter().filter(is_trial).collect();
+        runs.dedup_by(|a, b| a.outcome.conditions == b.outcome.conditions);
+        let mut trials: Vec<_> = runs.into_iter().filter_map(|run| self.trial(run)).collect();
         let check = self.download_check();
         for trial in trials
             .iter_mut()
@@ -106,7 +100,7 @@ impl Evidence<'_> {
                 Some(check) if check.changed > 0 => trial.verdict = Verdict::ChangesResults,
                 Some(check) => {
                     (trial.checked_downloads, trial.unchecked_downloads) =
-                        (check.compared, check.unsteady)
+                        (check.compared, check.unchecked)
                 }
                 // While trials are still being made, the check is yet to come.
                 None if self.recording.is_complete => trial.verdict = Verdict::IsUnchecked,
@@ -114,10 +108,6 @@ impl Evidence<'_> {
             }
         }
         trials
-    }
-
-    pub fn has_changed_downloads(&self) -> bool {
-        self.download_check().is_some_and(|check| check.changed > 0)
     }
 
     fn trial(&self, run: &Run) -> Option<Trial> {
@@ -132,24 +122,14 @@ impl Evidence<'_> {
             checked_downloads: 0,
             unchecked_downloads: 0,
         };
-        if !run.repeats(&self.recording.runs[0]) {
+        let (Some(before), Some(after)) = (
+            self.quickest(earlier, buffer),
+            self.quickest(mapped, buffer),
+        ) else {
             return Some(trial);
-        }
-        let conditions = Conditions {
-            mapped: earlier.into(),
-            ..Conditions::default()
         };
-        let previous = self
-            .recording
-            .runs_with(&conditions)
-            .next()
-            .filter(|_| !earlier.is_empty())
-            .map(Costs::of);
-        let (before, after) = (previous.as_ref().unwrap_or(&self.timing), &Costs::of(run));
         let own = self.transfers_of(buffer);
-        let time = |costs: &Costs| affected_seconds(costs, buffer);
-        trial.kernels = [before, after]
-            .map(|costs| costs.wall_time(costs.launches().map(|(cost, _, time)| (cost, time))));
+        trial.kernels = [before.kernel_seconds, after.kernel_seconds];
         // A host that polls, or is busy, does not show slower kernels in its calls. So their time counts too.
         let with_waits = |cost: &Cost| {
             if cost.bytes() <= SMALL_COPY_BYTES {
@@ -162,11 +142,9 @@ impl Evidence<'_> {
             .timing
             .wall_time(own.iter().map(|&cost| (cost, with_waits(cost))))
             - (trial.kernels[1] - trial.kernels[0]);
-        trial.saving = (time(before) - time(after)).min(at_most) - self.pinning_seconds(&own);
-        trial.noise = self
-            .other_timing
-            .as_ref()
-            .map_or(0.0, |other| (time(other) - time(&self.timing)).abs() / 2.0);
+        trial.saving = (before.affected_seconds - after.affected_seconds).min(at_most)
+            - self.pinning_seconds(&own);
+        trial.noise = before.noise.max(after.noise);
 
         let by_source_changes =
             |finding: &Finding| source_remedy(finding).map_or(0.0, |remedy| remedy.saving_seconds);
@@ -185,6 +163,41 @@ impl Evidence<'_> {
             _ => Verdict::Gains,
         };
         Some(trial)
+    }
+
+    /// Of the runs that mapped these buffers, by the time that mapping `buffer` can change.
+    fn quickest(&self, mapped: &[u64], buffer: u64) -> Option<Timing> {
+        let conditions = Conditions {
+            mapped: mapped.into(),
+            ..Conditions::default()
+        };
+        let times = self.recording.runs_with(&conditions).map(|run| {
+            let costs = Costs::of(run);
+            (
+                affected_seconds(&costs, buffer),
+                costs.wall_time(costs.launches().map(|(cost, _, time)| (cost, time))),
+            )
+        });
+        let mut times: Vec<_> = times.collect();
+        times.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let &(affected_seconds, kernel_seconds) = times.first()?;
+        let noise = times
+            .get(1)
+            .map_or(0.0, |(next, _)| (next - affected_seconds) / 2.0);
+        Some(Timing {
+            affected_seconds,
+            kernel_seconds,
+            noise,
+        })
+    }
+
+    /// Whether most of the buffer's copying is in small copies.
+    pub fn is_bound_by_latency(&self, buffer: u64) -> bool {
+        let (small, large): (Vec<_>, Vec<_>) = self
+            .transfers_of(buffer)
+            .into_iter()
+            .partition(|cost| cost.bytes() <= SMALL_COPY_BYTES);
+        self.copy_seconds(&small) > self.copy_seconds(&large)
     }
 
     fn transfers_of(&self, buffer: u64) -> Vec<&Cost<'_>> {
@@ -240,58 +253,12 @@ impl Evidence<'_> {
         });
         self.timing.wall_time(prices)
     }
-
-    fn download_check(&self) -> Option<DownloadCheck> {
-        let runs = &self.recording.runs;
-        let is_check =
-            |run: &&Run| run.outcome.conditions.hashed && !run.outcome.conditions.mapped.is_empty();
-        let checked = runs
-            .iter()
-            .find(is_check)
-            .filter(|run| run.repeats(&runs[0]))?;
-        let hashed = Conditions {
-            hashed: true,
-            ..Conditions::default()
-        };
-        let mut unmapped = self.recording.runs_with(&hashed).map(downloads);
-        let (expected, again, found) = (unmapped.next()?, unmapped.next(), downloads(checked));
-        let is_steady = |key, hash: &Option<u64>| {
-            hash.is_some()
-                && found.get(key) != Some(&None)
-                && again
-                    .as_ref()
-                    .is_none_or(|again| again.get(key) == Some(hash))
-        };
-        let steady: Vec<_> = expected
-            .iter()
-            .filter(|&(key, hash)| is_steady(key, hash))
-            .collect();
-        Some(DownloadCheck {
-            mapped: checked.outcome.conditions.mapped.clone(),
-            compared: steady.len(),
-            unsteady: expected.len() - steady.len(),
-            changed: steady
-                .iter()
-                .filter(|&&(key, hash)| found.get(key) != Some(hash))
-                .count(),
-        })
-    }
 }
 
-struct DownloadCheck {
-    mapped: Vec<u64>,
-    compared: usize,
-    unsteady: usize,
-    changed: usize,
-}
-
-fn downloads(run: &Run) -> HashMap<Key, Option<u64>> {
-    let download = |cost: &Cost| {
-        cost.transfer()
-            .filter(|copy| copy.direction == Direction::Download)
-    };
-    let hash = |cost: &Cost| Some((cost.key, download(cost)?.hashes.map(|hashes| hashes.copied)));
-    Costs::of(run).costs.iter().filter_map(hash).collect()
+struct Timing {
+    affected_seconds: f64,
+    kernel_seconds: f64,
+    noise: f64,
 }
 
 /// The host's time in the calls that mapping a buffer can change. The others would only add their noise.

@@ -10,7 +10,9 @@ use std::{
 };
 
 use anyhow::{Result, bail};
-use copycost_advise::{Advice, Injection, MOST_RUNS, Recording, Session, Timeline};
+use copycost_advise::{
+    Advice, Injection, MOST_RUNS, MOST_SHORT_RUNS, Recording, SHORT_SECONDS, Session, Timeline,
+};
 use copycost_common::{Output, note, print};
 
 use crate::Text;
@@ -88,7 +90,7 @@ impl Args {
         let injection = Injection::prepare()?;
         if !self.once {
             note!(
-                "the program will run up to {MOST_RUNS} times, and its output is shown once; --once runs it a single time"
+                "the program will run up to {MOST_RUNS} times ({MOST_SHORT_RUNS} if it takes under {SHORT_SECONDS} s); --once runs it a single time"
             );
         }
         let draft = tempfile::Builder::new()
@@ -99,7 +101,7 @@ impl Args {
             command: &self.command,
             once: self.once,
             divert_output: self.json,
-            progress: &|run, purpose| note!("run {run} of at most {MOST_RUNS}: {purpose}"),
+            progress: &|run, most, purpose| note!("run {run} of at most {most}: {purpose}"),
         };
         let recording = session.record(injection, draft.path())?;
         let store = |output: Output| {

@@ -109,7 +109,7 @@ fn zero_copy_is_tried_checked_and_stored() {
         errors.starts_with("note: the program will run up to 10 times"),
         "{errors}"
     );
-    assert_mentions!(errors, "run 2 of at most 10", "mapping the buffer");
+    assert_mentions!(errors, "run 2 of at most 1", "mapping the buffer");
     assert_eq!(
         errors
             .lines()

@@ -29,8 +29,8 @@ fn staged_copies_keep_their_order_however_the_driver_is_reached() {
         let ([expected, found], machine) =
             both_ways(&format!("CUDA_PROGRAM_LOOKUP={lookup}"), "ordering");
         assert_eq!(found, expected, "{lookup}");
-        // Only staging makes this call: six times in each of the copies that no other thread competes with.
-        assert!(machine.calls("cuEventSynchronize") >= 30, "{lookup}");
+        // Only staging makes this call: eleven times in each of the copies that no other thread competes with.
+        assert!(machine.calls("cuEventSynchronize") >= 66, "{lookup}");
     }
 }
 
@@ -47,7 +47,7 @@ fn reused_allocations_cannot_be_told_from_new_ones() {
     assert_mentions!(
         found,
         "freeing twice gives 1",
-        "\n0 bytes are missing",
+        "\n0 blocks are missing",
         "taking all gives 0"
     );
     // The program makes 14. In each of its halves, two of the loop's come from the driver, and the last is tried twice.

@@ -115,7 +115,10 @@ pub fn allocations(mut add: Add) {
         println!("freeing twice gives {}", try_cu!(cuMemFree_v2(buffer)));
         add.launch((on_device, 1), (on_device, 1), 0, stream);
         let after = free_bytes();
-        println!("{} bytes are missing", before - after);
+        println!(
+            "{} blocks are missing",
+            before.abs_diff(after) / (4 * WORDS)
+        );
         if before < 2 << 30 {
             println!(
                 "taking all gives {}",

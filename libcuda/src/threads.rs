@@ -1,0 +1,130 @@
+//! A pool of threads that is safe to start inside someone else's program.
+//!
+//! They are bare POSIX threads. One of Rust's takes the loader's lock as it starts, and so would deadlock with a
+//! library that copies from its static initialiser.
+
+use std::{
+    ffi::c_void,
+    mem,
+    ptr::{null, null_mut},
+    sync::{
+        Arc, Condvar, Mutex, MutexGuard, PoisonError,
+        atomic::{
+            AtomicUsize,
+            Ordering::{Acquire, Relaxed, Release},
+        },
+    },
+    thread,
+};
+
+/// Threads that sleep between copies. Starting them anew would take as long as copying 8 MiB.
+pub struct Pool {
+    shared: Arc<Shared>,
+    threads: usize,
+}
+
+#[derive(Default)]
+struct Shared {
+    state: Mutex<State>,
+    changed: Condvar,
+    /// The threads that are inside the work.
+    busy: AtomicUsize,
+}
+
+#[derive(Default)]
+struct State {
+    work: Option<&'static (dyn Fn() + Sync)>,
+    /// How many more threads may take it up.
+    places: usize,
+    is_closed: bool,
+}
+
+impl Pool {
+    /// With up to so many threads, or `None` if not even one starts.
+    pub fn new(threads: usize) -> Option<Self> {
+        extern "C" fn start(shared: *mut c_void) -> *mut c_void {
+            // SAFETY: it is the reference that was made for this thread below.
+            unsafe { Arc::from_raw(shared.cast::<Shared>()) }.serve();
+            null_mut()
+        }
+        let shared = Arc::<Shared>::default();
+        // SAFETY: a thread that starts owns its reference. Nobody joins it.
+        let spawn = |_: &usize| unsafe {
+            let (mut thread, shared) = (0, Arc::into_raw(shared.clone()));
+            libc::pthread_create(&mut thread, null(), start, shared.cast_mut().cast()) == 0
+                && libc::pthread_detach(thread) == 0
+        };
+        let threads = without_signals(|| (0..threads).filter(spawn).count());
+        (threads > 0).then_some(Self { shared, threads })
+    }
+
+    /// Has the threads run `work` while this one runs `own`. A thread that wakes too late does not run it.
+    pub fn run<T>(&self, work: &(dyn Fn() + Sync), own: impl FnOnce() -> T) -> T {
+        // SAFETY: the work is withdrawn below, and every thread has left it, before this returns.
+        let work =
+            unsafe { mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(work) };
+        *self.shared.lock() = State {
+            work: Some(work),
+            places: self.threads,
+            is_closed: false,
+        };
+        self.shared.changed.notify_all();
+        let outcome = own();
+        *self.shared.lock() = State::default();
+        spin_until(|| self.shared.busy.load(Acquire) == 0);
+        outcome
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.shared.lock().is_closed = true;
+        self.shared.changed.notify_all();
+    }
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn serve(&self) {
+        loop {
+            let woken = self
+                .changed
+                .wait_while(self.lock(), |state| state.places == 0 && !state.is_closed);
+            let mut state = woken.unwrap_or_else(PoisonError::into_inner);
+            let Some(work) = state.work else {
+                return;
+            };
+            state.places -= 1;
+            self.busy.fetch_add(1, Relaxed);
+            drop(state);
+            work();
+            self.busy.fetch_sub(1, Release);
+        }
+    }
+}
+
+pub fn spin_until(condition: impl Fn() -> bool) {
+    while !condition() {
+        (0..32).for_each(|_| std::hint::spin_loop());
+        thread::yield_now();
+    }
+}
+
+/// Threads inherit the mask, so those that `spawn` starts take none of the program's signals.
+/// Faults stay unblocked, since a program may handle them to supply its pages.
+fn without_signals<T>(spawn: impl FnOnce() -> T) -> T {
+    // SAFETY: the sets are plain data, and the thread's own mask is put back.
+    unsafe {
+        let (mut blocked, mut before) = (mem::zeroed(), mem::zeroed());
+        libc::sigfillset(&mut blocked);
+        libc::sigdelset(&mut blocked, libc::SIGSEGV);
+        libc::sigdelset(&mut blocked, libc::SIGBUS);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
+        let outcome = spawn();
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, null_mut());
+        outcome
+    }
+}
