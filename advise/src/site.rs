@@ -12,11 +12,12 @@ use copycost_recording::{NativeFrame, Stack};
 use object::{Object, ObjectSymbol, SymbolKind};
 use serde::{Deserialize, Serialize};
 
-const PYTHON_LIBRARY_PATHS: [&str; 4] = [
+const PYTHON_LIBRARY_PATHS: [&str; 5] = [
     "/site-packages/",
     "/dist-packages/",
     "/lib/python3",
     "<frozen ",
+    "<shim>",
 ];
 const LIBRARY_SOURCE_PATHS: [&str; 8] = [
     "/usr/include/",

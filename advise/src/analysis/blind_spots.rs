@@ -36,6 +36,17 @@ fn about_runs(evidence: &Evidence) -> Vec<String> {
     if run.processes.iter().any(|log| log.is_truncated) {
         notes.push(format!("A process passed {MOST_CALLS} calls, ran out of disk space or was killed, and its later calls are missing."));
     }
+    let mut escaped: Vec<_> = run
+        .processes
+        .iter()
+        .filter(|log| log.has_escaped)
+        .map(|log| &log.process.program)
+        .collect();
+    escaped.dedup();
+    if !escaped.is_empty() {
+        let programs = joined(escaped, ", ");
+        notes.push(format!("Any CUDA calls of {programs} were not seen: it loaded the driver by its own path, as mpirun does to list the GPUs."));
+    }
     if !evidence.is_measured() {
         notes.push("All figures are estimates, from a single run that hashing slowed and made wait for its copies.".into());
     } else if evidence.may_have_findings() {
@@ -149,7 +160,7 @@ fn about_calls(evidence: &Evidence) -> Vec<String> {
         (
             count(&is_from_library_buffer),
             ["copy", "copies"],
-            "CuPy and JAX copy arrays to and from pinned buffers of their own. That time is outside CUDA's calls, and in no saving",
+            "CuPy and JAX also copy arrays to and from pinned buffers of their own, and savings can leave that time out",
         ),
         (
             count(&has_no_line),

@@ -44,6 +44,8 @@ pub struct Cost<'a> {
     /// The time that would go away with the call: its own, and the host's wait for an asynchronous copy,
     /// less the time in which kernels ran anyway.
     pub exposed: f64,
+    /// Whether the host was not seen to wait for that long.
+    pub is_assumed: bool,
     /// The first launch of a kernel also loads it.
     pub is_first_launch: bool,
 }
@@ -235,6 +237,7 @@ fn describe(log: &ProcessLog, index: usize, among_rank: usize) -> impl Iterator<
                 on_device,
                 running: None,
                 exposed: 0.0,
+                is_assumed: false,
                 is_first_launch,
             }
         })
@@ -279,7 +282,13 @@ fn fill_in_untimed(costs: &mut [Cost]) {
 
 /// For one process.
 fn expose(costs: &mut [Cost]) {
-    let kernels = union(costs.iter().filter_map(|cost| cost.running.clone()));
+    let is_host_function = |cost: &Cost| cost.call.function == "cuLaunchHostFunc";
+    let kernels = union(
+        costs
+            .iter()
+            .filter(|cost| !is_host_function(cost))
+            .filter_map(|cost| cost.running.clone()),
+    );
     let mut idle_waits: RangeSet<u64> = union(
         costs
             .iter()
@@ -301,6 +310,27 @@ fn expose(costs: &mut [Cost]) {
             if !charged.is_empty() {
                 idle_waits.remove(charged);
             }
+        }
+    }
+    // JAX fills its pinned buffer in a host function just before each upload, and waits outside CUDA's calls.
+    // The two hold up their stream, and are taken to hold up the program.
+    let mut filling = HashMap::new();
+    for cost in costs.iter_mut().filter(|cost| cost.call.stream != 0) {
+        let own = cost.running.clone().filter(|_| is_host_function(cost));
+        let before = filling
+            .insert((cost.call.device, cost.call.stream), own)
+            .flatten();
+        if let (Some(before), Some(time)) = (before, cost.on_device.clone())
+            && cost
+                .transfer()
+                .is_some_and(|copy| copy.direction == Direction::Upload)
+        {
+            let held = seconds(
+                [before, time]
+                    .into_iter()
+                    .flat_map(|time| outside(time, &kernels)),
+            );
+            (cost.is_assumed, cost.exposed) = (held > cost.exposed, held.max(cost.exposed));
         }
     }
 }

@@ -241,7 +241,7 @@ fn finding(
     let remedy = Remedy {
         change,
         saving_seconds,
-        measured: evidence.is_measured(),
+        measured: evidence.is_measured() && !costs.iter().any(|cost| cost.is_assumed),
     };
     Finding::new(
         evidence,

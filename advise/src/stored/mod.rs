@@ -69,7 +69,7 @@ impl Recording {
         let (program, has_calls) = (self.command.first()?, first.calls().next().is_some());
         let escaped = first.processes.iter().find(|process| process.has_escaped);
         match (first.outcome.ending, escaped) {
-            (Ending::Exited(0), None) if has_calls => None,
+            (Ending::Exited(0), _) if has_calls => None,
             (Ending::Exited(0), None)
                 if first.processes.iter().any(|process| process.is_truncated) =>
             {

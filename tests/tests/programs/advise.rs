@@ -190,6 +190,16 @@ fn every_child_process_is_recorded() {
 }
 
 #[test]
+fn a_process_that_escapes_beside_others_that_do_not_gets_a_note() {
+    let line = "copycost advise --json -- sh -c 'CUDA_PROGRAM_DRIVER=$PWD/libcuda.so.1 cuda-program; cuda-program tidy sleep'";
+    let (advice, _) = advice(&StandIn::new(), line, 0);
+    assert_mentions!(
+        advice["notes"].to_string(),
+        "calls of cuda-program were not seen"
+    );
+}
+
+#[test]
 fn a_crash_is_named_and_its_recording_kept() {
     let machine = StandIn::new();
     let (crashed, errors) = advice(
