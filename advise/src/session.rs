@@ -105,6 +105,11 @@ impl Runs<'_> {
         self.writer.recording.runs[0].seconds() < SHORT_SECONDS
     }
 
+    fn has_clearly_lost(&self) -> bool {
+        let runs = &self.writer.recording.runs;
+        runs[runs.len() - 1].seconds() > 1.5 * runs[0].seconds()
+    }
+
     fn measure_rates(&mut self) -> Result<()> {
         let first = &self.writer.recording.runs[0];
         let device = first
@@ -188,13 +193,11 @@ impl Runs<'_> {
             }
             mapped.push(buffer);
             for _ in 0..if is_repeated { TRIAL_REPEATS } else { 1 } {
-                if !self.rerun(
-                    Conditions {
-                        mapped: mapped.clone(),
-                        ..Conditions::default()
-                    },
-                    &purpose,
-                )? {
+                let conditions = Conditions {
+                    mapped: mapped.clone(),
+                    ..Conditions::default()
+                };
+                if !self.rerun(conditions, &purpose)? || self.has_clearly_lost() {
                     break;
                 }
             }

@@ -40,7 +40,7 @@ pub struct Cost<'a> {
     /// When its work ran on the device, if that was timed.
     pub on_device: Option<Range<u64>>,
     /// When its kernel ran, as timed or else as estimated.
-    running: Option<Range<u64>>,
+    pub running: Option<Range<u64>>,
     /// The time that would go away with the call: its own, and the host's wait for an asynchronous copy,
     /// less the time in which kernels ran anyway.
     pub exposed: f64,

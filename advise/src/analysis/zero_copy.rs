@@ -11,10 +11,11 @@ use super::{
     costs::{Cost, Costs},
     evidence::Evidence,
     finding::{Finding, Kind, Remedy, copies, grouped},
+    intervals::{outside, seconds, union},
     pageable::{self, Pinned},
     waste,
 };
-use crate::stored::{Conditions, Ending, Run};
+use crate::stored::{Conditions, Ending, ProcessLog, Run};
 
 /// Zero-copy must leave at most this share of the time that other changes to the source would leave.
 const MARGIN: f64 = 0.9;
@@ -130,20 +131,8 @@ impl Evidence<'_> {
         };
         let own = self.transfers_of(buffer);
         trial.kernels = [before.kernel_seconds, after.kernel_seconds];
-        // A host that polls, or is busy, does not show slower kernels in its calls. So their time counts too.
-        let with_waits = |cost: &Cost| {
-            if cost.bytes() <= SMALL_COPY_BYTES {
-                cost.waiting_seconds() + cost.own_seconds()
-            } else {
-                cost.exposed
-            }
-        };
-        let at_most = self
-            .timing
-            .wall_time(own.iter().map(|&cost| (cost, with_waits(cost))))
-            - (trial.kernels[1] - trial.kernels[0]);
-        trial.saving = (before.affected_seconds - after.affected_seconds).min(at_most)
-            - self.pinning_seconds(&own);
+        trial.saving =
+            before.affected_seconds - after.affected_seconds - self.pinning_seconds(&own);
         trial.noise = before.noise.max(after.noise);
 
         let by_source_changes =
@@ -261,7 +250,7 @@ struct Timing {
     noise: f64,
 }
 
-/// The host's time in the calls that mapping a buffer can change. The others would only add their noise.
+/// The time that mapping a buffer can change. Other calls would only add their noise.
 fn affected_seconds(costs: &Costs, buffer: u64) -> f64 {
     let mapped = &costs.run.outcome.conditions.mapped;
     let time = |cost: &Cost| {
@@ -279,7 +268,23 @@ fn affected_seconds(costs: &Costs, buffer: u64) -> f64 {
                 0.0
             }
     };
-    costs.wall_time(costs.costs.iter().map(|cost| (cost, time(cost))))
+    // A host that polls, or is busy, does not show slower kernels in its calls.
+    let in_calls = |log: &ProcessLog| union(log.calls.iter().map(|call| call.start..call.end));
+    let in_calls: Vec<_> = costs.run.processes.iter().map(in_calls).collect();
+    let unwatched = |cost: &Cost| {
+        seconds(
+            cost.running
+                .clone()
+                .into_iter()
+                .flat_map(|time| outside(time, &in_calls[cost.process])),
+        )
+    };
+    costs.wall_time(
+        costs
+            .costs
+            .iter()
+            .map(|cost| (cost, time(cost) + unwatched(cost))),
+    )
 }
 
 fn source_remedy(finding: &Finding) -> Option<&Remedy> {
