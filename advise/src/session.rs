@@ -132,10 +132,7 @@ impl Runs<'_> {
             calls <= MOST_CALLS as usize,
             "a program that makes over {MOST_CALLS} calls is run only once"
         );
-        let hashed = Conditions {
-            hashed: true,
-            ..Conditions::default()
-        };
+        let hashed = Conditions::hashing();
         let repeats = self.rerun(hashed.clone(), "hashing the copies")?;
         // Hashing may be what made it too slow. Any other failure would only come again.
         let was_too_slow = self
@@ -148,25 +145,19 @@ impl Runs<'_> {
             return Ok(());
         }
         if self.evidence().has_remediable_calls() {
-            self.rerun(
-                Conditions {
-                    remedies: true,
-                    ..Conditions::default()
-                },
-                "as under `copycost run`",
-            )?;
+            self.rerun(Conditions::with_remedies(), "as under `copycost run`")?;
         }
         let mapped = self.zero_copy_trials()?;
         if !mapped.is_empty() {
             self.rerun(
-                Conditions {
-                    mapped,
-                    ..hashed.clone()
-                },
+                Conditions { mapped, ..hashed },
                 "checking the results under zero-copy",
             )?;
             if self.evidence().has_changed_downloads() {
-                self.rerun(hashed, "checking whether the results repeat at all")?;
+                self.rerun(
+                    Conditions::hashing(),
+                    "checking whether the results repeat at all",
+                )?;
             }
         }
         // Last, so that the files that the program leaves are from a run in which nothing was changed.
@@ -193,10 +184,7 @@ impl Runs<'_> {
             }
             mapped.push(buffer);
             for _ in 0..if is_repeated { TRIAL_REPEATS } else { 1 } {
-                let conditions = Conditions {
-                    mapped: mapped.clone(),
-                    ..Conditions::default()
-                };
+                let conditions = Conditions::mapping(&mapped);
                 if !self.rerun(conditions, &purpose)? || self.has_clearly_lost() {
                     break;
                 }

@@ -57,24 +57,14 @@ fn about_runs(evidence: &Evidence) -> Vec<String> {
             Ending::Exited(0) => "A rerun did other work than the first run, and was left out. It may have rewritten the program's files; --once needs no rerun.".into(),
             ending => format!("A rerun {ending}, and was left out. It may have rewritten the program's files; --once needs no rerun."),
         }));
-        if recording
-            .runs_with(&Conditions {
-                hashed: true,
-                ..Conditions::default()
-            })
-            .next()
-            .is_none()
-        {
+        if recording.runs_with(&Conditions::hashing()).next().is_none() {
             notes.push("Duplicate copies and round trips were not looked for, since no run hashed the copies.".into());
         }
         if evidence.other_timing.is_none() {
             notes.push("The noise is unknown, since the program was timed only once.".into());
         }
     }
-    let hashed = Conditions {
-        hashed: true,
-        ..Conditions::default()
-    };
+    let hashed = Conditions::hashing();
     let copies = recording
         .runs_with(&hashed)
         .take(1)

@@ -32,10 +32,7 @@ impl Evidence<'_> {
             .iter()
             .find(is_check)
             .filter(|run| run.repeats(&runs[0]))?;
-        let hashed = Conditions {
-            hashed: true,
-            ..Conditions::default()
-        };
+        let hashed = Conditions::hashing();
         let mut unmapped = self.recording.runs_with(&hashed).map(downloads);
         let (expected, again, found) = (unmapped.next()?, unmapped.next(), downloads(checked));
         let is_steady = |key, hash: &Option<u64>| {

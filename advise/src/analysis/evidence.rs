@@ -37,10 +37,7 @@ impl<'a> Evidence<'a> {
         );
         timings.sort_by_key(|run| run.outcome.nanoseconds);
         let other_timing = timings.get(1).map(|run| Costs::of(run));
-        let remedies = Conditions {
-            remedies: true,
-            ..Conditions::default()
-        };
+        let remedies = Conditions::with_remedies();
         Self {
             recording,
             timing: Costs::of(timings[0]),

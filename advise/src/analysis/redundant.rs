@@ -56,10 +56,7 @@ pub fn findings(evidence: &Evidence, costs: &[&Cost]) -> (Vec<Finding>, HashSet<
 
 /// The copies of the hashed run whose bytes had crossed before, with their sizes.
 fn repeats(evidence: &Evidence) -> HashMap<(Key, u64), Repeat> {
-    let hashed = Conditions {
-        hashed: true,
-        ..Conditions::default()
-    };
+    let hashed = Conditions::hashing();
     let Some(run) = evidence.recording.runs_with(&hashed).next() else {
         return HashMap::new();
     };

@@ -156,10 +156,7 @@ impl Evidence<'_> {
 
     /// Of the runs that mapped these buffers, by the time that mapping `buffer` can change.
     fn quickest(&self, mapped: &[u64], buffer: u64) -> Option<Timing> {
-        let conditions = Conditions {
-            mapped: mapped.into(),
-            ..Conditions::default()
-        };
+        let conditions = Conditions::mapping(mapped);
         let times = self.recording.runs_with(&conditions).map(|run| {
             let costs = Costs::of(run);
             (

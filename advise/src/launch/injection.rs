@@ -100,13 +100,14 @@ impl Injection {
 /// version by whether its symbol exists, so they must not find ours.
 fn library_for(driver: &Driver) -> Result<Vec<u8>> {
     // The parser needs aligned bytes, which an allocation is and an embedded file is not.
-    let (original, mut library) = (LIBRARY.to_vec(), LIBRARY.to_vec());
-    for export in object::File::parse(&*original)?.exports()? {
+    let (mut library, mut lacking) = (LIBRARY.to_vec(), Vec::new());
+    for export in object::File::parse(&*library)?.exports()? {
         let name = export.name();
         if name.starts_with(b"cu") && driver.symbol(&CString::new(name)?) == 0 {
-            library[name.as_ptr().addr() - original.as_ptr().addr()] = b'_';
+            lacking.push(name.as_ptr().addr() - library.as_ptr().addr());
         }
     }
+    lacking.into_iter().for_each(|name| library[name] = b'_');
     Ok(library)
 }
 

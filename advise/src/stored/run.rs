@@ -57,6 +57,29 @@ pub struct ProcessLog {
     pub is_truncated: bool,
 }
 
+impl Conditions {
+    pub fn hashing() -> Self {
+        Self {
+            hashed: true,
+            ..Self::default()
+        }
+    }
+
+    pub fn with_remedies() -> Self {
+        Self {
+            remedies: true,
+            ..Self::default()
+        }
+    }
+
+    pub fn mapping(buffers: &[u64]) -> Self {
+        Self {
+            mapped: buffers.into(),
+            ..Self::default()
+        }
+    }
+}
+
 impl Run {
     pub fn add(&mut self, event: Event) -> Result<()> {
         if let Event::Process(_) = event {

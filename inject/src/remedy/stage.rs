@@ -8,7 +8,7 @@ use copycost_recording::Remedies;
 use super::drain;
 
 /// The slots are pinned only once this much has been copied, so that a short program never pays for them in vain.
-const BYTES_BEFORE_SETUP: usize = 64 << 20;
+const BYTES_BEFORE_SETUP: usize = 128 << 20;
 /// The driver's own copy is about this fast. Staged uploads that are slower are bound by the link or by a busy machine.
 const LEAST_BYTES_PER_SECOND: f64 = 4e9;
 const MOST_SLOW_UPLOADS: u32 = 3;
