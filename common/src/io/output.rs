@@ -3,12 +3,16 @@
 use std::{
     ffi::OsString,
     fs::{self, File, TryLockError},
-    io::{BufWriter, Write},
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    io::{BufWriter, ErrorKind, Write},
     path::{Path, PathBuf, is_separator},
 };
 
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
+
+/// A draft bears a hash in place of a longer name, so that its own name stays legal.
+const MOST_NAME_BYTES_IN_DRAFT: usize = 100;
 
 /// A path that is known to be writable.
 pub struct Output(PathBuf);
@@ -26,6 +30,11 @@ impl Output {
                 path.is_file() || !(path.exists() || names_folder),
                 "it is not an ordinary file"
             );
+            let lookup_error = path.metadata().err().map(|error| error.kind());
+            ensure!(
+                lookup_error != Some(ErrorKind::InvalidFilename),
+                "its name is too long"
+            );
             let input = input.and_then(|input| input.canonicalize().ok());
             ensure!(input.as_ref() != Some(&output.0), "it is the input");
             output.draft()
@@ -35,7 +44,7 @@ impl Output {
         Ok(output)
     }
 
-    /// Replaces the file with what `contents` writes, unless that fails.
+    /// Replaces the file with what `contents` writes, unless that fails. It keeps its permissions.
     pub fn write(
         &self,
         contents: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
@@ -59,6 +68,10 @@ impl Output {
         let draft = tempfile::Builder::new()
             .prefix(&self.draft_prefix())
             .make_in(self.folder(), |draft| File::create_new(draft))?;
+        if let Ok(replaced) = self.0.metadata() {
+            // Some file systems have no permissions to set.
+            let _ = draft.as_file().set_permissions(replaced.permissions());
+        }
         // The lock ends with the process, so marks the draft as live. Some file systems have none.
         let _ = draft.as_file().try_lock();
         Ok(draft)
@@ -81,6 +94,10 @@ impl Output {
 
     fn draft_prefix(&self) -> OsString {
         let mut prefix = self.0.file_name().unwrap_or_default().to_owned();
+        if prefix.len() > MOST_NAME_BYTES_IN_DRAFT {
+            let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&prefix);
+            prefix = format!("{hash:016x}").into();
+        }
         prefix.push(".copycost-draft-");
         prefix
     }
@@ -111,6 +128,34 @@ mod tests {
         output("a.trace");
 
         assert_eq!((ours.exists(), theirs.exists()), (false, true));
+    }
+
+    fn write_whole(path: &Path) -> Result<()> {
+        Output::check(path, None)?.write(|file| Ok(file.write_all(b"whole")?))
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_replaced_file_keeps_its_permissions() {
+        use std::os::unix::fs::PermissionsExt;
+        let file = NamedTempFile::new().unwrap();
+        for mode in [0o600, 0o664, 0o440] {
+            fs::set_permissions(&file, fs::Permissions::from_mode(mode)).unwrap();
+            write_whole(file.path()).unwrap();
+            assert_eq!(
+                fs::metadata(&file).unwrap().permissions().mode() & 0o777,
+                mode
+            );
+        }
+    }
+
+    #[test]
+    fn the_longest_legal_name_is_written_and_a_longer_one_refused_at_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |length| folder.path().join("n".repeat(length));
+        write_whole(&path(255)).unwrap();
+        assert_eq!(fs::read(path(255)).unwrap(), b"whole");
+        assert!(Output::check(&path(256), None).is_err());
     }
 
     #[test]
