@@ -45,7 +45,8 @@ fn memory_that_runs_out_midway_through_set_up_is_named() {
     let on = |settings, backend| failure(1, settings, backend, Variant::Textbook);
     assert_mentions!(
         on("pinned-bytes=100000", Backend::ZeroCopy).unwrap(),
-        "256 KiB of pinned host memory"
+        "256 KiB of pinned host memory",
+        "--backend pageable"
     );
     assert_mentions!(
         on("pinned-bytes=262144", Backend::Copy).unwrap(),

@@ -1,6 +1,6 @@
 //! What only a real card can show.
 
-use copycost_tests::{assert_mentions, copycost_on_gpu, json_of, refusal_of, text_of};
+use copycost_tests::{Folder, assert_mentions, copycost_on_gpu, json_of, refusal_of, text_of};
 use serde_json::Value;
 
 #[test]
@@ -143,4 +143,77 @@ fn gpu_slices_are_cut_as_named_and_each_reports_its_busy_time() {
         "more than it has"
     );
     assert_mentions!(refusal_of(&mut on("0:1,0:1")), "rounds them");
+}
+
+/// Stores 7 by way of 16 KiB of static shared memory.
+const SHARED_PTX: &str = "
+.version 8.4
+.target sm_70
+.address_size 64
+.visible .entry seven(.param .u64 out)
+{
+    .reg .b32 %r<2>;
+    .reg .b64 %rd<2>;
+    .shared .align 4 .b8 tile[16384];
+    mov.u32 %r0, 7;
+    st.volatile.shared.u32 [tile+16380], %r0;
+    ld.volatile.shared.u32 %r1, [tile+16380];
+    ld.param.u64 %rd0, [out];
+    st.u32 [%rd0], %r1;
+    ret;
+}
+";
+
+fn compare_job(folder: &Folder, ptx: &str, shared_bytes: u32) -> assert_cmd::Command {
+    let job = format!(
+        "buffers.out = {{ type = 'u32', count = 1, output = true }}\n\
+         launches = [{{ kernel = 'seven', grid = 1, block = 1, shared_bytes = {shared_bytes}, arguments = ['out'] }}]"
+    );
+    folder.write("job.toml", job);
+    folder.write("job.ptx", ptx);
+    let mut command = copycost_on_gpu();
+    command
+        .current_dir(folder)
+        .args("compare job.toml --backend copy --devices 0".split(' '));
+    command
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_static_and_dynamic_shared_memory_may_pass_48_kib_together() {
+    let folder = Folder::empty();
+    let report = json_of(&mut compare_job(&folder, SHARED_PTX, 40 << 10));
+    assert_eq!(
+        report["comparisons"][0]["records"][0]["result"]["outputs"][0]["sum"].as_f64(),
+        Some(7.0)
+    );
+    let refusal = refusal_of(&mut compare_job(&folder, SHARED_PTX, 1 << 20));
+    assert_mentions!(refusal, "16384 bytes of static and 1048576 of dynamic");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_ptx_that_does_not_load_is_quoted_with_the_jit_log() {
+    let (folder, broken) = (Folder::empty(), SHARED_PTX.replace("mov.u32", "move.u32"));
+    let refusal = refusal_of(&mut compare_job(&folder, &broken, 0));
+    assert_mentions!(
+        refusal,
+        "with the log",
+        "move",
+        ".version 8.4",
+        ".target sm_70"
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_ranks_may_outnumber_slices() {
+    for backend in ["zero-copy", "copy", "peer"] {
+        let flags = format!("sort --ranks 4 --devices 0:16,0:8 --backend {backend}");
+        let record = json_of(copycost_on_gpu().args(flags.split(' ')));
+        assert_eq!(
+            record["devices"],
+            Value::from(["0:16", "0:8", "0:16", "0:8"])
+        );
+    }
 }

@@ -6,6 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use super::diagnosis;
 use crate::{
     driver::{Card, Device, DriverError, Function, Kernel, Route, Traffic},
     error::{Error, Result},
@@ -179,6 +180,7 @@ impl Gpu {
     }
 
     pub(crate) fn failure(&self, action: &str, fault: DriverError) -> Error {
+        let fault = diagnosis::of_fault(self.card(), &fault);
         Error::Device(format!("{action} failed on {}: {fault}", self.label()))
     }
 
@@ -208,23 +210,14 @@ impl Gpu {
     }
 
     fn load_failure(&self, kernel: &Kernel, fault: DriverError) -> Error {
-        let Card {
-            compute_capability: card,
-            cuda_version: driver,
-            ..
-        } = self.card();
         match fault.code {
             DriverError::OURS => Error::Device(fault.detail),
             DriverError::PTX_TOO_NEW
             | DriverError::INVALID_PTX
             | DriverError::NO_BINARY_FOR_CARD => Error::TooOld(format!(
-                "{} cannot load the kernels: {fault}; it has compute capability {}.{} and a driver for \
-                 CUDA {}.{}, and they need compute capability 7.0 and driver 550 (CUDA 12.4) or later",
+                "{} cannot load the kernels: {}",
                 self.label(),
-                card.0,
-                card.1,
-                driver.0,
-                driver.1,
+                diagnosis::of_module(self.card(), kernel.ptx, &fault)
             )),
             _ => self.failure(&format!("loading the kernel {}", kernel.entry), fault),
         }

@@ -1,6 +1,6 @@
 //! Launching a kernel, and what its arguments may be.
 
-use super::Gpu;
+use super::{Gpu, diagnosis};
 use crate::{
     driver::{Grid, Kernel},
     error::Result,
@@ -28,7 +28,12 @@ impl Gpu {
             self.count(|traffic| traffic.launches += 1);
             launched
         });
-        launched.map_err(|fault| self.failure(&format!("launching {}", kernel.entry), fault))
+        launched.map_err(|fault| {
+            self.failure(
+                &diagnosis::of_launch(self.card(), kernel.entry, grid),
+                fault,
+            )
+        })
     }
 }
 

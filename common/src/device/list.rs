@@ -34,7 +34,8 @@ impl DeviceList {
     }
 
     /// The list and split to open, so that each of `ranks` has a device: the named ones or the
-    /// machine's cards, round-robin. Ranks on one card get a stream each in the same context.
+    /// machine's cards, round-robin. Ranks on one card get a stream each in the same context,
+    /// and those on one slice a green context each.
     pub fn for_ranks(
         ranks: Option<usize>,
         named: Option<&Self>,
@@ -107,7 +108,7 @@ fn check_count(devices: usize) -> Result<()> {
 pub(super) struct Part {
     pub ordinal: u32,
     pub slice: Option<u32>,
-    /// The earlier device whose context it shares.
+    /// The earlier device whose context it shares, or whose multiprocessors if that is a slice.
     pub shares_context_with: Option<usize>,
 }
 

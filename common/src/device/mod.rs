@@ -1,5 +1,6 @@
 //! The devices that a run uses: naming them, opening them, dividing work among them and launching on them.
 
+pub(crate) mod diagnosis;
 mod gpu;
 mod launch;
 mod list;

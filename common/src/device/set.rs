@@ -118,7 +118,7 @@ impl Devices {
                 .slice
                 .and_then(|_| slices.get_mut(&part.ordinal)?.next());
             let device = match part.shares_context_with {
-                Some(in_same_context) => opened[in_same_context].in_same_context(),
+                Some(earlier) => opened[earlier].for_another_thread(),
                 None => Cuda::open(card.clone(), slice),
             };
             let failure = |fault| {

@@ -40,6 +40,13 @@ pub struct Card {
     pub integrated: bool,
     /// Its place on the PCI bus, such as `0000:3b:00.0`; `None` if simulated.
     pub pci_address: Option<String>,
+    /// Whether it uses the host's page tables, as over NVLink-C2C.
+    pub uses_host_page_tables: bool,
+    /// Whether a display's watchdog ends its long kernels.
+    pub(crate) has_watchdog: bool,
+    /// Whether host memory can be pinned where it lies.
+    pub(crate) registers_host_memory: bool,
+    pub(crate) launches_cooperatively: bool,
 }
 
 /// A failed call, with the CUDA driver's code for it.
@@ -57,7 +64,9 @@ impl DriverError {
     pub const NO_BINARY_FOR_CARD: i32 = 209;
     pub const INVALID_PTX: i32 = 218;
     pub const PTX_TOO_NEW: i32 = 222;
+    pub const LAUNCH_TIMEOUT: i32 = 702;
     pub const PEER_ACCESS_ALREADY_ENABLED: i32 = 704;
+    pub const COOPERATIVE_LAUNCH_TOO_LARGE: i32 = 720;
 
     pub fn ours(error: impl fmt::Display) -> Self {
         Self {

@@ -45,6 +45,10 @@ pub(crate) fn open(config: Config) -> Vec<Simulated> {
         maps_host_memory: true,
         integrated: false,
         pci_address: None,
+        uses_host_page_tables: false,
+        has_watchdog: false,
+        registers_host_memory: true,
+        launches_cooperatively: true,
         is_slice: false,
     };
     (0..config.cards)

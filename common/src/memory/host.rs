@@ -12,7 +12,7 @@ use memmap2::{MmapMut, MmapRaw};
 use sysinfo::System;
 
 use crate::{
-    device::{Gpu, Pod},
+    device::{Gpu, Pod, diagnosis},
     error::{Error, Result},
     units::Bytes,
 };
@@ -198,7 +198,7 @@ impl Pages {
             array: self.name,
             needed: self.bytes.into(),
             memory: "pinned host memory".into(),
-            shortfall: format!("and the driver refused: {fault}"),
+            shortfall: diagnosis::of_pinning(gpu.card(), &fault),
         })?;
         Ok(Pin {
             gpu: gpu.clone(),

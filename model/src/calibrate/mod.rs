@@ -9,7 +9,7 @@ mod kernels;
 use std::fs;
 
 use anyhow::{Result, ensure};
-use copycost_common::{Backend, Devices, Machine, Measurement, Memory, Profile, term};
+use copycost_common::{Backend, Card, Devices, Machine, Measurement, Memory, Profile, term};
 use nvml_wrapper::Nvml;
 
 use crate::fit::calibrated_costs;
@@ -53,7 +53,7 @@ impl<'a> Calibration<'a> {
             .costs
             .extend(calibrated_costs(&machine, &profile.measurements));
         profile.work_borrowed_from = Some(profile.machine.to_string());
-        profile.link = machine.pci_address.as_deref().and_then(link);
+        profile.link = link(self.0.gpus()[0].card());
         profile.numa_node = machine.pci_address.as_deref().and_then(numa_node);
         profile.machine = machine;
         Ok(profile)
@@ -87,8 +87,17 @@ fn measure(
     Ok(bench.measurements)
 }
 
+/// A card that is not reached over PCIe still reports a PCIe link, which carries none of its data.
+fn link(card: &Card) -> Option<String> {
+    match (card.integrated, card.uses_host_page_tables) {
+        (true, _) => Some("integrated".into()),
+        (_, true) => Some("coherent".into()),
+        _ => pcie_link(card.pci_address.as_deref()?),
+    }
+}
+
 /// The most that the card and its slot can both do.
-fn link(pci_address: &str) -> Option<String> {
+fn pcie_link(pci_address: &str) -> Option<String> {
     let driver = Nvml::init().ok()?;
     let card = driver.device_by_pci_bus_id(pci_address).ok()?;
     Some(format!(
@@ -110,6 +119,15 @@ fn numa_node(pci_address: &str) -> Option<u32> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_card_on_pcie_has_a_pcie_link() {
+        let mut card = Devices::simulated(1, "").unwrap().gpus()[0].card().clone();
+        card.uses_host_page_tables = true;
+        assert_eq!(link(&card).unwrap(), "coherent");
+        card.integrated = true;
+        assert_eq!(link(&card).unwrap(), "integrated");
+    }
 
     #[test]
     fn every_measurement_moves_the_right_bytes_and_every_shared_term_is_in_one() {

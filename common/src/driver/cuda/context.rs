@@ -26,6 +26,7 @@ unsafe impl<T> Sync for Handle<*mut T> {}
 pub(super) struct Context {
     raw: Handle<CUcontext>,
     green: Option<Green>,
+    pub slice: Option<Slice>,
 }
 
 impl Context {
@@ -37,6 +38,7 @@ impl Context {
         Ok(Self {
             raw: Handle(raw),
             green: None,
+            slice: None,
         })
     }
 
@@ -49,6 +51,7 @@ impl Context {
         Ok(Self {
             raw: Handle(raw),
             green: Some(green),
+            slice: Some(slice),
         })
     }
 

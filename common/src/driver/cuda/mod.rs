@@ -2,6 +2,7 @@
 
 mod api;
 mod context;
+mod module;
 mod streams;
 
 use std::{
@@ -17,8 +18,7 @@ use cust::{
     device::DeviceAttribute,
     stream::{Stream, StreamFlags},
     sys::{
-        CU_MEMHOSTREGISTER_DEVICEMAP, CU_MEMHOSTREGISTER_PORTABLE, CUfunction,
-        CUfunction_attribute, CUmodule,
+        CU_MEMHOSTREGISTER_DEVICEMAP, CU_MEMHOSTREGISTER_PORTABLE, CUdevice_attribute::*, CUmodule,
     },
 };
 
@@ -28,9 +28,6 @@ use api::*;
 pub(crate) use context::Slice;
 use context::{Context, Handle};
 use streams::{CopyStream, KernelClock};
-
-/// A kernel must ask for more shared memory than this.
-const USUAL_SHARED_BYTES: u32 = 48 << 10;
 
 /// Every card that the driver shows.
 pub(crate) fn cards() -> Result<Vec<Card>> {
@@ -43,6 +40,14 @@ pub(crate) fn cards() -> Result<Vec<Card>> {
 fn describe(ordinal: u32) -> DriverResult<Card> {
     let device = check(cust::device::Device::get_device(ordinal))?;
     let attribute = |which| check(device.get_attribute(which)).map(i32::unsigned_abs);
+    // These only explain failures and name the link, so a driver that cannot answer is no failure.
+    let flag = |which, usual: bool| {
+        // SAFETY: the driver only writes the answer.
+        let answer = fetch(0, |value| unsafe {
+            cuDeviceGetAttribute(value, which, device.as_raw())
+        });
+        answer.map_or(usual, |value| value != 0)
+    };
     let cuda = check(CudaApiVersion::get())?;
     Ok(Card {
         ordinal,
@@ -58,6 +63,13 @@ fn describe(ordinal: u32) -> DriverResult<Card> {
         cuda_version: (cuda.major().unsigned_abs(), cuda.minor().unsigned_abs()),
         maps_host_memory: attribute(DeviceAttribute::CanMapHostMemory)? != 0,
         integrated: attribute(DeviceAttribute::Integrated)? != 0,
+        uses_host_page_tables: flag(
+            CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
+            false,
+        ),
+        has_watchdog: flag(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, false),
+        registers_host_memory: flag(CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED, true),
+        launches_cooperatively: flag(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, true),
         pci_address: Some(format!(
             "{:04x}:{:02x}:{:02x}.0",
             attribute(DeviceAttribute::PciDomainId)?,
@@ -102,7 +114,7 @@ pub(crate) fn slice(card: &Card, sizes: &[u32]) -> DriverResult<Vec<Slice>> {
 struct Code {
     /// Loaded modules, by the address of their PTX.
     modules: HashMap<usize, Handle<CUmodule>>,
-    functions: Vec<Handle<CUfunction>>,
+    functions: Vec<module::Entry>,
 }
 
 pub(crate) struct Cuda {
@@ -128,9 +140,15 @@ impl Cuda {
         Self::within(card, Arc::new(context))
     }
 
-    /// Another stream in this context. Its kernels can overlap this one's, whereas two contexts are time-sliced.
-    pub(crate) fn in_same_context(&self) -> DriverResult<Self> {
-        Self::within(self.card.clone(), self.context.clone())
+    /// A device for another thread, whose kernels can overlap this one's.
+    ///
+    /// Whole contexts are time-sliced, so it is another stream in this one. A green context may be current on
+    /// only one thread, so a slice gets another over the same multiprocessors.
+    pub(crate) fn for_another_thread(&self) -> DriverResult<Self> {
+        match self.context.slice {
+            Some(slice) => Self::open(self.card.clone(), Some(slice)),
+            None => Self::within(self.card.clone(), self.context.clone()),
+        }
     }
 
     fn within(card: Card, context: Arc<Context>) -> DriverResult<Self> {
@@ -146,8 +164,8 @@ impl Cuda {
         })
     }
 
-    fn function(&self, function: Function) -> CUfunction {
-        self.code.lock().unwrap().functions[function.0].0
+    fn entry(&self, function: Function) -> module::Entry {
+        self.code.lock().unwrap().functions[function.0]
     }
 }
 
@@ -233,23 +251,17 @@ impl Device for Cuda {
         let mut code = self.code.lock().unwrap();
         let Handle(module) = match code.modules.entry(kernel.ptx.as_ptr().addr()) {
             Entry::Occupied(loaded) => *loaded.get(),
-            Entry::Vacant(place) => {
-                let ptx = c_string(kernel.ptx);
-                // SAFETY: the text ends in NUL and outlives the call.
-                let load = |module| unsafe { cuModuleLoadData(module, ptx.as_ptr().cast()) };
-                *place.insert(Handle(fetch(ptr::null_mut(), load)?))
-            }
+            Entry::Vacant(place) => *place.insert(Handle(module::load(&c_string(kernel.ptx))?)),
         };
-        let entry = c_string(kernel.entry);
-        // SAFETY: the module lives as long as the context, and the name ends in NUL.
-        let find = |function| unsafe { cuModuleGetFunction(function, module, entry.as_ptr()) };
-        code.functions.push(Handle(fetch(ptr::null_mut(), find)?));
+        // SAFETY: the module lives as long as the context, which outlives these entries.
+        let entry = unsafe { module::Entry::find(module, &c_string(kernel.entry)) }?;
+        code.functions.push(entry);
         Ok(Function(code.functions.len() - 1))
     }
 
     fn resident_blocks(&self, function: Function, threads: u32) -> DriverResult<u32> {
         self.context.enter()?;
-        let function = self.function(function);
+        let function = self.entry(function).function.0;
         // SAFETY: the function lives as long as the context.
         let each = fetch(0, |blocks| unsafe {
             cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads.cast_signed(), 0)
@@ -259,14 +271,11 @@ impl Device for Cuda {
 
     unsafe fn launch(&self, function: Function, grid: Grid, arguments: &[&[u8]]) -> DriverResult {
         self.context.enter()?;
-        let (function, stream) = (self.function(function), self.stream.as_inner());
+        let entry = self.entry(function);
+        let (function, stream) = (entry.function.0, self.stream.as_inner());
         let ([x, y, z], [width, height, depth]) = (grid.blocks, grid.threads);
         let shared = grid.shared_bytes;
-        if shared > USUAL_SHARED_BYTES {
-            let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-            // SAFETY: the function lives as long as the context.
-            call(unsafe { cuFuncSetAttribute(function, limit, shared.cast_signed()) })?;
-        }
+        entry.allow_shared_memory(shared)?;
         let mut pointers: Vec<*mut c_void> = arguments
             .iter()
             .map(|bytes| bytes.as_ptr().cast_mut().cast())
