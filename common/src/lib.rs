@@ -43,7 +43,7 @@ pub use old_names::*;
 pub use profile::{
     Cost, Estimate, InPlace, Machine, Measurement, Model, Prediction, Profile, Quantities, term,
 };
-pub use trial::{Communicator, Record, Runner, Sample, Summary};
+pub use trial::{Communicator, MOST_RUNS, Record, Runner, Sample, Summary};
 pub use units::{Bytes, Seconds};
 pub use workload::{
     Handler, Problem, Solver, Timers, Variant, WorkCounters, Workload, WorkloadArgs,

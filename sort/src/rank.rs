@@ -1,6 +1,6 @@
 //! A run: what each rank does in it, whatever its engine, and on threads or under MPI.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
@@ -81,10 +81,12 @@ pub fn solver<'a, E: Engine + 'a>(
     job: Option<&'static dyn Job>,
 ) -> Solver<'a, Answer> {
     let run = move |(engines, reports): &mut (Vec<E>, Vec<Report>)| {
-        *reports = match job {
+        let words = match job {
             Some(job) => run(&mut engines[0], passes, job)?,
             None => threads::run(engines, |engine, comm| run(engine, passes, comm))?,
         };
+        let each = bytemuck::cast_slice::<_, u8>(&words).chunks(size_of::<Report>());
+        *reports = each.map(bytemuck::pod_read_unaligned).collect();
         let sum = |of: fn(&Report) -> u64| reports.iter().map(of).sum();
         let mut counters = WorkCounters::new(passes as u64, sum(|report| report.bytes_touched))
             .exchanging(sum(|report| report.bytes_exchanged));
@@ -114,8 +116,8 @@ pub fn solver<'a, E: Engine + 'a>(
     Solver::in_place((engines, Vec::new()), run, take)
 }
 
-/// Returns every rank's report.
-fn run(engine: &mut impl Engine, passes: usize, comm: &dyn Collectives) -> Result<Vec<Report>> {
+/// Returns the words of every rank's report.
+fn run(engine: &mut impl Engine, passes: usize, comm: &dyn Collectives) -> Result<Arc<[u32]>> {
     engine.begin()?;
     comm.barrier()?;
     let (report, clock) = (Report::zeroed(), Clock::start());
@@ -130,7 +132,5 @@ fn run(engine: &mut impl Engine, passes: usize, comm: &dyn Collectives) -> Resul
     let mut report = context.report;
     report.laps = context.clock.laps;
     engine.end(&mut report)?;
-    let words = comm.all_gather(bytemuck::cast_slice(&[report]))?;
-    let reports = bytemuck::cast_slice::<_, u8>(&words).chunks(size_of::<Report>());
-    Ok(reports.map(bytemuck::pod_read_unaligned).collect())
+    comm.all_gather(bytemuck::cast_slice(&[report]))
 }

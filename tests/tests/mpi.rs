@@ -132,3 +132,18 @@ fn ranks_that_would_wait_for_ever_are_refused() {
     assert_mentions!(failure_of("-n 2 sort --ranks 3"), "the launcher started 2");
     assert_mentions!(failure_of("-n 2 sort --split 60,40"), "even shares");
 }
+
+#[test]
+#[ignore = "needs MPI"]
+fn a_launcher_that_the_library_does_not_know_is_refused() {
+    let folder = Folder::empty();
+    for variable in ["PMI_SIZE", "SLURM_STEP_NUM_TASKS"] {
+        let mut lone = Command::new(&*SORT);
+        lone.args(["--class", "S"])
+            .env(variable, "4")
+            .env("TMPDIR", folder.path());
+        let failure = lone.timeout(PATIENCE).assert().failure();
+        let message = String::from_utf8_lossy(&failure.get_output().stderr);
+        assert_mentions!(message, "started 4 processes, but MPI joined 1");
+    }
+}

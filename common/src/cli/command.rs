@@ -2,7 +2,6 @@
 
 use std::{
     io::{self, Write},
-    num::NonZeroU32,
     path::PathBuf,
     process::ExitCode,
 };
@@ -19,7 +18,7 @@ use crate::{
     io::Output,
     memory::Backend,
     note,
-    trial::{Communicator, Runner},
+    trial::{Communicator, MOST_RUNS, Runner},
     units::Bytes,
     workload::{Problem, Variant, Workload, WorkloadArgs},
 };
@@ -55,8 +54,8 @@ pub struct Command<A: WorkloadArgs> {
     profile: ProfileArgs,
 
     /// Timed runs, after a warm-up
-    #[arg(long, default_value = "1")]
-    runs: NonZeroU32,
+    #[arg(long, default_value = "1", value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_RUNS)))]
+    runs: u32,
 
     /// Write the whole answer to this file
     #[arg(long, value_name = "FILE")]
@@ -110,7 +109,7 @@ impl<A: WorkloadArgs> Command<A> {
         } else {
             runner.warm_up()?;
         }
-        for _ in 0..self.runs.get() {
+        for _ in 0..self.runs {
             // No clock starts while another rank is still checking its answer.
             communicator.map(|communicator| communicator.gather(&[]));
             runner.run()?;
@@ -121,7 +120,7 @@ impl<A: WorkloadArgs> Command<A> {
             .expect("there was a run");
         record.predictions = predictions;
         communicator
-            .map(|communicator| communicator.pool(&mut record))
+            .map(|communicator| communicator.pool(&mut record, devices.as_ref()))
             .transpose()?;
 
         match output {

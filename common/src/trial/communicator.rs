@@ -30,9 +30,11 @@ pub trait Communicator {
 }
 
 /// What a process adds to the record of all.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Contribution {
     machine: Option<String>,
+    /// Unlike an ordinal, it does not depend on which cards the process is shown.
+    pci_address: Option<String>,
     device: Option<String>,
     hardware: Option<String>,
     kernel_seconds: Option<Vec<f64>>,
@@ -55,10 +57,11 @@ impl dyn Communicator + '_ {
         Ok(devices)
     }
 
-    /// The backend for one that was asked for, or by default.
+    /// The backend for one that was asked for, or by default. That is never `peer`: a library may claim device
+    /// memory only because of how it was built, and UCX may refuse memory from outside the primary context.
     pub(crate) fn backend(&self, wanted: Option<Backend>, devices: &Devices) -> Backend {
         match wanted {
-            None | Some(Backend::Peer) if devices.has_remote_peers => Backend::Peer,
+            Some(Backend::Peer) if devices.has_remote_peers => Backend::Peer,
             Some(Backend::Peer) => {
                 if self.index() == 0 {
                     note!("MPI does not accept this device memory, so it is staged as under copy");
@@ -81,9 +84,10 @@ impl dyn Communicator + '_ {
     }
 
     /// Merges every rank's record into this one.
-    pub(crate) fn pool(&self, record: &mut Record) -> Result<()> {
+    pub(crate) fn pool(&self, record: &mut Record, devices: Option<&Devices>) -> Result<()> {
         let all = self.exchange(&Contribution {
             machine: sysinfo::System::host_name().ok(),
+            pci_address: devices.and_then(|devices| devices.gpus()[0].card().pci_address.clone()),
             device: record.devices.first().cloned(),
             hardware: record.hardware.clone(),
             kernel_seconds: record.kernel_seconds.take().map(|times| times.samples),
@@ -96,10 +100,9 @@ impl dyn Communicator + '_ {
         if record.backend == Backend::Cpu {
             return Ok(());
         }
-        let cards: HashSet<_> = each().map(|one| (&one.machine, &one.device)).collect();
         let names: Vec<_> = each().filter_map(|one| one.hardware.clone()).collect();
         let kernels = each().filter_map(|one| Summary::of(one.kernel_seconds.clone()?));
-        record.same_card = !record.simulated && cards.len() < all.len();
+        record.same_card = !record.simulated && share_a_card(&all);
         record.devices = each().filter_map(|one| one.device.clone()).collect();
         record.hardware = Some(hardware(&names, record.same_card));
         record.split = Some(Shares::in_proportion(each().map(|_| 1.0)).rounded());
@@ -115,5 +118,60 @@ impl dyn Communicator + '_ {
         all.iter()
             .map(|json| Ok(serde_json::from_slice(json)?))
             .collect()
+    }
+}
+
+fn share_a_card(ranks: &[Contribution]) -> bool {
+    let cards: HashSet<_> = ranks
+        .iter()
+        .map(|rank| (&rank.machine, &rank.pci_address))
+        .collect();
+    cards.len() < ranks.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct CudaAware;
+
+    impl Communicator for CudaAware {
+        fn index(&self) -> usize {
+            0
+        }
+
+        fn local_index(&self) -> usize {
+            0
+        }
+
+        fn passes_device_memory(&self) -> bool {
+            true
+        }
+
+        fn gather(&self, own: &[u8]) -> Vec<Vec<u8>> {
+            vec![own.into()]
+        }
+    }
+
+    #[test]
+    fn device_memory_is_handed_over_only_on_request() {
+        let mut devices = Devices::simulated(1, "").unwrap();
+        devices.has_remote_peers = true;
+        let backend = |wanted| (&CudaAware as &dyn Communicator).backend(wanted, &devices);
+        assert_eq!(backend(None), Backend::Copy);
+        assert_eq!(backend(Some(Backend::Peer)), Backend::Peer);
+    }
+
+    #[test]
+    fn cards_are_told_apart_by_machine_and_pci_address() {
+        let rank = |machine: &str, bus: &str, ordinal: &str| Contribution {
+            machine: Some(machine.into()),
+            pci_address: Some(format!("0000:{bus}:00.0")),
+            device: Some(ordinal.into()),
+            ..Contribution::default()
+        };
+        assert!(!share_a_card(&[rank("a", "3b", "0"), rank("a", "5e", "0")]));
+        assert!(!share_a_card(&[rank("a", "3b", "0"), rank("b", "3b", "0")]));
+        assert!(share_a_card(&[rank("a", "3b", "0"), rank("a", "3b", "1")]));
     }
 }

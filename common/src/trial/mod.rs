@@ -8,5 +8,5 @@ mod summary;
 
 pub use communicator::Communicator;
 pub use record::Record;
-pub use runner::{Runner, Sample};
+pub use runner::{MOST_RUNS, Runner, Sample};
 pub use summary::Summary;

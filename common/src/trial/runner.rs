@@ -16,6 +16,9 @@ use crate::{
     workload::{Solver, Timers, Variant, WorkCounters, Workload},
 };
 
+/// The most that `--runs` takes, since every sample stays in memory.
+pub const MOST_RUNS: u32 = 1_000_000;
+
 /// Warming up lasts this long or this many runs, whichever ends first, and at least one run.
 const WARM_UP: (Duration, usize) = (Duration::from_millis(100), 10);
 

@@ -30,7 +30,7 @@ impl dyn Job {
         mut take: impl FnMut(&[u32]) -> Result<()>,
     ) -> Result<()> {
         let lengths = self.all_gather(&[own.len() as u32])?;
-        for (source, length) in lengths.into_iter().enumerate() {
+        for (source, &length) in lengths.iter().enumerate() {
             let only = |rank: usize, applies: bool| {
                 let mut parts = vec![0..0; self.ranks()];
                 parts[rank].end = if applies { length as usize } else { 0 };

@@ -12,8 +12,18 @@ static JOINED: OnceLock<Box<dyn Job>> = OnceLock::new();
 /// Runs `work`, within the job if a launcher started this process.
 pub fn join(work: impl FnOnce(Option<&dyn Communicator>) -> Result<()>) -> Result<()> {
     #[cfg(feature = "mpi")]
-    if launched().is_some() {
-        return super::mpi::within(|world| work(Some(&**JOINED.get_or_init(|| Box::new(world)))));
+    if let Some(processes) = launched() {
+        return super::mpi::within(|world| {
+            let job = &**JOINED.get_or_init(|| Box::new(world));
+            // A library that does not know the launcher makes each process a job of its own.
+            ensure!(
+                job.ranks() == processes,
+                "a launcher started {processes} processes, but MPI joined {}; use the mpirun of the \
+                 library that copycost was built with, or an `srun --mpi` that it supports",
+                job.ranks()
+            );
+            work(Some(job))
+        });
     }
     present()?;
     work(None)
@@ -33,10 +43,14 @@ pub fn present() -> Result<Option<&'static dyn Job>> {
     Ok(job.map(|job| &**job))
 }
 
-/// How many processes were started by Open MPI, by MPICH and its kin, or by Slurm with PMIx.
+/// How many processes were started by Open MPI, by MPICH and its kin, or by Slurm.
 fn launched() -> Option<usize> {
     let count = |name| env::var(name).ok()?.parse().ok();
-    let slurm = || count("PMIX_RANK").and(count("SLURM_STEP_NUM_TASKS"));
+    // Without PMIx, a lone task needs no MPI, and nor does a command typed into `srun --pty`.
+    let is_job = |&tasks: &usize| {
+        count("PMIX_RANK").is_some() || (tasks > 1 && env::var_os("SLURM_PTY_PORT").is_none())
+    };
+    let slurm = || count("SLURM_STEP_NUM_TASKS").filter(is_job);
     count("OMPI_COMM_WORLD_SIZE")
         .or(count("PMI_SIZE"))
         .or_else(slurm)

@@ -6,7 +6,7 @@ pub mod launcher;
 mod mpi;
 pub mod threads;
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use anyhow::Result;
 use bytemuck::Pod;
@@ -16,7 +16,7 @@ use crate::buckets::end_to_end;
 /// For each rank, what goes to it or where what comes from it belongs.
 pub type Parts = [Range<usize>];
 
-/// One rank's collective calls. By default, all are built on `exchange`.
+/// One rank's collective calls. By default, they are built on `exchange` and `all_gather`.
 pub trait Collectives {
     fn ranks(&self) -> usize;
 
@@ -27,14 +27,8 @@ pub trait Collectives {
         self.all_gather(&[]).map(drop)
     }
 
-    /// Every rank's words, one after another.
-    fn all_gather(&self, own: &[u32]) -> Result<Vec<u32>> {
-        let mut all = vec![0; self.ranks() * own.len()];
-        let sends = vec![0..own.len(); self.ranks()];
-        let receives = end_to_end(sends.iter().map(Range::len));
-        all_to_all_v(self, own, &sends, &mut all, &receives)?;
-        Ok(all)
-    }
+    /// Every rank's words, one after another. Ranks in one process share them, or memory would grow with the square of the ranks.
+    fn all_gather(&self, own: &[u32]) -> Result<Arc<[u32]>>;
 
     /// The sum of each word over the ranks.
     fn all_reduce(&self, own: &[u32]) -> Result<Vec<u32>> {

@@ -1,6 +1,6 @@
 //! A job over MPI. Only the main thread calls it, and the library itself ends the job if a call fails.
 
-use std::{env, ffi::c_int, ops::Range, panic};
+use std::{env, ffi::c_int, ops::Range, panic, sync::Arc};
 
 use anyhow::{Context, Result};
 use copycost_common::Communicator;
@@ -62,7 +62,7 @@ fn everyone() -> SimpleCommunicator {
     SimpleCommunicator::world()
 }
 
-/// Asks by an extension of Open MPI and MPICH, which other libraries lack.
+/// Asks by an extension of Open MPI and MPICH, which other libraries lack. Open MPI 4 says only how it was built.
 fn is_cuda_aware() -> bool {
     let program = libloading::os::unix::Library::this();
     // SAFETY: both give it this signature, and it only answers the question.
@@ -178,10 +178,10 @@ impl Collectives for World {
         Ok(())
     }
 
-    fn all_gather(&self, own: &[u32]) -> Result<Vec<u32>> {
+    fn all_gather(&self, own: &[u32]) -> Result<Arc<[u32]>> {
         let mut all = vec![0; self.ranks() * own.len()];
         everyone().all_gather_into(own, &mut all[..]);
-        Ok(all)
+        Ok(all.into())
     }
 
     fn all_reduce(&self, own: &[u32]) -> Result<Vec<u32>> {

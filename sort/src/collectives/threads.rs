@@ -3,7 +3,7 @@
 use std::{
     panic::{self, AssertUnwindSafe},
     ptr,
-    sync::{Condvar, Mutex, RwLock},
+    sync::{Arc, Condvar, Mutex, RwLock},
     thread,
 };
 
@@ -56,6 +56,9 @@ struct Abandoned;
 /// What the ranks share.
 struct Shared {
     buffers: Vec<RwLock<Option<SendBuffer>>>,
+    /// What each rank gave to the latest all-gather, and its result.
+    contributions: Vec<Mutex<Vec<u32>>>,
+    gathered: Mutex<Arc<[u32]>>,
     state: Mutex<BarrierState>,
     changed: Condvar,
 }
@@ -87,6 +90,8 @@ impl Shared {
     fn new(ranks: usize) -> Self {
         Self {
             buffers: (0..ranks).map(|_| RwLock::default()).collect(),
+            contributions: (0..ranks).map(|_| Mutex::default()).collect(),
+            gathered: Mutex::default(),
             state: Mutex::default(),
             changed: Condvar::new(),
         }
@@ -142,6 +147,26 @@ impl Collectives for ThreadRank<'_> {
     fn barrier(&self) -> Result<()> {
         Ok(self.shared.barrier()?)
     }
+
+    fn all_gather(&self, own: &[u32]) -> Result<Arc<[u32]>> {
+        let Shared {
+            contributions,
+            gathered,
+            ..
+        } = self.shared;
+        own.clone_into(&mut contributions[self.rank].lock().unwrap());
+        self.barrier()?;
+        if self.rank == 0 {
+            let mut all = Vec::with_capacity(self.ranks() * own.len());
+            for words in contributions {
+                all.extend_from_slice(&words.lock().unwrap());
+            }
+            *gathered.lock().unwrap() = all.into();
+        }
+        self.barrier()?;
+        // It is not replaced until every rank has reached the next all-gather.
+        Ok(gathered.lock().unwrap().clone())
+    }
 }
 
 #[cfg(test)]
@@ -156,7 +181,7 @@ mod tests {
             assert_eq!(greetings, [0, 10, 20].map(|from| from + rank));
             comm.all_gather(&[rank + 7])
         });
-        assert_eq!(first.unwrap(), [7, 8, 9]);
+        assert_eq!(*first.unwrap(), [7, 8, 9]);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Stage 2. One Allgather tells every rank all counts, from which each works out the whole exchange.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
@@ -16,7 +16,7 @@ use crate::{
 pub struct Plan {
     rank: usize,
     /// For each rank, its count in every bucket and then its probes.
-    messages: Vec<u32>,
+    messages: Arc<[u32]>,
     owned_by: Vec<Range<usize>>,
     pub totals: Vec<u32>,
     pub probes: [u32; PROBES],
