@@ -10,11 +10,11 @@ use anyhow::{Result, ensure};
 use copycost_common::{Backend, Seconds, Variant, joined, note, print, table};
 use copycost_model::{
     LEAST_LEAD,
-    trials::{Trial, Trials, group, median},
+    trials::{Trial, Trials, group, median, tell_inputs_apart},
 };
 use serde::Serialize;
 
-use crate::compare::chance_of_shorter;
+use crate::{compare::chance_of_shorter, trial_files};
 
 /// The chance of calling any row changed, if none has.
 const LEVEL: f64 = 0.05;
@@ -65,7 +65,11 @@ struct Row {
 
 impl Args {
     pub fn run(&self) -> Result<()> {
-        let [before, after] = [Trials::read(&self.before)?, Trials::read(&self.after)?];
+        let [mut before, mut after] = [
+            trial_files::read(&self.before)?,
+            trial_files::read(&self.after)?,
+        ];
+        tell_inputs_apart(before.rows.iter_mut().chain(&mut after.rows));
         let [old, new] = [&before, &after].map(machines);
         if old != new {
             note!("the machines differ: {old}, and then {new}");
@@ -85,7 +89,7 @@ impl Args {
         let mut rows: Vec<_> = before.iter().filter_map(row).collect();
         ensure!(
             !rows.is_empty(),
-            "the files have no measured input and backend in common"
+            "the files have no measured input and backend in common; an input must match in name and in content"
         );
         adjust(
             rows.iter_mut()

@@ -11,6 +11,7 @@ mod report;
 mod run;
 mod study;
 mod trace;
+mod trial_files;
 mod workloads;
 
 use std::{

@@ -228,8 +228,22 @@ fn a_last_row_that_is_cut_off_is_left_out_and_named() {
         assert_eq!(cut["groups"], report(&file)["groups"]);
         assert_eq!(cut["left_out"]["cut_off_line"], 47);
     }
-    let amid = format!("{file}1,dijk\n{extra}");
-    assert_refused(amid, &["line 47:", "29 fields and this row 2"]);
+}
+
+#[test]
+fn rows_that_are_cut_off_cost_only_themselves_but_a_long_one_is_refused() {
+    let (file, extra) = (clean(), rows(&[8192]));
+    let padded = format!("1,dijkstra{}", ",".repeat(27));
+    let torn = format!("{file}1,dijk\n1,dijkstra,\"a,\n\n{padded}\n{extra}");
+    for torn in [torn.replace('\n', "\r\n"), torn] {
+        let cut = report(torn);
+        assert_eq!(cut["groups"], report(file.clone() + &extra)["groups"]);
+        assert_eq!(cut["left_out"]["cut_off_lines"], json!([47, 48, 50]));
+    }
+    assert_refused(
+        format!("{file}1,dijk\n1,{extra}"),
+        &["line 48:", "29 fields and this row 30"],
+    );
 }
 
 #[test]

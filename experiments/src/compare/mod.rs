@@ -1,6 +1,7 @@
 //! `copycost compare`: every backend on the same input, side by side.
 
 mod comparison;
+mod content;
 mod device_set;
 mod machine;
 mod sampling;
@@ -11,18 +12,17 @@ mod verdict;
 use std::{
     collections::BTreeSet,
     io::{self, Write},
-    num::NonZeroUsize,
     path::PathBuf,
 };
 
 use anyhow::{Result, bail};
 use clap::{Parser, ValueEnum};
 use copycost_common::{
-    Backend, Bytes, DeviceList, Handler, Profile, ProfileArgs, Split, Variant, Workload,
+    Backend, Bytes, DeviceList, Handler, MOST_RUNS, Profile, ProfileArgs, Split, Variant, Workload,
     WorkloadArgs, note,
 };
 use copycost_job::JobArgs;
-use copycost_model::trials::TrialFile;
+use copycost_model::trials::{Checksum, TrialFile};
 use serde_json::{Value, json};
 
 use crate::workloads::Compared;
@@ -91,8 +91,8 @@ pub struct Options {
     device_memory: Option<Bytes>,
 
     /// Timed runs of each backend [default: 20, or fewer where runs are long]
-    #[arg(long, global = true)]
-    runs: Option<NonZeroUsize>,
+    #[arg(long, global = true, value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_RUNS)))]
+    runs: Option<u32>,
 
     /// Sweep a generated input over sizes: a list (256,1000), or doublings (256..65536)
     #[arg(long, global = true)]
@@ -178,11 +178,19 @@ impl Handler for Options {
             if !seen.insert(workload.problem().input) {
                 return Ok(());
             }
+            let content = content::checksum(&workload, input.input_file())?;
+            if content.is_some() && !trials.keeps_content() {
+                note!(
+                    "{} has no column `content`, so inputs of one name will be pooled; add it, or use a new file",
+                    self.output.display()
+                );
+            }
             for &variant in BTreeSet::from_iter(&self.variants) {
                 let first = comparisons.len();
                 for device_set in &device_sets {
                     let comparison = self.compare_backends(
                         &workload,
+                        content,
                         variant,
                         device_set,
                         &mut trials,
@@ -216,14 +224,15 @@ impl Options {
     fn compare_backends(
         &self,
         workload: &impl Workload,
+        content: Option<Checksum>,
         variant: Variant,
         device_set: &DeviceSet,
         trials: &mut TrialFile,
         profile: Option<&Profile>,
     ) -> Result<Comparison> {
-        let (backends, runs) = (self.backends(), self.runs.map(NonZeroUsize::get));
+        let (backends, runs) = (self.backends(), self.runs.map(|runs| runs as usize));
         let mut comparison =
-            Sampling::new(workload, variant, device_set, trials).run(&backends, runs)?;
+            Sampling::new(workload, content, variant, device_set, trials).run(&backends, runs)?;
         if let (Some(profile), [_]) = (profile, device_set.devices_for(Backend::Copy).gpus()) {
             comparison.predict(profile, workload, variant, &backends);
         }

@@ -11,7 +11,7 @@ use anyhow::{Result, bail};
 use copycost_common::{
     Backend, Bytes, Error, Estimate, Quantities, Runner, Sample, Variant, Workload, joined,
 };
-use copycost_model::trials::{self, TimerCells, Trial, TrialFile};
+use copycost_model::trials::{self, Checksum, TimerCells, Trial, TrialFile};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
@@ -33,6 +33,7 @@ const STAND_IN_LIMIT_BYTES: u64 = 64 << 20;
 /// One comparison in progress.
 pub struct Sampling<'a, W: Workload> {
     workload: &'a W,
+    content: Option<Checksum>,
     variant: Variant,
     device_set: &'a DeviceSet,
     trials: &'a mut TrialFile,
@@ -46,6 +47,7 @@ type Group<'a, W> = Vec<Runner<'a, W>>;
 impl<'a, W: Workload> Sampling<'a, W> {
     pub fn new(
         workload: &'a W,
+        content: Option<Checksum>,
         variant: Variant,
         device_set: &'a DeviceSet,
         trials: &'a mut TrialFile,
@@ -58,6 +60,7 @@ impl<'a, W: Workload> Sampling<'a, W> {
             .with_finish(ProgressFinish::AndClear);
         Self {
             workload,
+            content,
             variant,
             device_set,
             trials,
@@ -249,6 +252,7 @@ impl<'a, W: Workload> Sampling<'a, W> {
             timers: seconds
                 .and(counters.timers)
                 .map(|timers| TimerCells(timers.seconds())),
+            content: self.content,
         }
     }
 }

@@ -7,10 +7,10 @@ use std::{fmt, path::PathBuf};
 
 use anyhow::{Context, Result, bail};
 use copycost_common::{Profile, ProfileArgs, note, print};
-use copycost_model::{dijkstra_paper::Report, fit::Joint, trials::Trials};
+use copycost_model::{dijkstra_paper::Report, fit::Joint, trials::tell_inputs_apart};
 use serde::Serialize;
 
-use crate::Text;
+use crate::{Text, trial_files};
 
 /// With more, each series is shown only on request.
 const MOST_GROUPS_SHOWN: usize = 4;
@@ -52,8 +52,10 @@ struct Fits {
 
 impl Args {
     pub fn run(&self) -> Result<()> {
-        let (trials, mut profile) = (Trials::read(&self.trials)?, self.profile.load()?);
-        let tests = self.test.as_deref().map(Trials::read).transpose()?;
+        let (mut trials, mut profile) = (trial_files::read(&self.trials)?, self.profile.load()?);
+        let mut tests = self.test.as_deref().map(trial_files::read).transpose()?;
+        let test_rows = tests.iter_mut().flat_map(|tests| &mut tests.rows);
+        tell_inputs_apart(trials.rows.iter_mut().chain(test_rows));
         let name = self.trials.display().to_string();
         let series = Report::of(&trials);
         let model = Joint::of(

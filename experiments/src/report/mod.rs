@@ -16,9 +16,11 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use copycost_advise::Recording;
 use copycost_common::{Output, Profile, ProfileArgs, joined, note};
-use copycost_model::trials::{Trial, Trials};
+use copycost_model::trials::{Trial, tell_inputs_apart};
 use copycost_trace::Analysis;
 use html_escape::{encode_double_quoted_attribute, encode_text};
+
+use crate::trial_files;
 
 const USUAL_TRIALS: &str = "trials.csv";
 /// A section folds away any more, so that a large study does not bury the next.
@@ -53,10 +55,13 @@ struct Figure {
 
 impl Figure {
     fn new(title: &[String], svg: Result<String>) -> Result<Self> {
-        // XML cannot hold control characters, even escaped.
-        let svg = svg?.replace(|letter: char| letter.is_control() && letter != '\n', " ");
+        // XML cannot hold these, even escaped.
+        let is_forbidden = |letter: char| {
+            (letter.is_control() && letter != '\n') || matches!(letter, '\u{fffe}' | '\u{ffff}')
+        };
+        let svg = svg?.replace(is_forbidden, " ");
         Ok(Self {
-            title: title.join(". "),
+            title: title.join(". ").replace(is_forbidden, " "),
             svg,
         })
     }
@@ -99,9 +104,10 @@ impl Args {
             }
             match is_trace(path) {
                 true => traces.push(Analysis::of_file(path, self.partitions.into(), None)?),
-                false => trials.extend(Trials::read(path)?.rows),
+                false => trials.extend(trial_files::read(path)?.rows),
             }
         }
+        tell_inputs_apart(&mut trials);
         let measured: Vec<_> = trials.iter().filter(|trial| !trial.simulated).collect();
         let mut sections = sections(&measured, &traces, &profile)?;
         sections.splice(

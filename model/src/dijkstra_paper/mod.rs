@@ -38,7 +38,10 @@ pub struct Report {
 pub struct LeftOut {
     pub simulated: usize,
     pub same_card: usize,
+    /// The last of `cut_off_lines`.
     pub cut_off_line: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cut_off_lines: Vec<usize>,
 }
 
 /// The backends of one setting.
@@ -72,7 +75,8 @@ impl Report {
             left_out: LeftOut {
                 simulated,
                 same_card: others.len() - simulated,
-                cut_off_line: trials.cut_off_line,
+                cut_off_line: trials.cut_off_lines.last().copied(),
+                cut_off_lines: trials.cut_off_lines.clone(),
             },
             groups: series::by_setting(real)
                 .map(|(setting, series)| Group::fit(setting, &series))
@@ -117,7 +121,7 @@ impl LeftOut {
         let kinds = [
             rows(self.simulated, "simulated"),
             rows(self.same_card, "same-card"),
-            (self.cut_off_line).map(|line| format!("line {line}, which is cut off")),
+            rows(self.cut_off_lines.len(), "cut-off"),
         ];
         let kinds: Vec<_> = kinds.into_iter().flatten().collect();
         (!kinds.is_empty()).then(|| kinds.join(", "))

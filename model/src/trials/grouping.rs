@@ -1,10 +1,10 @@
 //! Sorting trials into groups, and their repeats into one figure.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use statrs::statistics::{Data, Median};
 
-use super::Trial;
+use super::{Checksum, Trial};
 
 /// The trials that share each key, in the order of the keys.
 pub fn group<'a, Key: Ord>(
@@ -16,6 +16,29 @@ pub fn group<'a, Key: Ord>(
         groups.entry(key(trial)).or_default().push(trial);
     }
     groups.into_iter()
+}
+
+/// Where one name stands for several contents, adds each one's checksum to it, so that they are never pooled.
+pub fn tell_inputs_apart<'a>(trials: impl IntoIterator<Item = &'a mut Trial>) {
+    let mut names = BTreeMap::<_, Vec<(&mut String, u32)>>::new();
+    for trial in trials {
+        let Some(Checksum(checksum)) = trial.content else {
+            continue;
+        };
+        for name in [&mut trial.input, &mut trial.family] {
+            names
+                .entry((&trial.workload, name.clone()))
+                .or_default()
+                .push((name, checksum));
+        }
+    }
+    for uses in names.into_values() {
+        if BTreeSet::from_iter(uses.iter().map(|&(_, checksum)| checksum)).len() > 1 {
+            for (name, checksum) in uses {
+                *name += &format!(" #{checksum:08x}");
+            }
+        }
+    }
 }
 
 /// `None` if there are no values.

@@ -2,13 +2,14 @@
 #![allow(missing_docs, reason = "docs/formats.md explains each field")]
 
 mod grouping;
+mod header;
 mod read;
 mod write;
 
 use copycost_common::{Backend, Quantities, Variant, joined};
 use serde::{Serialize, Serializer};
 
-pub use grouping::{group, median};
+pub use grouping::{group, median, tell_inputs_apart};
 pub use read::Trials;
 pub use write::TrialFile;
 
@@ -50,9 +51,31 @@ pub struct Trial {
     pub cpu: String,
     pub threads: usize,
     pub host_bytes: u64,
-    /// Files from before these two columns existed lack them.
+    /// Files from before these three columns existed lack them.
     pub estimate: Option<Quantities>,
     pub timers: Option<TimerCells>,
+    pub content: Option<Checksum>,
+}
+
+/// The CRC-32 of an input. Its cell has a prefix, so that a spreadsheet does not take it for a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Checksum(pub u32);
+
+impl Checksum {
+    fn parse(text: &str) -> Option<Self> {
+        let (prefix, digits) = text.split_once(':')?;
+        let is_whole = prefix.eq_ignore_ascii_case("crc32") && digits.len() == 8;
+        u32::from_str_radix(digits, 16)
+            .ok()
+            .filter(|_| is_whole)
+            .map(Self)
+    }
+}
+
+impl Serialize for Checksum {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&format!("crc32:{:08x}", self.0))
+    }
 }
 
 /// A workload's own timers, in the order of their names. They share one cell, with spaces between them.

@@ -1,17 +1,17 @@
 //! Reading a trial file, as `compare` wrote it or as a spreadsheet saved it again.
 
-use std::{fmt::Display, fs::File, io::Read, ops::Range, path::Path};
+use std::{cmp::Ordering, fmt::Display, fs::File, io::Read, ops::Range, path::Path};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::ValueEnum;
 use copycost_common::{
     joined,
-    spreadsheet::{letters, line_of, records},
+    spreadsheet::{line_of, records},
 };
 use csv::ByteRecord;
 use encoding_rs_io::DecodeReaderBytes;
 
-use super::{FORMULA_STARTS, TimerCells, Trial, VERSION};
+use super::{Checksum, FORMULA_STARTS, TimerCells, Trial, VERSION, header::Header};
 
 /// No run takes thirty years, and sums and plots of such times stay finite.
 const TIMES: Range<f64> = 0.0..1e9;
@@ -21,8 +21,8 @@ const TIMES: Range<f64> = 0.0..1e9;
 pub struct Trials {
     /// Each has a time unless it is simulated.
     pub rows: Vec<Trial>,
-    /// The line of a last row that ends early, and so is not among the rows.
-    pub cut_off_line: Option<usize>,
+    /// The lines of rows that end early, as after a failed write, and so are not among the rows.
+    pub cut_off_lines: Vec<usize>,
 }
 
 impl Trials {
@@ -35,73 +35,58 @@ impl Trials {
         Self::parse(&text).with_context(|| path.display().to_string())
     }
 
-    fn parse(text: &[u8]) -> Result<Self> {
-        let (delimiter, mut header) = [b',', b';', b'\t']
-            .into_iter()
-            .find_map(|delimiter| {
-                let header = records(text, delimiter).find_map(|record| Header::of(&record))?;
-                Some((delimiter, header))
-            })
-            .context(
-                "no line is the header of a trial file (version,workload,…), \
-                 which `copycost compare` writes as UTF-8 CSV",
-            )?;
-        let mut body = records(text, delimiter)
-            .skip_while(|record| Header::of(record).is_none())
-            .filter(|record| record.iter().any(|field| !field.is_empty()))
-            .peekable();
-        let ends_mid_line = !matches!(text.last(), Some(b'\r' | b'\n'));
-
-        let (mut rows, mut cut_off_line) = (Vec::new(), None);
-        while let Some(record) = body.next() {
-            if let Some(repeated) = Header::of(&record) {
-                header = repeated;
-                continue;
-            }
-            let row = Row {
-                header: &header,
-                record: &record,
-                delimiter,
-            };
-            match row.trial() {
-                Ok(trial) => rows.push(trial),
-                Err(_) if ends_mid_line && body.peek().is_none() && row.ends_early() => {
-                    cut_off_line = Some(line_of(&record, text));
+    fn parse(mut text: &[u8]) -> Result<Self> {
+        let mut header = Header::find(text)?;
+        let (mut rows, mut cut_off_lines) = (Vec::new(), Vec::new());
+        let (delimiter, mut lines_before, mut is_in_body) = (header.delimiter, 0, false);
+        // A row cut off within quotes runs on into the next, so reading starts afresh after its line.
+        'afresh: loop {
+            for record in records(text, delimiter) {
+                if let Some(found) = Header::of(&record, delimiter) {
+                    (header, is_in_body) = (found, true);
+                    continue;
                 }
-                Err(error) => bail!("line {}: {error}", line_of(&record, text)),
+                if !is_in_body || record.iter().all(<[u8]>::is_empty) {
+                    continue;
+                }
+                let row = |record| Row {
+                    header: &header,
+                    record,
+                };
+                let error = match row(&record).trial() {
+                    Ok(trial) => {
+                        rows.push(trial);
+                        continue;
+                    }
+                    Err(error) => error,
+                };
+                let line = lines_before + line_of(&record, text);
+                let (first_line, rest) = split_after_first_line(&record, text);
+                let alone = records(first_line, delimiter).next().unwrap_or_default();
+                ensure!(row(&alone).is_cut_off(), "line {line}: {error}");
+                cut_off_lines.push(line);
+                (text, lines_before) = (rest, line - 1);
+                continue 'afresh;
             }
+            return Ok(Self {
+                rows,
+                cut_off_lines,
+            });
         }
-        Ok(Self { rows, cut_off_line })
     }
 }
 
-/// The columns' names, as `letters` gives them.
-struct Header(Vec<String>);
-
-impl Header {
-    /// `None` unless the record names most of a few columns that every version has.
-    fn of(record: &ByteRecord) -> Option<Self> {
-        let names: Vec<_> = record.iter().map(letters).collect();
-        let landmarks = ["version", "workload", "size", "backend", "seconds"];
-        let found = names.iter().filter(|name| landmarks.contains(&&name[..]));
-        (found.count() >= 3).then_some(Self(names))
-    }
-
-    fn position(&self, column: &str) -> Result<usize> {
-        let wanted = letters(column.as_bytes());
-        let mut found = (0..self.0.len()).filter(|&index| self.0[index] == wanted);
-        match (found.next(), found.next()) {
-            (Some(index), None) => Ok(index),
-            (None, _) => bail!("the header has no column `{column}`"),
-            _ => bail!("the header has two columns `{column}`; delete or rename one"),
-        }
-    }
+/// The line on which a record of `text` begins, and the rest from that line's break on.
+fn split_after_first_line<'a>(record: &ByteRecord, text: &'a [u8]) -> (&'a [u8], &'a [u8]) {
+    let is_break = |byte: &u8| matches!(byte, b'\r' | b'\n');
+    let text = &text[record.position().map_or(0, |at| at.byte() as usize)..];
+    let text = &text[text.iter().take_while(|byte| is_break(byte)).count()..];
+    text.split_at(text.iter().position(is_break).unwrap_or(text.len()))
 }
 
 struct Row<'a> {
     header: &'a Header,
     record: &'a ByteRecord,
-    delimiter: u8,
 }
 
 impl Row<'_> {
@@ -113,7 +98,7 @@ impl Row<'_> {
             "this is version {version} of the trial file, and this copycost reads version {VERSION}; \
              use a newer copycost"
         );
-        let mut surplus = self.record.iter().skip(self.header.0.len());
+        let mut surplus = self.record.iter().skip(self.header.names.len());
         ensure!(surplus.all(<[u8]>::is_empty), self.wrong_length());
 
         let trial = Trial {
@@ -156,6 +141,11 @@ impl Row<'_> {
                 let times = times.filter(|times| times.iter().all(|time| TIMES.contains(time)));
                 times?.try_into().ok().map(TimerCells)
             })?,
+            content: self.optional_column(
+                "content",
+                "a checksum, such as crc32:0123abcd",
+                Checksum::parse,
+            )?,
         };
         ensure!(trial.size > 0, self.refusal("size", "above zero"));
         ensure!(
@@ -165,9 +155,27 @@ impl Row<'_> {
         Ok(trial)
     }
 
-    fn ends_early(&self) -> bool {
-        let last_is_empty = self.record.iter().next_back() == Some(b"");
-        self.record.len() - usize::from(last_is_empty) < self.header.0.len()
+    /// Whether a row that does not read is only the start of one.
+    fn is_cut_off(&self) -> bool {
+        let is_blank_from = |column| {
+            let fields = self
+                .header
+                .position(column)
+                .map(|index| self.record.iter().skip(index));
+            fields.is_ok_and(|mut fields| fields.all(<[u8]>::is_empty))
+        };
+        let last = String::from_utf8_lossy(self.record.iter().next_back().unwrap_or_default());
+        let ends_mid_field = match self.header.names.last().map(String::as_str) {
+            Some("timers") => (1..6).contains(&last.split_whitespace().count()),
+            Some("content") => !last.is_empty() && Checksum::parse(&last).is_none(),
+            _ => false,
+        };
+        match self.record.len().cmp(&self.header.names.len()) {
+            Ordering::Less => true,
+            // A spreadsheet pads a short row, but no whole one lacks this column.
+            Ordering::Equal => ends_mid_field || is_blank_from("host_bytes"),
+            Ordering::Greater => false,
+        }
     }
 
     fn text(&self, column: &str) -> Result<&str> {
@@ -191,7 +199,7 @@ impl Row<'_> {
         expected: &str,
         parse: fn(&str) -> Option<T>,
     ) -> Result<Option<T>> {
-        if !self.header.0.contains(&letters(column.as_bytes())) {
+        if !self.header.has(column) {
             return Ok(None);
         }
         let parse = |text| parse(text).ok_or_else(|| self.refusal(column, expected));
@@ -244,7 +252,7 @@ impl Row<'_> {
             return Ok(None);
         };
         ensure!(
-            self.delimiter == b';' || !may_be_thousands(text, &[',']),
+            self.header.delimiter == b';' || !may_be_thousands(text, &[',']),
             "`{column}` is {text:?}, whose comma may mark decimals or thousands; \
              save the file with decimal points"
         );
@@ -262,7 +270,7 @@ impl Row<'_> {
 
     fn refusal(&self, column: &str, expected: &str) -> anyhow::Error {
         // In a row of the wrong length, the field is only a symptom.
-        if self.record.len() < self.header.0.len() {
+        if self.record.len() < self.header.names.len() {
             return self.wrong_length();
         }
         let text = self.text(column).unwrap_or_default();
@@ -270,7 +278,7 @@ impl Row<'_> {
     }
 
     fn wrong_length(&self) -> anyhow::Error {
-        let (columns, fields) = (self.header.0.len(), self.record.len());
+        let (columns, fields) = (self.header.names.len(), self.record.len());
         anyhow!("the header has {columns} fields and this row {fields}; mend or delete it")
     }
 }
