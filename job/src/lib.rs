@@ -4,20 +4,22 @@ mod args;
 mod buffer;
 mod element;
 mod launch;
+mod ptx_file;
 mod solver;
 
 use std::{collections::BTreeMap, io::Write, num::NonZeroU32, path::Path, sync::OnceLock};
 
 use anyhow::{Context, Result, bail, ensure};
-use copycost_common::{
-    Error, Memory, Problem, Solver, Variant, Workload, note, read_text, read_toml,
-};
+use copycost_common::{Error, Memory, Problem, Solver, Variant, Workload, note, read_toml};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub use args::JobArgs;
 use buffer::Buffer;
 use launch::Launch;
+
+/// In one run. Each is queued, and timed by events of its own, before any is waited for.
+const MOST_LAUNCHES: u64 = 1_000_000;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -52,8 +54,14 @@ impl Job {
     /// and a stray write can reach any of this process's pinned memory.
     pub unsafe fn new(ptx_path: &Path, path: &Path) -> Result<Self> {
         let (name, description) = (path.display().to_string(), read_toml::<Description>(path)?);
+        let repeat = description.repeat.map_or(1, NonZeroU32::get);
+        let launch_count = u64::from(repeat) * description.launches.len() as u64;
+        ensure!(
+            launch_count <= MOST_LAUNCHES,
+            "{name}: `repeat = {repeat}` makes {launch_count} launches in a run, and the most is {MOST_LAUNCHES}"
+        );
         // Devices keep modules and the names of arrays for as long as they are open.
-        let ptx: &str = read_text(ptx_path)?.replace('\0', "").leak();
+        let ptx: &str = ptx_file::read(ptx_path)?.leak();
         let kernels = copycost_ptx::kernels(ptx)
             .with_context(|| format!("cannot read {}", ptx_path.display()))?;
         ensure!(!description.launches.is_empty(), "{name} has no launches");
@@ -91,7 +99,7 @@ impl Job {
             name,
             buffers,
             launches,
-            repeat: description.repeat.map_or(1, NonZeroU32::get),
+            repeat,
             first_answer: OnceLock::new(),
         })
     }
