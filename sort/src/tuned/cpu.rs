@@ -46,7 +46,7 @@ impl Engine for OnCpu<'_> {
         run.clock.lap(Phase::Host);
 
         let plan = Plan::agree(part, &counts, 1, run.comm)?;
-        let (owned, route) = (plan.owned(), plan.route());
+        let (owned, route) = (plan.owned(), plan.route_without_slots());
         inbox.resize(route.received(), 0);
         all_to_all_v(run.comm, grouped, &route.sends, inbox, &route.receives)?;
         run.clock.lap(Phase::Communication);

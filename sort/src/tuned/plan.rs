@@ -82,16 +82,27 @@ impl Plan {
     }
 
     pub fn route(&self) -> Route {
+        let slot = |to| (0..self.rank).map(|from| self.travelling(from, to)).sum();
+        Route {
+            slots: (0..self.owned_by.len()).map(slot).collect(),
+            ..self.route_without_slots()
+        }
+    }
+
+    /// For Alltoallv, which needs none. Over all ranks, their cost grows with the cube of the ranks.
+    pub fn route_without_slots(&self) -> Route {
         let ranks = || 0..self.owned_by.len();
-        let travelling = |from, to| if from == to { 0 } else { self.items(from, to) };
         let mut sends = end_to_end(ranks().map(|to| self.items(self.rank, to)));
-        let slot = |to| (0..self.rank).map(|from| travelling(from, to)).sum();
         Route {
             kept: std::mem::take(&mut sends[self.rank]),
             sends,
-            receives: end_to_end(ranks().map(|from| travelling(from, self.rank))),
-            slots: ranks().map(slot).collect(),
+            receives: end_to_end(ranks().map(|from| self.travelling(from, self.rank))),
+            slots: Vec::new(),
         }
+    }
+
+    fn travelling(&self, from: usize, to: usize) -> usize {
+        if from == to { 0 } else { self.items(from, to) }
     }
 
     /// For each other rank, a run for each of this one's buckets.
