@@ -34,6 +34,8 @@ pub use device::{
 pub use driver::{Card, Grid, Kernel, KernelTraffic, Traffic};
 pub use error::{Error, Result};
 pub use io::{Output, joined, print, read_text, read_toml, spreadsheet, table};
+#[doc(hidden)]
+pub use io::{columns, input, npy};
 pub use memory::{
     ArgumentList, Array, Backend, HostBuffer, Input, Memory, Placement, Resident, Scratch,
     SharedWords, TRANSFER, View, ViewMut, poison,

@@ -1,5 +1,8 @@
 //! Files and text: what every command reads and prints in the same way.
 
+pub mod columns;
+pub mod input;
+pub mod npy;
 mod output;
 pub mod spreadsheet;
 mod table;

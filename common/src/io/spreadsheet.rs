@@ -10,6 +10,49 @@ pub fn is_error(field: &[u8]) -> bool {
     MARKS.iter().any(|mark| mark.as_bytes() == field)
 }
 
+/// Whether the point in a number such as `7.450` may separate thousands, as it often does between semicolons.
+pub fn may_group_thousands(field: &[u8]) -> bool {
+    let digits = field.strip_prefix(b"-").unwrap_or(field);
+    matches!(digits, [b'1'..=b'9', .., b'.', _, _, b'0'..=b'9'])
+        && digits.len() <= 7
+        && !digits.iter().any(u8::is_ascii_alphabetic)
+}
+
+/// A whole number, even as data frames (`7.0`), numpy (`7.00e+00`) and R (`1e+05`) write it.
+///
+/// One that may have been rounded, such as `1.23457E+11`, is none.
+pub fn whole_number(field: &[u8]) -> Option<u64> {
+    /// From here on, spreadsheets round what they show.
+    const ROUNDED_EXPONENT: u32 = 11;
+    /// Past this, a 64-bit float has lost digits before it is written.
+    const EXACT_FLOATS: u64 = 1 << 53;
+
+    let text = str::from_utf8(field).ok()?;
+    if let Ok(number) = text.parse() {
+        return Some(number);
+    }
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let exponent: u32 = exponent.parse().ok()?;
+    let (units, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let shifted = units
+        .parse::<u64>()
+        .ok()?
+        .checked_mul(10_u64.checked_pow(exponent)?)?;
+    if fraction.is_empty() {
+        return (exponent < ROUNDED_EXPONENT).then_some(shifted);
+    }
+    let (digits, zeros) = fraction.split_at_checked(exponent as usize)?;
+    let number = match digits {
+        "" => shifted,
+        _ => shifted.checked_add(digits.parse().ok()?)?,
+    };
+    let is_exact = match exponent {
+        0 => !may_group_thousands(field),
+        _ => number <= EXACT_FLOATS,
+    };
+    (is_exact && zeros.bytes().all(|digit| digit == b'0')).then_some(number)
+}
+
 /// Every row, however many fields it has, without the blanks around them.
 pub fn records(text: &[u8], delimiter: u8) -> impl Iterator<Item = ByteRecord> {
     csv::ReaderBuilder::new()
@@ -42,4 +85,29 @@ pub fn letters(name: &[u8]) -> String {
         .filter(|byte| byte.is_ascii_alphanumeric())
         .map(|byte| char::from(byte.to_ascii_lowercase()))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_whole_number_is_read_only_where_every_digit_is_known() {
+        for (text, number) in [
+            ("+7", Some(7)),
+            ("7.00", Some(7)),
+            ("1.0e+00", Some(1)),
+            ("1.234000000000000000e+03", Some(1234)),
+            ("1e+05", Some(100_000)),
+            ("1.5", None),
+            ("1.25e+01", None),
+            ("1.23457E+11", None),
+            ("1E+12", None),
+            ("1.000", None),
+            ("9.007199254740994000e+15", None),
+            ("-1.0e+00", None),
+        ] {
+            assert_eq!(whole_number(text.as_bytes()), number, "{text}");
+        }
+    }
 }
