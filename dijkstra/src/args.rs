@@ -1,7 +1,7 @@
 //! The flags of `copycost dijkstra`.
 
 use anyhow::{Context, Result};
-use copycost_graph::{GraphArgs, GraphFlags, OnGraph};
+use copycost_graph::{Graph, GraphArgs, GraphFlags, OnGraph};
 
 use crate::{Dijkstra, Layout};
 
@@ -13,12 +13,12 @@ pub type Args = OnGraph<OwnFlags>;
 #[command(after_help = "Example:\n  copycost dijkstra roads.gr --source 1 --target 99")]
 pub struct OwnFlags {
     /// Where paths start; several (1,41) share one upload [default: the first vertex with an arc]
-    #[arg(long = "source", value_name = "ID", value_delimiter = ',')]
-    sources: Vec<u64>,
+    #[arg(long = "source", value_name = "VERTEX")]
+    sources: Vec<String>,
 
     /// Stop at this vertex, and show the path to it
-    #[arg(long, value_name = "ID")]
-    target: Option<u64>,
+    #[arg(long, value_name = "VERTEX")]
+    target: Option<String>,
 
     /// How the graph is stored [default: dense if at least half of all pairs have an arc]
     #[arg(long, value_enum, ignore_case = true)]
@@ -29,8 +29,26 @@ impl GraphFlags for OwnFlags {
     type Workload = Dijkstra;
 
     fn load(&self, graph: &GraphArgs) -> Result<Dijkstra> {
-        let loaded = Dijkstra::load(graph, self.layout, &self.sources, self.target);
+        let loaded = Dijkstra::load_with(graph, self.layout, |graph| self.ids_in(graph));
         naming_the_graph(graph, loaded)
+    }
+}
+
+impl OwnFlags {
+    fn ids_in(&self, graph: &Graph) -> Result<(Vec<u64>, Option<u64>)> {
+        let mut sources = Vec::new();
+        for list in &self.sources {
+            // A name can have a comma in it.
+            if let Ok(id) = graph.id_for("source", list) {
+                sources.push(id);
+                continue;
+            }
+            for label in list.split(',') {
+                sources.push(graph.id_for("source", label.trim())?);
+            }
+        }
+        let target = self.target.as_ref().map(|it| graph.id_for("target", it));
+        Ok((sources, target.transpose()?))
     }
 }
 

@@ -41,7 +41,7 @@ pub fn check(graph: &Graph, tree: &Tree) -> Result<()> {
 }
 
 fn check_vertex(graph: &Graph, tree: &Tree, radius: Key, vertex: u32, found: u8) -> Result<()> {
-    let id = graph.id_of(vertex);
+    let id = graph.label_of(vertex);
     ensure!(found & IMPROVED == 0, "vertex {id} has a shorter path");
     match tree.distance(vertex) {
         Some(distance) if distance > radius => bail!("vertex {id} lies beyond the target"),
@@ -115,7 +115,10 @@ fn check_rooted(graph: &Graph, tree: &Tree) -> Result<()> {
             match first_walk[vertex as usize] {
                 0 => first_walk[vertex as usize] = walk,
                 first if first == walk => {
-                    bail!("predecessors circle through vertex {}", graph.id_of(vertex))
+                    bail!(
+                        "predecessors circle through vertex {}",
+                        graph.label_of(vertex)
+                    )
                 }
                 _ => break,
             }

@@ -3,7 +3,7 @@
 use std::io;
 
 use copycost_common::joined;
-use copycost_graph::{Graph, Weight};
+use copycost_graph::{Graph, Label, Weight};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -27,29 +27,34 @@ impl std::fmt::Display for Length {
 }
 
 #[derive(Serialize)]
-struct Findings {
-    source: u64,
+struct Findings<'a> {
+    source: Label<'a>,
     reached: usize,
     max_distance: Length,
     distance_sum: Length,
     #[serde(flatten)]
-    route: Option<Route>,
+    route: Option<Route<'a>>,
 }
 
 #[derive(Serialize)]
-pub struct Route {
-    pub target: u64,
+pub struct Route<'a> {
+    pub target: Label<'a>,
     pub distance: Option<Length>,
-    pub path: Option<Vec<u64>>,
+    pub path: Option<Vec<Label<'a>>>,
 }
 
-impl std::fmt::Display for Route {
+impl std::fmt::Display for Route<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "target   {}: ", self.target)?;
         let Some((distance, path)) = self.distance.zip(self.path.as_ref()) else {
             return write!(f, "no path");
         };
-        write!(f, "distance {distance}, path {}", joined(path, " "))
+        // Names can have spaces in them.
+        let gap = match self.target {
+            Label::Id(_) => " ",
+            Label::Name(_) => " > ",
+        };
+        write!(f, "distance {distance}, path {}", joined(path, gap))
     }
 }
 
@@ -67,8 +72,8 @@ impl Report<'_> {
             vertices: u32,
             arcs: u64,
             #[serde(flatten)]
-            first: Option<&'a Findings>,
-            sources: &'a [Findings],
+            first: Option<&'a Findings<'a>>,
+            sources: &'a [Findings<'a>],
         }
         let sources: Vec<_> = self.trees.iter().map(|tree| self.findings(tree)).collect();
         json!(All {
@@ -97,7 +102,7 @@ impl Report<'_> {
     pub fn write_csv(&self, file: &mut dyn io::Write) -> csv::Result<()> {
         let mut csv = csv::Writer::from_writer(file);
         csv.write_record(["vertex", "distance", "predecessor", "source"])?;
-        let id = |vertex| self.graph.id_of(vertex);
+        let id = |vertex| self.graph.label_of(vertex).in_cell();
         for tree in self.trees {
             for vertex in 0..self.graph.vertices() {
                 let distance = tree.distance(vertex).map(|key| self.total([key]));
@@ -112,8 +117,8 @@ impl Report<'_> {
         Ok(csv.flush()?)
     }
 
-    fn findings(&self, tree: &Tree) -> Findings {
-        let id = |vertex| self.graph.id_of(vertex);
+    fn findings(&self, tree: &Tree) -> Findings<'_> {
+        let id = |vertex| self.graph.label_of(vertex);
         let reached = || (0..self.graph.vertices()).filter_map(|vertex| tree.distance(vertex));
         Findings {
             source: id(tree.query.source),

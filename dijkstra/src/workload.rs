@@ -35,12 +35,22 @@ impl Dijkstra {
         sources: &[u64],
         target: Option<u64>,
     ) -> Result<Self> {
+        Self::load_with(input, layout, |_| Ok((sources.to_vec(), target)))
+    }
+
+    /// As [`load`](Self::load), for sources and a target whose ids only the graph can tell.
+    pub(crate) fn load_with(
+        input: &GraphArgs,
+        layout: Option<Layout>,
+        ids: impl FnOnce(&Graph) -> Result<(Vec<u64>, Option<u64>)>,
+    ) -> Result<Self> {
         if let (Some(Layout::Dense), Some(vertices)) = (layout, input.known_vertices()) {
             dense::check_room(vertices)?;
         }
         let graph = input.load()?;
         refuse_negative_weights(&graph)?;
-        let queries = queries(&graph, sources, target)?;
+        let (sources, target) = ids(&graph)?;
+        let queries = queries(&graph, &sources, target)?;
         let layout = layout.unwrap_or_else(|| Layout::suiting(&graph));
         Ok(Self {
             input: input.clone(),
@@ -50,7 +60,7 @@ impl Dijkstra {
                 Layout::Sparse => sparse::lay_out(&graph, queries.len())?,
             },
             graph: Arc::new(graph),
-            sources: sources.to_vec(),
+            sources,
             queries,
         })
     }
@@ -76,6 +86,7 @@ impl Dijkstra {
 
 pub fn refuse_negative_weights(graph: &Graph) -> Result<()> {
     if let Some((from, to, weight)) = graph.first_negative() {
+        let (from, to) = (graph.label_of_id(from), graph.label_of_id(to));
         bail!(
             "the arc from {from} to {to} has the negative weight {weight}, which shortest paths refuse"
         );
@@ -104,13 +115,16 @@ impl Workload for Dijkstra {
         // Another layout or other searches are other work, which one cost model does not cover.
         let mut work = String::new();
         work.extend((self.layout == Layout::Sparse).then_some(" sparse"));
+        let label = |&id| self.graph.label_of_id(id);
         match &self.sources[..] {
             [] => {}
-            [source] => work += &format!(" from {source}"),
-            [first, others @ ..] => work += &format!(" from {first} and {} more", others.len()),
+            [source] => work += &format!(" from {}", label(source)),
+            [first, others @ ..] => {
+                work += &format!(" from {} and {} more", label(first), others.len())
+            }
         }
         let target = self.queries[0].target;
-        work.extend(target.map(|target| format!(" to {}", self.graph.id_of(target))));
+        work.extend(target.map(|target| format!(" to {}", self.graph.label_of(target))));
         Problem::new(
             format!("{}{work}", self.input),
             self.input.family() + &work,

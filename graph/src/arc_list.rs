@@ -1,6 +1,9 @@
 //! Arcs in the order that a reader or a generator gives them.
 
+use std::cmp::Ordering::{Greater, Less};
+
 use copycost_common::HostBuffer;
+use rayon::slice::ParallelSliceMut;
 
 use crate::{Error, Weight};
 
@@ -61,12 +64,37 @@ impl ArcList {
 
     /// Appends the reverse of every entry but loops.
     pub fn add_reverses(&mut self) {
-        for entry in 0..self.len() {
+        self.add_reverses_of(0..self.len());
+    }
+
+    pub fn add_reverses_of(&mut self, entries: impl Iterator<Item = usize>) {
+        for entry in entries {
             let [from, to] = self.ends[entry];
             if from != to {
                 self.push(to, from, self.weights.get(entry));
             }
         }
+    }
+
+    /// Whether the entries pair off with reverses of the same weight, loops aside.
+    pub fn has_every_reverse(&self) -> bool {
+        let going = |order| {
+            let entries = self.ends.iter().enumerate();
+            entries.filter(move |(_, [from, to])| from.cmp(to) == order)
+        };
+        let edges = |order| {
+            let edge = |(entry, &[from, to]): (usize, &[u32; 2])| {
+                let weight = match self.weights.get(entry) {
+                    Weight::Integer(weight) => weight,
+                    Weight::Real(weight) => weight.to_bits(),
+                };
+                (from.min(to), from.max(to), weight)
+            };
+            let mut edges: Vec<_> = going(order).map(edge).collect();
+            edges.par_sort_unstable();
+            edges
+        };
+        going(Less).count() == going(Greater).count() && edges(Less) == edges(Greater)
     }
 
     /// The ends and the weight of the first entry that weighs less than zero.

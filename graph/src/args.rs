@@ -3,9 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::format::Format;
 use crate::generate::{Spec, generate};
-use crate::read::read;
+use crate::read::{FileFlags, read};
 use crate::{Error, Graph};
 
 pub(crate) const DEFAULT_SEED: u64 = 1;
@@ -14,15 +13,15 @@ pub(crate) const DEFAULT_SEED: u64 = 1;
 #[derive(clap::Args, Clone, Debug)]
 #[command(group = clap::ArgGroup::new("graph_origin").args(["graph", "generate"]).required(true))]
 pub struct GraphArgs {
-    /// A DIMACS, Matrix Market, METIS, edge list or ECL file, plain or gzipped (.gz)
+    /// A DIMACS, Matrix Market, METIS, edge list or ECL file, plain or compressed; - is standard input
     graph: Option<PathBuf>,
 
-    /// The file's format [default: by its header or its extension]
-    #[arg(long, ignore_case = true, conflicts_with = "generate")]
-    format: Option<Format>,
+    #[command(flatten)]
+    reading: FileFlags,
 
     /// Generate the graph: complete:N, random:N:M, rmat:SCALE or grid:SIDE
     #[arg(long, value_name = "SPEC", value_parser = Spec::parse)]
+    #[arg(conflicts_with_all = ["format", "columns", "unweighted", "names"])]
     generate: Option<Spec>,
 
     /// Seed of the generated graph
@@ -57,7 +56,7 @@ impl GraphArgs {
     fn new(graph: Option<PathBuf>, generate: Option<Spec>, seed: u64) -> Self {
         Self {
             graph,
-            format: None,
+            reading: FileFlags::default(),
             generate,
             seed,
             undirected: false,
@@ -67,7 +66,7 @@ impl GraphArgs {
     /// Reads or generates the graph.
     pub fn load(&self) -> Result<Graph, Error> {
         match self.origin() {
-            Origin::File(path) => read(path, self.format, self.undirected),
+            Origin::File(path) => read(path, &self.reading, self.undirected),
             Origin::Generator(spec) => generate(spec, self.seed, self.undirected),
         }
     }
@@ -139,8 +138,9 @@ impl fmt::Display for GraphArgs {
         match self.origin() {
             Origin::File(path) => write!(
                 f,
-                "{}",
-                path.file_name().unwrap_or(path.as_os_str()).display()
+                "{}{}",
+                path.file_name().unwrap_or(path.as_os_str()).display(),
+                self.reading
             )?,
             Origin::Generator(spec) if self.seed == DEFAULT_SEED => write!(f, "{spec}")?,
             Origin::Generator(spec) => write!(f, "{spec} seed {}", self.seed)?,

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use clap::ValueEnum;
+use copycost_common::input;
 
 /// A reader takes `Gr` and `Max` alike, and `Snap` and `Csv` alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -29,14 +30,14 @@ pub(crate) enum Format {
 }
 
 impl Format {
-    /// The format that a file's extension names, under any `.gz`.
+    /// The format that a file's extension names, under any of compression.
     pub fn named_by(path: &Path) -> Option<Self> {
-        Self::from_str(extension(path)?, true).ok()
+        Self::from_str(&input::extension(path)?, true).ok()
     }
 
     /// As [`named_by`](Self::named_by), and `.txt`, which says too little to read a file by.
     pub fn to_write(path: &Path) -> Option<Self> {
-        let is_text = extension(path)?.eq_ignore_ascii_case("txt");
+        let is_text = input::extension(path)? == "txt";
         Self::named_by(path).or(is_text.then_some(Self::Snap))
     }
 }
@@ -55,14 +56,5 @@ impl fmt::Display for Format {
 }
 
 pub(crate) fn is_gzipped(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
-}
-
-fn extension(path: &Path) -> Option<&str> {
-    let inner = match is_gzipped(path) {
-        true => Path::new(path.file_stem()?),
-        false => path,
-    };
-    inner.extension()?.to_str()
+    input::compression(path) == Some("gz")
 }

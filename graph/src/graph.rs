@@ -6,7 +6,7 @@ use crate::arc_list::ArcList;
 use crate::complete::Complete;
 use crate::ids::Ids;
 use crate::storage::Stored;
-use crate::{Csr, Error, Neighbours, Weight};
+use crate::{Csr, Error, Label, Neighbours, Weight};
 
 /// DIMACS, Matrix Market, METIS and the generators all number their vertices from here.
 const FIRST_ID: u64 = 1;
@@ -79,9 +79,44 @@ impl Graph {
         }
     }
 
-    /// The id under which the user knows a vertex.
+    /// The id under which the user knows a vertex. Named vertices are counted from 1, in the order of their names.
     pub fn id_of(&self, index: u32) -> u64 {
         self.ids.of(index)
+    }
+
+    /// What results call a vertex: its name if it has one, or else its id.
+    pub fn label_of(&self, index: u32) -> Label<'_> {
+        match &self.ids {
+            Ids::Named(names) => Label::Name((*names[index as usize]).into()),
+            ids => Label::Id(ids.of(index)),
+        }
+    }
+
+    /// As [`label_of`](Self::label_of), for an id.
+    pub fn label_of_id(&self, id: u64) -> Label<'_> {
+        (self.index_of(id)).map_or(Label::Id(id), |index| self.label_of(index))
+    }
+
+    /// The id that a user means by a label, which they gave for a `role` such as the source.
+    pub fn id_for(&self, role: &str, label: &str) -> anyhow::Result<u64> {
+        let last = self.vertices - 1;
+        let (id, kind) = match &self.ids {
+            Ids::Named(names) => {
+                let index = names.binary_search_by(|name| (**name).cmp(label)).ok();
+                (index.map(|index| self.id_of(index as u32)), "names")
+            }
+            _ => (label.parse().ok(), "ids"),
+        };
+        let (first, last) = (self.label_of(0), self.label_of(last));
+        id.ok_or_else(|| {
+            anyhow::anyhow!(
+                "the {role} {label:?} is not a vertex: {kind} run from {first} to {last}"
+            )
+        })
+    }
+
+    pub(crate) fn has_names(&self) -> bool {
+        matches!(self.ids, Ids::Named(_))
     }
 
     /// The index of the vertex with this id, if there is one.
@@ -128,6 +163,10 @@ impl Graph {
             (Arcs::Implicit(_), _) => 0,
             (Arcs::Stored(stored), Ids::From(_)) => stored.bytes(),
             (Arcs::Stored(stored), Ids::Listed(ids)) => stored.bytes() + size_of_val(&**ids) as u64,
+            (Arcs::Stored(stored), Ids::Named(names)) => {
+                let text: usize = names.iter().map(|name| name.len()).sum();
+                stored.bytes() + (size_of_val(&**names) + text) as u64
+            }
         }
     }
 

@@ -5,6 +5,8 @@ pub(crate) enum Ids {
     /// Consecutive, starting here.
     From(u64),
     Listed(Vec<u64>),
+    /// In ascending order. The ids count them from 1.
+    Named(Vec<Box<str>>),
 }
 
 impl Ids {
@@ -22,6 +24,7 @@ impl Ids {
         match self {
             Self::From(first) => first + u64::from(index),
             Self::Listed(ids) => ids[index as usize],
+            Self::Named(_) => u64::from(index) + 1,
         }
     }
 
@@ -30,6 +33,7 @@ impl Ids {
         match self {
             Self::From(first) => id.checked_sub(*first)?.try_into().ok(),
             Self::Listed(ids) => Some(ids.binary_search(&id).ok()? as u32),
+            Self::Named(_) => id.checked_sub(1)?.try_into().ok(),
         }
     }
 }

@@ -25,6 +25,7 @@ mod format;
 mod generate;
 mod graph;
 mod ids;
+mod label;
 mod mis;
 mod old_names;
 mod on_graph;
@@ -43,6 +44,7 @@ pub use commands::{Commands, Compared};
 pub use components::Components;
 pub use error::Error;
 pub use graph::Graph;
+pub use label::Label;
 pub use mis::IndependentSet;
 #[doc(hidden)]
 pub use old_names::*;

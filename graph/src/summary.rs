@@ -7,7 +7,7 @@ use copycost_common::{Bytes, print};
 use serde::Serialize;
 
 use crate::census::Census;
-use crate::{Graph, GraphArgs, Weight};
+use crate::{Graph, GraphArgs, Label, Weight};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  copycost graph summary roads.gr.gz")]
@@ -26,31 +26,31 @@ impl Args {
     }
 }
 
-/// Vertices are given by their ids.
+/// Vertices are given by their ids or names.
 #[derive(Serialize)]
-struct Summary {
+struct Summary<'a> {
     vertices: u32,
-    first_id: u64,
-    last_id: u64,
+    first_id: Label<'a>,
+    last_id: Label<'a>,
     isolated_vertices: u64,
     arcs: u64,
     loops: u64,
     parallel_arcs: u64,
     symmetric: bool,
     max_degree: u64,
-    max_degree_vertex: u64,
+    max_degree_vertex: Label<'a>,
     min_weight: Option<Weight>,
     max_weight: Option<Weight>,
-    default_source: u64,
-    flow_source: Option<u64>,
-    flow_sink: Option<u64>,
+    default_source: Label<'a>,
+    flow_source: Option<Label<'a>>,
+    flow_sink: Option<Label<'a>>,
     bytes: u64,
 }
 
-impl Summary {
-    fn of(graph: &Graph) -> Self {
+impl<'a> Summary<'a> {
+    fn of(graph: &'a Graph) -> Self {
         let census = Census::of(graph);
-        let id = |index| graph.id_of(index);
+        let id = |index| graph.label_of(index);
         let has_arcs = graph.arcs() > 0;
         Self {
             vertices: graph.vertices(),
@@ -73,16 +73,20 @@ impl Summary {
     }
 }
 
-impl fmt::Display for Summary {
+impl fmt::Display for Summary<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mean_degree = self.arcs as f64 / f64::from(self.vertices);
+        let kind = match self.first_id {
+            Label::Id(_) => "ids",
+            Label::Name(_) => "names",
+        };
         let direction = match self.symmetric {
             true => "each arc has a reverse of the same weight",
             false => "directed",
         };
         writeln!(
             f,
-            "vertices        {} (ids {} to {}; isolated: {})",
+            "vertices        {} ({kind} {} to {}; isolated: {})",
             self.vertices, self.first_id, self.last_id, self.isolated_vertices
         )?;
         writeln!(
@@ -100,8 +104,9 @@ impl fmt::Display for Summary {
             writeln!(f, "weights         {lightest} to {heaviest}")?;
         }
         writeln!(f, "default source  {}", self.default_source)?;
-        for (role, id) in [("source", self.flow_source), ("sink", self.flow_sink)] {
-            id.map_or(Ok(()), |id| writeln!(f, "flow {role:11}{id}"))?;
+        for (role, id) in [("source", &self.flow_source), ("sink", &self.flow_sink)] {
+            id.as_ref()
+                .map_or(Ok(()), |id| writeln!(f, "flow {role:11}{id}"))?;
         }
         write!(f, "memory          {}", Bytes::from(self.bytes))
     }

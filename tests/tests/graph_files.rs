@@ -96,7 +96,7 @@ fn what_a_conversion_loses_is_said() {
 
     let folder = folder_with("Roads / from,to / 10,70 / 70,40");
     let (_, notices) = text_of(&mut folder.run("convert in a.gr"));
-    assert_mentions!(notices, "lines 1 to 2", "10 to 70 become 1 to 3");
+    assert_mentions!(notices, "skipping line 1", "10 to 70 become 1 to 3");
     assert_eq!(folder.read("a.gr"), "p sp 3 2\na 1 3 1\na 3 2 1\n");
 }
 
@@ -167,4 +167,87 @@ fn a_graph_may_have_over_two_billion_arcs() {
     );
     assert_eq!(summary["isolated_vertices"], 0);
     assert!(summary["max_degree"].as_u64().unwrap() < 2600);
+}
+
+#[test]
+fn a_note_says_how_an_edge_list_was_read() {
+    for (lines, notice) in [
+        (
+            "src,dst,timestamp / 1,2,1600000000 / ",
+            "directed arcs from `src` to `dst`, weighted by `timestamp`\n",
+        ),
+        (
+            "Streets / u,v,key,length / ,,,m / 1,2,0,7 / ",
+            "weighted by `length`; ignoring `key`; skipping lines 1, 3\n",
+        ),
+        (
+            "# Undirected graph: x / 1 2 / ",
+            "undirected edges, as line 1 says, from column 1 to column 2, with no weights\n",
+        ),
+    ] {
+        assert_mentions!(folder_with(lines).text("summary in").1, notice);
+    }
+}
+
+#[test]
+fn every_command_takes_and_gives_names() {
+    let roads = "from,to,km\nLyon,\"Nice, FR\",7\n\"Nice, FR\",=Turin,9\n";
+    let folder = Folder::with("in", roads);
+    for (command, rows) in [
+        (
+            "dijkstra in --source Lyon",
+            "'=Turin,16,\"Nice, FR\",Lyon\nLyon,0,,Lyon\n\"Nice, FR\",7,Lyon,Lyon\n",
+        ),
+        ("dijkstra all-pairs in", "Lyon,'=Turin,16,\"Nice, FR\"\n"),
+        ("dijkstra min-plus in", "Lyon,'=Turin,16\n"),
+        ("graph components in", "Lyon,'=Turin\n"),
+        (
+            "graph flow in --source Lyon --sink =Turin",
+            "Lyon,\"Nice, FR\",7,7,1,source,sink\n",
+        ),
+    ] {
+        folder.text(&format!("{command} --output out"));
+        assert_mentions!(folder.read("out"), rows);
+    }
+    folder.text("graph mis in --output out");
+    assert!(["vertex\n'=Turin\nLyon\n", "vertex\n\"Nice, FR\"\n"].contains(&&*folder.read("out")));
+
+    for command in ["dijkstra", "dijkstra all-pairs"] {
+        let record = folder.json(&format!("{command} in --source Lyon --target =Turin"));
+        assert_eq!(
+            record["result"]["path"],
+            json!(["Lyon", "Nice, FR", "=Turin"])
+        );
+    }
+    let record = json_of(
+        folder
+            .run("dijkstra in --source Lyon,=Turin --source")
+            .arg("Nice, FR"),
+    );
+    assert_eq!(record["result"]["sources"][2]["distance_sum"], 9);
+    assert_mentions!(folder.refusal("dijkstra in --source 1"), "names run from");
+
+    let original = folder.json("graph summary in");
+    assert_eq!(original["default_source"], "Lyon");
+    for copy in ["a.csv", "a.txt"] {
+        folder.text(&format!("graph convert in {copy}"));
+        assert_eq!(folder.json(&format!("graph summary {copy}")), original);
+    }
+}
+
+#[test]
+fn every_reader_takes_standard_input() {
+    for (command, text, key, count) in [
+        (
+            "dijkstra -",
+            "# Undirected graph: x\n1 2\n3 2\n4 3\n",
+            "distance_sum",
+            6,
+        ),
+        ("sort -", ",0\n0,50\n1,40\n2,30\n", "keys", 3),
+        ("nbody -", "m x y z\n1 0 0 0\n1 1 0 0\n", "bodies", 2),
+    ] {
+        let record = json_of(Folder::empty().run(command).write_stdin(text));
+        assert_eq!(record["result"][key], count);
+    }
 }

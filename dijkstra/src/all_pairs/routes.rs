@@ -5,7 +5,7 @@
 //! source to all that it reaches. Once every row is right, the heavier arcs can improve nothing either.
 
 use anyhow::{Result, bail, ensure};
-use copycost_graph::{Graph, Weight};
+use copycost_graph::{Graph, Label, Weight};
 use rayon::prelude::*;
 
 use crate::min_plus::{
@@ -61,7 +61,7 @@ impl<'a> Routes<'a> {
     /// The vertex before each on a shortest path from `source`. Fails if the source's row is wrong.
     pub fn predecessors(&self, source: usize) -> Result<Vec<Option<u32>>> {
         let distances = self.table.row(source);
-        let id = |vertex| self.graph.id_of(vertex as u32);
+        let id = |vertex| self.graph.label_of(vertex as u32);
         let pair = |to| format!("from {} to {} it has {}", id(source), id(to), distances[to]);
         ensure!(distances[source] == 0.0, pair(source));
 
@@ -91,15 +91,15 @@ impl<'a> Routes<'a> {
         }
     }
 
-    /// The ids along a shortest path, if there is one.
-    pub fn path(&self, source: u32, target: u32) -> Result<Option<Vec<u64>>> {
+    /// The vertices along a shortest path, if there is one.
+    pub fn path(&self, source: u32, target: u32) -> Result<Option<Vec<Label<'a>>>> {
         let predecessors = self.predecessors(source as usize)?;
         let before = |&vertex: &u32| predecessors[vertex as usize];
         let backwards: Vec<_> = std::iter::successors(Some(target), before).collect();
         let path = backwards
             .iter()
             .rev()
-            .map(|&vertex| self.graph.id_of(vertex));
+            .map(|&vertex| self.graph.label_of(vertex));
         Ok(backwards.ends_with(&[source]).then(|| path.collect()))
     }
 }

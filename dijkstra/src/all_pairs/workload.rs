@@ -4,7 +4,7 @@ use std::io;
 
 use anyhow::Result;
 use copycost_common::{Estimate, Memory, Problem, Solver, Variant, Workload};
-use copycost_graph::{GraphArgs, GraphFlags, OnGraph};
+use copycost_graph::{Graph, GraphArgs, GraphFlags, Label, OnGraph};
 use serde_json::{Value, json};
 
 use super::{Table, cpu::Cpu, routes::Routes, textbook::Textbook, tuned::Tuned};
@@ -30,12 +30,12 @@ pub type Args = OnGraph<OwnFlags>;
 #[command(after_help = "Example:\n  copycost dijkstra all-pairs roads.gr --source 1 --target 99")]
 pub struct OwnFlags {
     /// Show the path from this vertex to the target
-    #[arg(long, value_name = "ID", requires = "target")]
-    source: Option<u64>,
+    #[arg(long, value_name = "VERTEX", requires = "target")]
+    source: Option<String>,
 
     /// Show the path from the source to this vertex
-    #[arg(long, value_name = "ID", requires = "source")]
-    target: Option<u64>,
+    #[arg(long, value_name = "VERTEX", requires = "source")]
+    target: Option<String>,
 
     /// Compute in 64 bits, even where 32 look enough
     #[arg(long)]
@@ -46,7 +46,16 @@ impl GraphFlags for OwnFlags {
     type Workload = AllPairs;
 
     fn load(&self, graph: &GraphArgs) -> Result<AllPairs> {
-        let loaded = AllPairs::load(graph, self.source.zip(self.target), self.wide);
+        let ends = self.source.as_ref().zip(self.target.as_ref());
+        let loaded = AllPairs::load_with(graph, self.wide, |graph| {
+            let ids = |(source, target): (&String, &String)| {
+                Ok((
+                    graph.id_for("source", source)?,
+                    graph.id_for("target", target)?,
+                ))
+            };
+            ends.map(ids).transpose()
+        });
         naming_the_graph(graph, loaded)
     }
 }
@@ -61,30 +70,38 @@ pub struct AllPairs {
 impl AllPairs {
     /// `ends` are the graph's own ids.
     pub fn load(graph: &GraphArgs, ends: Option<(u64, u64)>, wide: bool) -> Result<Self> {
+        Self::load_with(graph, wide, |_| Ok(ends))
+    }
+
+    fn load_with(
+        graph: &GraphArgs,
+        wide: bool,
+        ends: impl FnOnce(&Graph) -> Result<Option<(u64, u64)>>,
+    ) -> Result<Self> {
         let input = Loaded::new(graph, (!wide).then_some(LIKELY_ARCS))?;
         let indices = |(source, target)| -> Result<_> {
             let source = input.graph.vertex_for("source", source)?;
             Ok((source, input.graph.vertex_for("target", target)?))
         };
         Ok(Self {
-            ends: ends.map(indices).transpose()?,
+            ends: ends(&input.graph)?.map(indices).transpose()?,
             problem: input.problem(graph, if wide { " wide" } else { "" }),
             input,
         })
     }
 
-    /// The source's id, and its path to the target.
-    fn route(&self, table: &Table) -> Option<(u64, Route)> {
+    /// The source, and its path to the target.
+    fn route<'a>(&'a self, table: &'a Table) -> Option<(Label<'a>, Route<'a>)> {
         let ((source, target), graph) = (self.ends?, &self.input.graph);
         let path = Routes::new(graph, table).path(source, target);
         let path = path.expect("the source's row was verified");
         let distance = || length_in(graph, table.row(source as usize)[target as usize]);
         let route = Route {
-            target: graph.id_of(target),
+            target: graph.label_of(target),
             distance: path.is_some().then(distance),
             path,
         };
-        Some((graph.id_of(source), route))
+        Some((graph.label_of(source), route))
     }
 }
 
@@ -158,8 +175,8 @@ impl Workload for AllPairs {
     fn result(&self, table: &Table) -> Value {
         let mut result = json!(table.totals(&self.input.graph));
         if let Some((source, route)) = self.route(table) {
-            result["source"] = source.into();
-            result["target"] = route.target.into();
+            result["source"] = json!(source);
+            result["target"] = json!(route.target);
             result["distance"] = json!(route.distance);
             result["path"] = json!(route.path);
         }
@@ -177,7 +194,9 @@ impl Workload for AllPairs {
     /// A row for each pair that has a path, with the vertex before its end.
     fn write(&self, table: &Table, file: &mut dyn io::Write) -> Result<()> {
         let (graph, mut csv) = (&self.input.graph, csv::Writer::from_writer(file));
-        let (routes, id) = (Routes::new(graph, table), |vertex| graph.id_of(vertex));
+        let (routes, id) = (Routes::new(graph, table), |vertex| {
+            graph.label_of(vertex).in_cell()
+        });
         csv.write_record(["from", "to", "distance", "predecessor"])?;
         for from in 0..graph.vertices() {
             let predecessors = routes.predecessors(from as usize)?;

@@ -20,7 +20,7 @@ pub fn check(graph: &Graph, table: &Table) -> Result<()> {
         let claimed = table.row(from);
         let walked = walk(&arcs, from, claimed.len(), longest_of(&claimed));
         for (to, (claimed, walked)) in claimed.into_iter().zip(walked).enumerate() {
-            let (from, to) = (graph.id_of(from as u32), graph.id_of(to as u32));
+            let (from, to) = (graph.label_of(from as u32), graph.label_of(to as u32));
             ensure!(
                 claimed == walked,
                 "from {from} to {to} it has {claimed}, but the arcs give {walked}"

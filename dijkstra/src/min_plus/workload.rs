@@ -158,11 +158,12 @@ impl Workload for MinPlus {
     /// A row for each pair that has a path.
     fn write(&self, answer: &TwoHops, file: &mut dyn io::Write) -> Result<()> {
         let (graph, mut csv) = (&self.input.graph, csv::Writer::from_writer(file));
+        let cell = |vertex| graph.label_of(vertex).in_cell();
         csv.write_record(["from", "to", "distance"])?;
         for from in 0..graph.vertices() {
             let lengths = (0..).zip(answer.table.row(from as usize));
             for (to, length) in lengths.filter(|(_, length)| length.is_finite()) {
-                csv.serialize((graph.id_of(from), graph.id_of(to), length_in(graph, length)))?;
+                csv.serialize((cell(from), cell(to), length_in(graph, length)))?;
             }
         }
         Ok(csv.flush()?)

@@ -14,7 +14,7 @@ use crate::parts::undirected::Undirected;
 const VERTICES_PER_TASK: usize = 1 << 11;
 
 pub fn check(input: &Undirected, labels: &[u32]) -> Result<()> {
-    let (neighbours, id) = (&input.neighbours, |vertex| input.graph.id_of(vertex));
+    let (neighbours, id) = (&input.neighbours, |vertex| input.graph.label_of(vertex));
     ensure!(
         labels.len() == neighbours.vertices() as usize,
         "another graph was labelled"

@@ -122,11 +122,12 @@ impl Workload for Components {
     }
 
     fn write(&self, labels: &Vec<u32>, file: &mut dyn io::Write) -> Result<()> {
-        let graph = &self.0.graph;
-        writeln!(file, "vertex,component")?;
+        let cell = |vertex| self.0.graph.label_of(vertex).in_cell();
+        let mut csv = csv::Writer::from_writer(file);
+        csv.write_record(["vertex", "component"])?;
         for (vertex, &label) in (0..).zip(labels) {
-            writeln!(file, "{},{}", graph.id_of(vertex), graph.id_of(label))?;
+            csv.serialize((cell(vertex), cell(label)))?;
         }
-        Ok(())
+        Ok(csv.flush()?)
     }
 }

@@ -13,7 +13,7 @@ pub fn check(graph: &Graph, network: &Network, solution: &Solution) -> Result<()
         on_sink_side,
         scale,
     } = solution;
-    let id = |vertex: usize| graph.id_of(vertex as u32);
+    let id = |vertex: usize| graph.label_of(vertex as u32);
     let (source, sink) = (network.source as usize, network.sink as usize);
     ensure!(
         flows.len() == network.arcs() && on_sink_side.len() == network.vertices(),

@@ -35,8 +35,8 @@ impl Report<'_> {
         json!({
             "vertices": network.vertices(),
             "arcs": network.arcs(),
-            "source": graph.id_of(network.source),
-            "sink": graph.id_of(network.sink),
+            "source": graph.label_of(network.source),
+            "sink": graph.label_of(network.sink),
             "max_flow": max_flow,
             "cut_capacity": cut_capacity,
             "cut_arcs": cut.len(),
@@ -53,8 +53,8 @@ impl Report<'_> {
              minimum cut: capacity {}, arcs {}, vertices {} on the source's side and {} on the sink's",
             of("vertices"),
             of("arcs"),
-            of("source"),
-            of("sink"),
+            self.graph.label_of(self.network.source),
+            self.graph.label_of(self.network.sink),
             of("max_flow"),
             of("cut_capacity"),
             of("cut_arcs"),
@@ -63,26 +63,33 @@ impl Report<'_> {
         )
     }
 
-    pub fn write_csv(&self, file: &mut dyn io::Write) -> io::Result<()> {
-        let id = |vertex: usize| self.graph.id_of(vertex as u32);
+    pub fn write_csv(&self, file: &mut dyn io::Write) -> csv::Result<()> {
+        let cell = |vertex: usize| self.graph.label_of(vertex as u32).in_cell();
         let side =
             |vertex: usize| ["source", "sink"][usize::from(self.solution.on_sink_side[vertex])];
-        writeln!(file, "from,to,capacity,flow,in_cut,from_side,to_side")?;
+        let mut csv = csv::Writer::from_writer(file);
+        csv.write_record("from,to,capacity,flow,in_cut,from_side,to_side".split(','))?;
         for (tail, head, arc) in self.network.ends() {
-            write!(file, "{},{},", id(tail), id(head))?;
             let flow = self.solution.flows[arc];
-            match self.network.csr.weights.get(arc) {
-                Weight::Integer(capacity) => write!(file, "{capacity},{flow}")?,
+            let amounts = match self.network.csr.weights.get(arc) {
+                Weight::Integer(capacity) => (capacity.to_string(), flow.to_string()),
                 Weight::Real(capacity) => {
                     // A full arc carries its capacity as it was rounded up.
                     let flow = self.solution.scale.real(flow).min(capacity);
-                    write!(file, "{capacity},{flow}")?;
+                    (capacity.to_string(), flow.to_string())
                 }
-            }
+            };
             let in_cut = u8::from(self.crosses_cut(tail, head));
-            writeln!(file, ",{in_cut},{},{}", side(tail), side(head))?;
+            csv.serialize((
+                cell(tail),
+                cell(head),
+                amounts,
+                in_cut,
+                side(tail),
+                side(head),
+            ))?;
         }
-        Ok(())
+        Ok(csv.flush()?)
     }
 
     fn crosses_cut(&self, tail: usize, head: usize) -> bool {

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, fmt};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{Csr, Graph};
+use crate::{Csr, Graph, Label};
 
 /// How the source and the sink are chosen.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,20 +42,25 @@ impl Terminals {
         ensure!(
             source != sink,
             "vertex {} cannot be both the source and the sink",
-            graph.id_of(source)
+            graph.label_of(source)
         );
         Ok([source, sink])
+    }
+
+    pub(super) fn describe<'a>(self, label: impl Fn(u64) -> Label<'a>) -> String {
+        let Self::Named { source, sink } = self else {
+            return " between hubs".into();
+        };
+        let source = source.map(|id| format!(" from {}", label(id)));
+        let sink = sink.map(|id| format!(" to {}", label(id)));
+        source.into_iter().chain(sink).collect()
     }
 }
 
 /// What follows the graph's name in that of a problem.
 impl fmt::Display for Terminals {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self::Named { source, sink } = self else {
-            return write!(f, " between hubs");
-        };
-        source.iter().try_for_each(|id| write!(f, " from {id}"))?;
-        sink.iter().try_for_each(|id| write!(f, " to {id}"))
+        f.write_str(&self.describe(Label::Id))
     }
 }
 

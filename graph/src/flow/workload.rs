@@ -22,12 +22,12 @@ pub type Args = OnGraph<OwnFlags>;
 #[command(after_help = "Example:\n  copycost graph flow edges.csv --source 1 --sink 99")]
 pub struct OwnFlags {
     /// Where the flow starts [default: the one that a DIMACS file names]
-    #[arg(long, value_name = "ID")]
-    source: Option<u64>,
+    #[arg(long, value_name = "VERTEX")]
+    source: Option<String>,
 
     /// Where the flow ends [default: the one that a DIMACS file names]
-    #[arg(long, value_name = "ID", visible_alias = "target")]
-    sink: Option<u64>,
+    #[arg(long, value_name = "VERTEX", visible_alias = "target")]
+    sink: Option<String>,
 
     /// From the vertex of highest degree to that of the next highest [default for a generated graph]
     #[arg(long, conflicts_with_all = ["source", "sink"])]
@@ -38,14 +38,18 @@ impl GraphFlags for OwnFlags {
     type Workload = Flow;
 
     fn load(&self, graph: &GraphArgs) -> Result<Flow> {
-        let Self { source, sink, hubs } = *self;
+        let loaded = graph.load()?;
+        let id = |role, label: &Option<String>| {
+            label.as_ref().map(|it| loaded.id_for(role, it)).transpose()
+        };
+        let (source, sink) = (id("source", &self.source)?, id("sink", &self.sink)?);
         let has_no_other_way = graph.path().is_none() && source.or(sink).is_none();
-        let terminals = if hubs || has_no_other_way {
+        let terminals = if self.hubs || has_no_other_way {
             Terminals::Hubs
         } else {
             Terminals::Named { source, sink }
         };
-        Flow::load(graph, terminals)
+        Flow::new(graph, loaded, terminals)
     }
 }
 
@@ -59,8 +63,12 @@ pub struct Flow {
 impl Flow {
     /// Reads or generates the graph, and finds the terminals in it.
     pub fn load(input: &GraphArgs, terminals: Terminals) -> Result<Self> {
-        let graph = input.load()?;
+        Self::new(input, input.load()?, terminals)
+    }
+
+    fn new(input: &GraphArgs, graph: Graph, terminals: Terminals) -> Result<Self> {
         if let Some((from, to, capacity)) = graph.first_negative() {
+            let (from, to) = (graph.label_of_id(from), graph.label_of_id(to));
             bail!("the arc from {from} to {to} has the negative capacity {capacity}");
         }
         Network::check_size(graph.vertices().into(), graph.arcs())?;
@@ -73,6 +81,7 @@ impl Flow {
             sink,
             heaviest: graph.heaviest(),
         };
+        let terminals = terminals.describe(|id| graph.label_of_id(id));
         let problem = Problem::new(
             format!("{input}{terminals}"),
             format!("{}{terminals}", input.family()),

@@ -8,7 +8,7 @@ use super::order::{Order, first_status};
 use crate::parts::undirected::Undirected;
 
 pub fn check(input: &Undirected, order: Order, members: &[bool]) -> Result<()> {
-    let (neighbours, id) = (&input.neighbours, |vertex| input.graph.id_of(vertex));
+    let (neighbours, id) = (&input.neighbours, |vertex| input.graph.label_of(vertex));
     ensure!(
         members.len() == neighbours.vertices() as usize,
         "the set is of another graph"

@@ -123,10 +123,11 @@ impl Workload for IndependentSet {
     }
 
     fn write(&self, members: &Vec<bool>, file: &mut dyn io::Write) -> Result<()> {
-        writeln!(file, "vertex")?;
+        let mut csv = csv::Writer::from_writer(file);
+        csv.write_record(["vertex"])?;
         for (vertex, _) in (0..).zip(members).filter(|&(_, &is_member)| is_member) {
-            writeln!(file, "{}", self.input.graph.id_of(vertex))?;
+            csv.serialize([self.input.graph.label_of(vertex).in_cell()])?;
         }
-        Ok(())
+        Ok(csv.flush()?)
     }
 }

@@ -19,6 +19,8 @@ pub(super) struct Batch<End, Remark = ()> {
     pub list: ArcList<End>,
     /// Each with the number of its line.
     pub remarks: Vec<(u64, Remark)>,
+    /// The text of the vertices' names, in a file that has them.
+    pub names: String,
     /// Lines that stand for a vertex, in a format that has such lines.
     pub rows: u64,
     /// Those of earlier blocks, or zero while that is unknown.
@@ -130,6 +132,7 @@ fn parse<G: Grammar>(
     let batch = &mut block.batch;
     batch.list.clear();
     batch.remarks.clear();
+    batch.names.clear();
     (batch.lines, batch.rows, batch.rows_before) = (0, 0, rows_before);
 
     let header = grammar.header();

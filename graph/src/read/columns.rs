@@ -1,132 +1,123 @@
-//! How an edge list is laid out, going by its first row and the header above it, if there is one.
+//! Which columns of an edge list hold the ends and the weight: by a flag, by their names, or else in order.
 
-use copycost_common::spreadsheet::letters;
+use copycost_common::columns::Names;
 
 use super::fields::{BLANKS, Fields, Problem, is_number};
+use super::flags::FileFlags;
+use super::separator;
 
-const FROM_NAMES: &str = "source src from u sourceid fromid fromnode fromnodeid node1";
-const TO_NAMES: &str = "target dst dest destination to v targetid toid tonode tonodeid node2";
-/// These stand for `weight` where the ends do not come first, so that no column is the third.
-const OTHER_WEIGHT_NAMES: &str = "cost distance length capacity";
+#[rustfmt::skip]
+const FROM: [&str; 10] =
+    ["source", "src", "from", "u", "origin", "sourceid", "fromid", "fromnode", "fromnodeid", "node1"];
+#[rustfmt::skip]
+const TO: [&str; 11] =
+    ["target", "dst", "dest", "destination", "to", "v", "targetid", "toid", "tonode", "tonodeid", "node2"];
+#[rustfmt::skip]
+const WEIGHT: [&str; 9] =
+    ["weight", "w", "cost", "distance", "dist", "length", "capacity", "km", "miles"];
+/// These are never weights, unless a flag says so.
+#[rustfmt::skip]
+const IDENTIFIER: [&str; 9] =
+    ["id", "edgeid", "index", "row", "key", "osmid", "type", "label", "name"];
+/// These are weights only where no column is named as one.
+const DATE: [&str; 3] = ["timestamp", "date", "year"];
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Column {
-    From,
-    To,
-    Weight,
-    /// Where a weight would be, had the first row one.
-    NoWeight,
-    Ignored,
-    /// Past the header's last, or the first row's. A number here shows that the row does not line up.
-    Unnamed,
-}
+const GIVE_COLUMNS: &str = "give --columns FROM,TO,WEIGHT";
 
-pub(super) struct Layout {
-    pub separator: u8,
-    /// Any later ones are ignored.
-    pub columns: Vec<Column>,
-}
-
-impl Layout {
-    /// Fails if the header leaves the ends in doubt.
-    pub fn new(header: Option<&[u8]>, first_row: &[u8]) -> Result<Self, Problem> {
-        let header = header.unwrap_or_default();
-        let separator = shared_separator(header, first_row).unwrap_or(separator(first_row));
-        let row: Vec<_> = Fields::new(first_row, separator).collect();
-        let mut names: Vec<_> = Fields::new(header, separator).collect();
-        // Words that outnumber the row's fields are a title. A row's empty last field goes unseen.
-        if names.len() > row.len() + usize::from(separator != BLANKS) {
-            names.clear();
-        }
-        let named = |choices| names.iter().position(|name| is_one_of(name, choices));
-        let named_ends = named(FROM_NAMES).zip(named(TO_NAMES));
-
-        // Data frames write their row numbers first, under no name.
-        let first = usize::from(names.len() > 2 && names[0].is_empty());
-        let (from, to) = named_ends.unwrap_or((first, first + 1));
-        let next = from.max(to) + 1;
-        let otherwise_named = named(OTHER_WEIGHT_NAMES).filter(|_| next > first + 2);
-        let weight = named("weight").or(otherwise_named).unwrap_or(next);
-        if named_ends.is_none() && weight != next {
-            return Err(
-                "the weight is not the third column, so the ends need the names \
-                 source and target; if this is a title, begin it with #"
-                    .into(),
-            );
-        }
-        let mut columns = vec![Column::Ignored; next.max(weight + 1)];
-        (columns[from], columns[to]) = (Column::From, Column::To);
-        columns[weight] = match row.get(weight).is_some_and(|field| is_filled(field)) {
-            true => Column::Weight,
-            false => Column::NoWeight,
+/// The separator by which a line is a header that names both ends, and lines up with the `row` below.
+pub(super) fn header_separator(header: &[u8], row: &[u8], flags: &FileFlags) -> Option<u8> {
+    b",;|\t ".iter().copied().find(|&mark| {
+        let (header, fields) = (Fields::new(header, mark), Fields::new(row, mark));
+        let names = Names::new(header);
+        let has_ids = fields.filter(|field| is_number(field)).count() >= 2;
+        let lines_up = match mark {
+            // Prose has "from" and "to" between blanks too.
+            BLANKS if !b" \t".contains(&separator::of_row(row)) => false,
+            BLANKS if has_ids || row.contains(&b'{') => names.width() <= fields.count(),
+            BLANKS => {
+                names.width() == fields.count()
+                    && (flags.need_header() || adjacent_ends(&names).is_some())
+            }
+            b'\t' if has_ids => names.width() == fields.count() || header.width() == fields.width(),
+            _ => fields.width() >= 2,
         };
-
-        // A comma within a number makes a field too many. Between blanks, so does any name of two words.
-        let width = match names.len() {
-            width if named_ends.is_some() => Some(width),
-            width @ 3.. if separator == b',' => Some(width),
-            _ => Some(3).filter(|_| separator == b',' && row.len() == 3),
-        };
-        if let Some(width) = width.filter(|&width| separator != BLANKS || width <= columns.len()) {
-            columns.resize(width, Column::Ignored);
-            columns.push(Column::Unnamed);
-        }
-        Ok(Self { separator, columns })
-    }
-
-    /// Whether a line that begins like a comment could also be an arc with a label in front.
-    pub fn could_be_labelled_arc(&self, fields: Fields) -> bool {
-        let ends = (self.columns.iter().zip(fields)).filter(|(column, field)| {
-            matches!(column, Column::From | Column::To) && is_number(field)
-        });
-        self.columns[0] == Column::Ignored && ends.count() == 2
-    }
-}
-
-/// Whether a field holds anything but the start of a comment.
-pub(super) fn is_filled(field: &[u8]) -> bool {
-    !matches!(field, [] | [b'#', b' ' | b'\t', ..] | b"#")
-}
-
-pub(super) fn names_both_ends<'a>(names: impl Iterator<Item = &'a [u8]>) -> bool {
-    let names: Vec<_> = names.collect();
-    let has = |choices| names.iter().any(|name| is_one_of(name, choices));
-    has(FROM_NAMES) && has(TO_NAMES)
-}
-
-/// Letter case, spaces and punctuation do not count.
-fn is_one_of(name: &[u8], choices: &str) -> bool {
-    let name = letters(name);
-    choices.split(' ').any(|choice| choice == name)
-}
-
-/// The mark that cuts a header which names the ends, and its row, into as many fields.
-fn shared_separator(header: &[u8], row: &[u8]) -> Option<u8> {
-    b",;|\t".iter().copied().find(|&mark| {
-        let names = Fields::new(header, mark);
-        names_both_ends(names) && names.count() == Fields::new(row, mark).count()
+        lines_up && names_both_ends(&names, flags)
     })
 }
 
-/// Whatever follows the first field.
-fn separator(row: &[u8]) -> u8 {
-    let mut in_quotes = false;
-    let trimmed = row.trim_ascii();
-    let first_field = trimmed.iter().position(|byte| {
-        in_quotes ^= *byte == b'"';
-        !in_quotes && b" \t,;|".contains(byte)
-    });
-    let gap = &trimmed[first_field.unwrap_or(0)..];
-    // Between single tabs a field can be empty, which runs of blanks cannot express.
-    let is_tabular = || {
-        let mut fields = Fields::new(row, b'\t').take(3);
-        !row.starts_with(b"\t")
-            && !gap.starts_with(b"\t\t")
-            && fields.all(|field| !field.contains(&b' '))
+/// Whether a line, however it is separated, names both ends.
+pub(super) fn is_header(line: &[u8], flags: &FileFlags) -> bool {
+    let names_by = |&mark| Names::new(Fields::new(line, mark));
+    (b",;|\t ".iter().map(names_by)).any(|names| names_both_ends(&names, flags))
+}
+
+fn names_both_ends(names: &Names, flags: &FileFlags) -> bool {
+    match &flags.columns {
+        Some(chosen) if flags.need_header() => {
+            names.width() >= 2 && chosen.ends.iter().all(|end| names.chosen(end).is_ok())
+        }
+        _ => !names.recognised(&FROM).is_empty() && !names.recognised(&TO).is_empty(),
+    }
+}
+
+/// The first two neighbouring columns that are named as the ends.
+pub(super) fn adjacent_ends(names: &Names) -> Option<[usize; 2]> {
+    let targets = names.recognised(&TO);
+    let sources = names.recognised(&FROM).into_iter();
+    let mut pairs = sources.flat_map(|from| targets.iter().map(move |&to| [from, to]));
+    pairs.find(|[from, to]| from.abs_diff(*to) == 1)
+}
+
+pub(super) fn ends(names: &Names, flags: &FileFlags, separator: u8) -> Result<[usize; 2], Problem> {
+    if let Some(chosen) = &flags.columns {
+        let [from, to] = &chosen.ends;
+        return Ok([names.chosen(from)?, names.chosen(to)?]);
+    }
+    let (sources, targets) = (names.recognised(&FROM), names.recognised(&TO));
+    let first = usize::from(names.width() > 2 && names.has_row_numbers());
+    let weights = match separator {
+        BLANKS => names.recognised(&["weight"]),
+        _ => names.mentioning(&WEIGHT),
     };
-    match (gap.first(), gap.trim_ascii_start().first()) {
-        (_, Some(&mark @ (b',' | b';' | b'|'))) => mark,
-        (Some(b'\t'), _) if is_tabular() => b'\t',
-        _ => BLANKS,
+    let is_out_of_order = names.width() > first + 2
+        && !weights.contains(&(first + 2))
+        && (!weights.is_empty()
+            || names.recognised(&IDENTIFIER).contains(&first)
+            || sources.iter().any(|&from| from > first));
+    match (adjacent_ends(names), &*sources, &*targets) {
+        (Some(ends), ..) => Ok(ends),
+        (_, &[from], &[to]) => Ok([from, to]),
+        (_, [], _) | (_, _, []) if !is_out_of_order => Ok([first, first + 1]),
+        _ => Err(format!(
+            "it is not clear which of {} are the ends; {GIVE_COLUMNS}, or if this is a title, begin it with #",
+            names.list(0..names.width())
+        )),
+    }
+}
+
+/// The column that holds the weight, if the row has anything there.
+pub(super) fn weight(
+    names: &Names,
+    ends: [usize; 2],
+    row: &[&[u8]],
+) -> Result<Option<usize>, Problem> {
+    let next = ends[0].max(ends[1]) + 1;
+    let mut candidates = names.recognised(&["weight"]);
+    if candidates.is_empty() {
+        candidates = names.mentioning(&WEIGHT);
+        candidates.retain(|column| !ends.contains(column));
+        let is_rival = row.get(next).is_some_and(|field| is_number(field))
+            && !names.mentioning(&DATE).contains(&next)
+            && !candidates.contains(&next);
+        if (candidates.is_empty() || is_rival) && !names.mentioning(&IDENTIFIER).contains(&next) {
+            candidates.insert(0, next);
+        }
+    }
+    match *candidates {
+        [] | [_] => Ok(candidates.pop()),
+        _ => Err(format!(
+            "the weight may be any of {}; {GIVE_COLUMNS}, or --unweighted",
+            names.list(candidates)
+        )),
     }
 }

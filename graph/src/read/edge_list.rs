@@ -1,4 +1,4 @@
-//! One arc to a row, as SNAP and spreadsheets write them. The vertices are the ids that appear.
+//! One arc to a row, as SNAP and spreadsheets write them. The vertices are the ids or names that appear.
 //!
 //! ```text
 //! # a comment
@@ -6,16 +6,22 @@
 //! FROM TO [WEIGHT [IGNORED ...]]
 //! ```
 
-use copycost_common::spreadsheet;
+use copycost_common::columns::{Names, is_default_header};
 
-use super::body::{self, BatchOf, Grammar};
-use super::columns::{Column, Layout, is_filled};
-use super::fields::{BLANKS, Fields, Problem, is_number, quoted, unlike_the_first};
+use super::body::{self, Batch};
+use super::declared::Declared;
+use super::fields::{BLANKS, Fields, is_number, quoted};
+use super::flags::FileFlags;
 use super::header::Header;
+use super::layout::Layout;
 use super::numbering::Numbering;
-use super::preamble::{Preamble, Title, tokens};
+use super::preamble::{Line, Preamble};
+use super::rows::{COMMENT_OR_ARC, Rows};
+use super::separator::{self, tokens};
 use super::text::Text;
-use crate::{Error, Graph, Weight, ids::Ids};
+use super::{columns, vertex_names::Dictionary};
+use crate::arc_list::ArcList;
+use crate::{Error, Graph, ids::Ids};
 
 /// Reads from the first row, which is the current line, to the end of the file.
 ///
@@ -23,26 +29,42 @@ use crate::{Error, Graph, Weight, ids::Ids};
 pub(super) fn read(
     text: &mut Text,
     preamble: &Preamble,
+    flags: &FileFlags,
     guessed: bool,
     undirected: bool,
 ) -> Result<Graph, Error> {
-    let header = preamble.last.as_ref().map(|title| &*title.bytes);
-    let header_line = preamble.last.as_ref().map_or(1, |title| title.line);
-    let layout = Layout::new(header, text.line())
-        .map_err(|problem| Error::malformed(text.path, header_line, problem))?;
-    if let Some(title) = &preamble.last {
-        refuse_if_half_an_arc(text, title, layout.separator)?;
-    }
-    let in_doubt = guessed && header.is_none() && preamble.declared.is_none();
+    let (path, declared) = (text.path, Declared::in_comments(&preamble.comments));
+    let flags = &FileFlags {
+        unweighted: flags.unweighted || declared.unweighted && flags.columns.is_none(),
+        ..flags.clone()
+    };
+    let (layout, skipped_lines) = layout(text, preamble, flags)?;
+    let in_doubt = guessed && preamble.titles.is_empty() && declared.sizes.is_none();
     let sizes = sizes_in(text).filter(|_| in_doubt && layout.separator == BLANKS);
+    let left_side = left_side(&declared).map_err(|(line, it)| Error::malformed(path, line, it))?;
     text.put_back();
 
-    let mut numbering = Numbering::default();
-    body::read(text, &layout, |batch| numbering.append(&batch.list))?;
-    if let Some(declared) = &preamble.declared {
-        declared.check_complete(text, numbering.entries())?;
+    let (mut numbering, mut dictionary) = (Numbering::default(), Dictionary::default());
+    let mut undirected_rows = Vec::new();
+    let keep = |batch: &mut Batch<u64, usize>| {
+        let marked = batch.remarks.iter();
+        undirected_rows.extend(marked.map(|(_, entry)| numbering.entries() + entry));
+        if layout.vertices_have_names {
+            dictionary.number(&mut batch.list, &batch.names);
+        } else if let Some(sizes) = left_side {
+            let parted = part_sides(&mut batch.list, sizes.vertices.into());
+            parted.map_err(|problem| Error::malformed(path, sizes.line, problem))?;
+        }
+        numbering.append(&batch.list)
+    };
+    match layout.vertices_have_names {
+        true => body::read(text, &Rows::<true>(&layout), keep),
+        false => body::read(text, &Rows::<false>(&layout), keep),
+    }?;
+    if let Some(sizes) = &declared.sizes {
+        sizes.check_complete(text, numbering.entries())?;
     }
-    let (ids, list) = numbering.finish(text)?;
+    let (ids, mut list) = numbering.finish(text)?;
     let fits = |sizes: &Header| {
         let later_ends = list.ends[1..].as_flattened();
         let is_within = |&end: &u32| ids[end as usize] <= sizes.vertices.into();
@@ -51,31 +73,87 @@ pub(super) fn read(
     if let Some(sizes) = sizes.filter(fits) {
         let problem = "this row may be an arc, or the numbers of vertices and arcs; \
              add --format snap if it is an arc, and otherwise remove it";
-        return Err(Error::malformed(text.path, sizes.line, problem));
+        return Err(Error::malformed(path, sizes.line, problem));
     }
-    let mut graph = Graph::from_list(ids.len() as u32, list, undirected)?;
-    graph.ids = Ids::new(ids);
+    let names = (layout.vertices_have_names).then(|| dictionary.finish(&mut list));
+
+    let vertices = ids.len() as u32;
+    let (mut graph, direction) = orient(vertices, list, &declared, &undirected_rows, undirected)?;
+    graph.ids = names.map_or_else(|| Ids::new(ids), Ids::Named);
+    let columns = layout.describe(&skipped_lines);
+    text.notices.push(format!("{direction} {columns}"));
+    if let Some(Header { vertices, .. }) = left_side {
+        let notice =
+            format!("it is bipartite, so {vertices} is added to each id of the second column");
+        text.notices.push(notice);
+    }
     Ok(graph)
 }
 
-/// A first row with a typo in it must not pass for a header.
-fn refuse_if_half_an_arc(text: &Text, title: &Title, separator: u8) -> Result<(), Error> {
-    let is_name =
-        |field: &[u8]| field.first().is_some_and(u8::is_ascii_alphabetic) && !is_number(field);
-    // As in `Node 1,Node 2`.
-    let has_two_names = Fields::new(&title.bytes, separator)
-        .take(2)
-        .filter(|field| is_name(field))
-        .count()
-        == 2;
-    if has_two_names || !tokens(&title.bytes).take(2).any(is_number) {
-        return Ok(());
+/// The layout of the rows, and the lines of words above them that it takes nothing from.
+fn layout(
+    text: &Text,
+    preamble: &Preamble,
+    flags: &FileFlags,
+) -> Result<(Layout, Vec<u64>), Error> {
+    let refusal = |line, problem| Error::malformed(text.path, line, problem);
+    let header = header(preamble, text.line(), flags);
+    let (header_line, header_bytes) = header.unwrap_or((text.lines, &[]));
+    let layout = Layout::new(header_bytes, text.line(), flags);
+    let is_half =
+        |title: &&Line| is_half_an_arc(&title.bytes, separator::of_row(text.line()), flags);
+    // A first row with a typo in it must not pass for a header.
+    if let Some(title) = preamble.titles.iter().rev().take_while(is_half).last() {
+        let problem = format!(
+            "expected two whole numbers or the names of the columns, found {}; \
+             begin a title with #, or if vertices have names, add --names",
+            quoted(title.bytes.trim_ascii())
+        );
+        return Err(refusal(title.number, problem));
     }
-    let problem = format!(
-        "expected two whole numbers or the names of the columns, found {}; begin a title with #",
-        quoted(title.bytes.trim_ascii())
-    );
-    Err(Error::malformed(text.path, title.line, problem))
+    let layout = layout.map_err(|problem| refusal(header_line, problem))?;
+
+    let below = header.map_or(0, |(line, _)| line);
+    let mut comments = (preamble.comments.iter()).filter(|comment| comment.number > below);
+    let could_be_arc = |it: &&Line| layout.could_be_arc(Fields::new(&it.bytes, layout.separator));
+    if let Some(comment) = comments.find(could_be_arc) {
+        return Err(refusal(comment.number, COMMENT_OR_ARC.into()));
+    }
+    let lines = preamble.titles.iter().map(|title| title.number);
+    let skipped = lines.filter(|&line| line != header_line || layout.names.width() == 0);
+    let skipped = skipped.collect();
+    Ok((layout, skipped))
+}
+
+/// The line that may name the columns: one that names the ends, even as a comment, or else the last title.
+fn header<'a>(preamble: &'a Preamble, row: &[u8], flags: &FileFlags) -> Option<(u64, &'a [u8])> {
+    let whole = |title: &'a Line| (title.number, &*title.bytes);
+    let lines_up = |line| columns::header_separator(line, row, flags);
+    let named = preamble.named_header.map(|title| &preamble.titles[title]);
+    let named = named.filter(|title| lines_up(&title.bytes).is_some());
+    let commented = preamble.comments.iter().rev().find(|comment| {
+        lines_up(comment.uncommented()).is_some_and(|mark| {
+            let names = Names::new(Fields::new(comment.uncommented(), mark));
+            names.width() == Fields::new(row, mark).count()
+                && (flags.need_header() || columns::adjacent_ends(&names).is_some())
+        })
+    });
+    let is_units = |title: &Line| {
+        let mut first_two = Fields::new(&title.bytes, separator::of_row(row)).take(2);
+        first_two.all(<[u8]>::is_empty)
+    };
+    let last = preamble.titles.iter().rev().find(|title| !is_units(title));
+    let commented = commented.map(|comment| (comment.number, comment.uncommented()));
+    named.map(whole).or(commented).or(last.map(whole))
+}
+
+fn is_half_an_arc(title: &[u8], separator: u8, flags: &FileFlags) -> bool {
+    let fields = Fields::new(title, separator);
+    let is_name = |it: &&[u8]| it.first().is_some_and(u8::is_ascii_alphabetic) && !is_number(it);
+    // As in `Node 1,Node 2`.
+    let has_two_names = fields.take(2).filter(is_name).count() == 2;
+    tokens(title).take(2).any(is_number)
+        && !(has_two_names || is_default_header(fields) || columns::is_header(title, flags))
 }
 
 /// The current line, read as `VERTICES ARCS` or as a matrix's `VERTICES VERTICES ARCS`.
@@ -93,88 +171,55 @@ fn sizes_in(text: &Text) -> Option<Header> {
         .filter(|_| entries > 1)
 }
 
-impl Grammar for Layout {
-    type End = u64;
-    type Remark = ();
-
-    fn separator(&self) -> u8 {
-        self.separator
-    }
-
-    fn header(&self) -> Option<&Header> {
-        None
-    }
-
-    #[inline(always)]
-    fn line(&self, fields: &mut Fields, batch: &mut BatchOf<Self>) -> Result<(), Problem> {
-        if !matches!(fields.peek(), Some(b'0'..=b'9')) && holds_no_arc(*fields) {
-            return match self.could_be_labelled_arc(*fields) {
-                true => Err(
-                    "this may be a comment or an arc; remove it, or quote its first field".into(),
-                ),
-                false => Ok(()),
-            };
-        }
-        let (mut from, mut to, mut weight) = (0, 0, Weight::Integer(1));
-        // The usual columns come first, since a jump for each is slow.
-        let mut columns = &self.columns[..];
-        if let [Column::From, Column::To, later @ ..] = columns {
-            from = fields.whole("the arc's start")?;
-            to = fields.whole("the arc's target")?;
-            columns = later;
-        }
-        for &column in columns {
-            match (column, fields.peek()) {
-                (Column::Weight, None) => return Err(unlike_the_first(false)),
-                (Column::Weight, _) if self.separator == b';' => {
-                    refuse_if_grouped(*fields)?;
-                    weight = fields.weight()?;
-                }
-                (Column::Weight, _) => weight = fields.weight()?,
-                (Column::From, _) => from = fields.whole("the arc's start")?,
-                (Column::To, _) => to = fields.whole("the arc's target")?,
-                (_, None) => {}
-                (_, Some(_)) => *fields = skip(column, *fields)?,
-            }
-        }
-        batch.list.push(from, to, weight);
-        Ok(())
-    }
-}
-
-/// A comment, or a row of empty fields.
-fn holds_no_arc(mut fields: Fields) -> bool {
-    let is_error = { fields }.next().is_some_and(spreadsheet::is_error);
-    (matches!(fields.peek(), Some(b'#' | b'%')) && !is_error)
-        || fields.take_prefix(b"//")
-        || fields.all(<[u8]>::is_empty)
-}
-
-/// Where semicolons separate fields, a point often separates thousands.
-fn refuse_if_grouped(mut fields: Fields) -> Result<(), Problem> {
-    match fields.next().unwrap_or_default() {
-        field @ [b'1'..=b'9', .., b'.', _, _, b'0'..=b'9']
-            if field.len() <= 7 && !field.iter().any(u8::is_ascii_alphabetic) =>
-        {
-            Err(format!(
-                "the point in {} may separate thousands; if so leave it out, \
-             and otherwise separate the fields with commas",
-                quoted(field)
-            ))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn skip(column: Column, mut fields: Fields) -> Result<Fields, Problem> {
-    let field = fields.next().unwrap_or_default();
-    match column {
-        Column::NoWeight if is_filled(field) => Err(unlike_the_first(true)),
-        Column::Unnamed if is_number(field) => Err(format!(
-            "there is no name for the number {}; name its column in a header, \
-             or if it is part of another number, write that without a comma",
-            quoted(field)
+/// The sizes of a bipartite graph, whose `vertices` are those of its left side.
+fn left_side(declared: &Declared) -> Result<Option<&Header>, (u64, &'static str)> {
+    match (declared.bipartite, &declared.sizes) {
+        (Some(line), None) => Err((
+            line,
+            "each side of a bipartite graph has its own ids, so the next line must be \"% EDGES LEFT RIGHT\", with their counts",
         )),
-        _ => Ok(fields),
+        (bipartite, sizes) => Ok(bipartite.and(sizes.as_ref())),
     }
+}
+
+/// Numbers the right side's vertices on from the left side's.
+fn part_sides(list: &mut ArcList<u64>, left: u64) -> Result<(), String> {
+    for [from, to] in &mut list.ends {
+        *to = (to.checked_add(left))
+            .filter(|&moved| *from <= left && moved > left)
+            .ok_or_else(|| {
+                format!("the edge {from} {to} does not fit these sides, whose ids start at 1")
+            })?;
+    }
+    Ok(())
+}
+
+/// Builds the graph with the reverses that the file or the `flag` asks for, and says which those are.
+fn orient(
+    vertices: u32,
+    mut list: ArcList,
+    declared: &Declared,
+    undirected_rows: &[usize],
+    flag: bool,
+) -> Result<(Graph, String), Error> {
+    let reason = match declared.undirected {
+        Some(line) => format!("line {line} says"),
+        None if undirected_rows.len() == list.len() => "each row's type says".into(),
+        None => {
+            let direction = match (flag, undirected_rows.len()) {
+                (true, _) => "undirected edges".into(),
+                (_, 0) => "directed arcs".into(),
+                (_, rows) => {
+                    list.add_reverses_of(undirected_rows.iter().copied());
+                    format!("directed arcs, and {rows} whose type is undirected,")
+                }
+            };
+            return Ok((Graph::from_list(vertices, list, flag)?, direction));
+        }
+    };
+    // Some such files list each edge from both ends already.
+    let needs_reverses = !list.has_every_reverse();
+    let mut graph = Graph::from_list(vertices, list, needs_reverses)?;
+    graph.mirrored = true;
+    Ok((graph, format!("undirected edges, as {reason},")))
 }

@@ -6,15 +6,15 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use super::Bytes;
 use crate::arc_list::ArcList;
 use crate::ids::Ids;
 use crate::{Error, Graph, Weight};
+use copycost_common::input::Stream;
 
 /// Counts from the header never decide how much is allocated at once.
 const NUMBERS_PER_READ: usize = 1 << 14;
 
-pub(super) fn read(path: &Path, bytes: Bytes, undirected: bool) -> Result<Graph, Error> {
+pub(super) fn read(path: &Path, bytes: Stream, undirected: bool) -> Result<Graph, Error> {
     let mut file = Numbers {
         path,
         bytes: BufReader::new(bytes),
@@ -86,7 +86,7 @@ fn read_offsets(file: &mut Numbers, vertices: i32, arcs: i32) -> Result<Vec<i32>
 
 struct Numbers<'a> {
     path: &'a Path,
-    bytes: BufReader<Bytes>,
+    bytes: BufReader<Stream>,
     position: u64,
 }
 

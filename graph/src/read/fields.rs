@@ -5,7 +5,7 @@
 use std::num::IntErrorKind;
 use std::str::FromStr;
 
-use copycost_common::joined;
+use copycost_common::{joined, spreadsheet};
 
 use super::digits::leading_number;
 use crate::Weight;
@@ -61,6 +61,22 @@ impl<'a> Fields<'a> {
                 [byte, ..] => return Some(byte),
             }
         }
+    }
+
+    /// What is left of the line, which stays unread.
+    #[inline(always)]
+    pub fn rest_of_line(self) -> &'a [u8] {
+        &self.rest[..memchr::memchr2(b'\n', b'\r', self.rest).unwrap_or(self.rest.len())]
+    }
+
+    pub fn at_end_of_line(self) -> Self {
+        Self::new(&self.rest[self.rest_of_line().len()..], self.separator)
+    }
+
+    /// The number of fields left in the line, with an empty last one, which iterating leaves out.
+    pub fn width(self) -> usize {
+        let last = self.rest_of_line().iter().rfind(|&&byte| byte != b' ');
+        self.count() + usize::from(last == Some(&self.separator))
     }
 
     /// Takes `prefix` if the rest of the line begins with it.
@@ -204,9 +220,8 @@ fn parsed<T: FromStr>(word: &[u8]) -> Option<T> {
 }
 
 fn whole(word: &[u8], what: &str) -> Result<u64, Problem> {
-    // Data frames write whole numbers so, once they share a table with real ones.
-    let digits = word.strip_suffix(b".0").unwrap_or(word);
-    parsed(digits).ok_or_else(|| expected("a whole number from 0 to 2^64 - 1", what, word))
+    spreadsheet::whole_number(word)
+        .ok_or_else(|| expected("a whole number from 0 to 2^64 - 1", what, word))
 }
 
 fn weight(word: &[u8], what: &str) -> Result<Weight, Problem> {

@@ -3,9 +3,9 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
+use copycost_common::input::Stream;
 use encoding_rs_io::DecodeReaderBytes;
 
-use super::Bytes;
 use super::fields::{BARE_CR, BLANKS, Fields, Problem};
 use crate::Error;
 
@@ -18,8 +18,10 @@ const LONGEST_LINE_BYTES: usize = 1 << 20;
 pub(super) struct Text<'a> {
     pub path: &'a Path,
     pub longest_line: usize,
-    reader: BufReader<DecodeReaderBytes<Bytes, Vec<u8>>>,
+    reader: BufReader<DecodeReaderBytes<Stream, Vec<u8>>>,
     line: Vec<u8>,
+    /// The line after it, if that has been looked at.
+    ahead: Vec<u8>,
     /// Whether the first block begins with the current line.
     line_put_back: bool,
     /// How many lines have been read.
@@ -29,12 +31,13 @@ pub(super) struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    pub fn new(path: &'a Path, bytes: Bytes) -> Self {
+    pub fn new(path: &'a Path, bytes: Stream) -> Self {
         Self {
             path,
             longest_line: LONGEST_LINE_BYTES,
             reader: BufReader::new(DecodeReaderBytes::new(bytes)),
             line: Vec::new(),
+            ahead: Vec::new(),
             line_put_back: false,
             lines: 0,
             notices: Vec::new(),
@@ -44,9 +47,8 @@ impl<'a> Text<'a> {
     /// Moves to the next line that is not blank. Returns false at the end of the file.
     pub fn advance(&mut self) -> Result<bool, Error> {
         loop {
-            let mut line = std::mem::take(&mut self.line);
-            line.clear();
-            let is_whole = self.finish_line(&mut line)?;
+            let mut line = std::mem::take(&mut self.ahead);
+            let is_whole = line.ends_with(b"\n") || self.finish_line(&mut line)?;
             self.line = line;
             if self.line.is_empty() {
                 return Ok(false);
@@ -67,6 +69,16 @@ impl<'a> Text<'a> {
     /// The current line, as it stands in the file.
     pub fn line(&self) -> &[u8] {
         &self.line
+    }
+
+    /// The next line, which stays unread.
+    pub fn peek(&mut self) -> Result<&[u8], Error> {
+        if self.ahead.is_empty() {
+            let mut ahead = Vec::new();
+            self.finish_line(&mut ahead)?;
+            self.ahead = ahead;
+        }
+        Ok(&self.ahead)
     }
 
     /// Parses the current line, and gives any complaint its place in the file.
@@ -90,6 +102,7 @@ impl<'a> Text<'a> {
         if std::mem::take(&mut self.line_put_back) {
             block.append(&mut self.line);
         }
+        block.append(&mut self.ahead);
         block.reserve(BLOCK_BYTES + BLOCK_BYTES / 8);
         (self.reader.by_ref().take(BLOCK_BYTES as u64))
             .read_to_end(block)

@@ -22,7 +22,7 @@ pub(super) fn check(graph: &Graph, census: &Census, format: Format) -> Result<()
         ),
         Format::Metis => {
             if let Some(ends) = graph.unmatched_arc() {
-                let [from, to] = ends.map(|end| graph.id_of(end));
+                let [from, to] = ends.map(|end| graph.label_of(end));
                 bail!(
                     "{format} is undirected, but the arc from {from} to {to} has no reverse \
                      of the same weight; --undirected adds them"
@@ -63,8 +63,8 @@ fn check_weights(graph: &Graph, format: Format, allowed: RangeInclusive<i128>) -
                 "{format} holds whole weights from {} to {}, but the arc from {} to {} weighs {weight}",
                 allowed.start(),
                 allowed.end(),
-                graph.id_of(from),
-                graph.id_of(to)
+                graph.label_of(from),
+                graph.label_of(to)
             );
         }
     }
@@ -84,9 +84,10 @@ pub(super) fn losses(graph: &Graph, census: &Census, format: Format) -> Vec<Stri
         let (first, last) = (u64::from(format != Format::Egr), graph.vertices() - 1);
         if !matches!(graph.ids, Ids::From(own) if own == first) {
             losses.push(format!(
-                "in {format} the ids {} to {} become {first} to {}, in the same order",
-                graph.id_of(0),
-                graph.id_of(last),
+                "in {format} the {} {} to {} become {first} to {}, in the same order",
+                if graph.has_names() { "names" } else { "ids" },
+                graph.label_of(0),
+                graph.label_of(last),
                 first + u64::from(last)
             ));
         }

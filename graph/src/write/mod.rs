@@ -8,8 +8,8 @@ mod text;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use copycost_common::{Output, note};
+use anyhow::{Context, Result, bail};
+use copycost_common::{Output, input::compression, note};
 use flate2::{Compression, write::GzEncoder};
 
 use self::sink::Sink;
@@ -17,7 +17,7 @@ use crate::args::DEFAULT_SEED;
 use crate::census::Census;
 use crate::format::{Format, is_gzipped};
 use crate::generate::{Spec, generate};
-use crate::read::read;
+use crate::read::{FileFlags, read};
 use crate::{Error, Graph, progress};
 
 #[derive(clap::Args)]
@@ -38,12 +38,11 @@ pub(crate) struct Generate {
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  copycost graph convert roads.gr roads.mtx")]
 pub(crate) struct Convert {
-    /// The file to read, plain or gzipped (.gz)
+    /// The file to read, plain or compressed; - is standard input
     graph: PathBuf,
 
-    /// Its format [default: by its header or its extension]
-    #[arg(long, ignore_case = true)]
-    format: Option<Format>,
+    #[command(flatten)]
+    reading: FileFlags,
 
     #[command(flatten)]
     saving: Saving,
@@ -77,7 +76,7 @@ impl Generate {
 
 impl Convert {
     pub fn run(&self) -> Result<()> {
-        let load = |undirected| read(&self.graph, self.format, undirected);
+        let load = |undirected| read(&self.graph, &self.reading, undirected);
         self.saving.save(Some(&self.graph), load)
     }
 }
@@ -93,6 +92,9 @@ impl Saving {
         let format = (self.to.or(Format::to_write(path)))
             .context("its extension is none of gr, max, mtx, graph, txt, csv and egr; add --to")
             .with_context(cannot_write)?;
+        if compression(path).is_some() && !is_gzipped(path) {
+            bail!("{}: only .gz can be written compressed", cannot_write());
+        }
         let output = Output::check(path, input)?;
 
         let graph = load(self.undirected)?;

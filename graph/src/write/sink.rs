@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use indicatif::ProgressBar;
 
-use crate::{Graph, Weight};
+use crate::{Graph, Label, Weight};
 
 const BUFFER_BYTES: usize = 1 << 16;
 
@@ -28,6 +28,14 @@ impl<'a> Sink<'a> {
 
     pub fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
         self.put(itoa::Buffer::new().format(number))
+    }
+
+    /// Every name is quoted, so that none passes for a comment or for two fields.
+    pub fn label(&mut self, label: Label) -> &mut Self {
+        match label.in_cell() {
+            Label::Id(id) => self.number(id),
+            Label::Name(name) => self.put("\"").put(name.replace('"', "\"\"")).put("\""),
+        }
     }
 
     /// A whole weight has no point even in a real graph, since most programs read only integers.

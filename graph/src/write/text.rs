@@ -76,12 +76,14 @@ pub(super) fn edge_list(
     let names = ["source", "target", "weight"][..2 + usize::from(weighted)].join(separator);
     if format == Format::Snap {
         let (nodes, edges) = (u64::from(graph.vertices()) - census.isolated, graph.arcs());
-        sink.put(format!("# Nodes: {nodes} Edges: {edges}\n# "));
+        sink.put(format!("# Nodes: {nodes} Edges: {edges}\n"));
+        // Names are read back only under a header that is no comment.
+        sink.put(if graph.has_names() { "" } else { "# " });
     }
     sink.put(names).put("\n");
     sink.arcs(graph, |sink, from, to, weight| {
-        sink.number(graph.id_of(from)).put(separator);
-        sink.number(graph.id_of(to));
+        sink.label(graph.label_of(from)).put(separator);
+        sink.label(graph.label_of(to));
         end_line(sink, separator, weighted.then_some(weight));
     })
 }

@@ -16,10 +16,10 @@ fn a_file_without_a_known_header_is_refused() {
     assert_refused("", 1, "empty");
     assert_refused(
         "alice,bob / carol,dave",
-        2,
-        "two whole numbers, found \"carol,dave",
+        1,
+        "two whole numbers, found \"alice,bob",
     );
-    assert_refused(&"alice bob / ".repeat(1000), 33, "two whole numbers");
+    assert_refused(&"alice bob / ".repeat(1000), 1, "two whole numbers");
     assert_refused("\u{1b}[0m\0\0", 1, "not text");
     assert_refused("c only / c comments", 2, "ends before");
     assert_refused("c no header / a 1 2 3", 2, "DIMACS header");
@@ -60,7 +60,7 @@ fn a_fault_deep_in_a_long_file_gets_its_line() {
 #[test]
 fn bare_carriage_returns_are_named_as_the_cause() {
     assert_refused("c saved on an old Mac\rp sp 2 1\ra 1 2 3\r", 1, "bare CR");
-    assert_refused("1 2 3 / 2 3 4 5\r3 4 5", 2, "bare CR");
+    assert_refused("1 2 3 / 2 3 4 x\r3 4 5", 2, "bare CR");
 }
 
 #[test]

@@ -57,7 +57,7 @@ fn every_layout_reads_the_same() {
         "1.0,2.0,7 / 30.0,+1,009",
         "1 2 7 1699999999 a b / 30 1 9",
         "a,b,c,d / 1,2,7,\"x, \"\"y\"\"\" / 30,1,9,",
-        "% asym posweighted / % 2 3 3 / 1 2 7 / # later / // too / 30 1 9 # why",
+        "% asym posweighted / % 2 30 30 / 1 2 7 / # later / // too / 30 1 9 # why",
         "sep=; / Roads from Rome to Milan;; / ;; / a;b;c / 1;2;7 / 30;1;9",
         "Roads from Rome to Milan / 1 2 7 / 30 1 9",
         ",u,v,w / 0,1,2,7 / 1,30,1,9",
@@ -71,6 +71,20 @@ fn every_layout_reads_the_same() {
         "source\ttarget\tname\tweight / 1\t2\tRoute 66\t7 / 30\t1\tRoute 9\t9",
         "name,source,target,weight / Route 66,1,2,7 / \"#9\",30,1,9",
         "name,source,target,weight / a,1,2,7 / # a comment / b,30,1,9",
+        "id,origin,destination,distance / 1,1,2,7 / 2,30,1,9",
+        "u,v,key,osmid,length / 1,2,0,555,7 / 30,1,0,556,9",
+        "u,v,year,length_m / 1,2,2020,7 / 30,1,2021,9",
+        "source,from,to,cost / survey,1,2,7 / map,30,1,9",
+        "source,target,weight / ,,km / 1,2,7 / 30,1,9",
+        "a,b,c / ,,km / 1,2,7 / 30,1,9",
+        "id,from,to,km / -,id,id,km / 5,1,2,7 / 6,30,1,9",
+        " from | to | km / ------+----+---- /  1 | 2 | 7 /  30 | 1 | 9",
+        ",0,1,2 / 0,1,2,7 / 1,30,1,9",
+        "# id src dst weight / 5 1 2 7 / 6 30 1 9",
+        "1,2,7,2020 / 30,1,9,",
+        "1 2 {'colour': 'red, dark', 'weight': 7} / 30 1 {'weight': np.int64(9)}",
+        "1,2,{'osmid': [4, 5], 'length': 7} / 30,1,{'length': 9}",
+        "1.0e+00 2.0e+00 7 / 3.000000000000000000e+01 1.0e+00 9",
     ] {
         let graph = try_load(text, &[]).unwrap_or_else(|error| panic!("{text}: {error}"));
         assert_eq!(sorted_arcs(&graph), [(1, 2, 7), (30, 1, 9)], "{text}");
@@ -119,12 +133,27 @@ fn what_could_be_misread_is_refused() {
         2,
         "no name for the number",
     );
-    assert_refused(
-        "id,a,b,weight / 1,10,20,5",
-        1,
-        "the names source and target",
-    );
+    assert_refused("id,a,b,weight / 1,10,20,5", 1, "give --columns");
     assert_refused("Edge weight list / 1 2 50", 1, "if this is a title");
+    assert_refused("1,2,1,500 / 2,3,9", 2, "this row has 3 fields");
+    assert_refused("1 2 1 500 / 2 3 9", 2, "this row has 3 fields");
+    assert_refused("1 2 9 / 2 3 1 500", 2, "no name for the number");
+    assert_refused("1,2,9,2020 / 2,3,1,500,2020", 2, "no name for the number");
+    assert_refused("id,start,end / 1,10,20", 1, "give --columns");
+    assert_refused(
+        "from,to,cost,capacity / 1,2,3,4",
+        1,
+        "any of `cost`, `capacity`",
+    );
+    assert_refused(
+        "from,to,toll,length / 1,2,3,4",
+        1,
+        "any of `toll`, `length`",
+    );
+    assert_refused("id from to weight (km) / 1 10 20 7", 1, "does not line up");
+    assert_refused("from,to,km / ,5,7 / 1,2,7", 2, "the arc's start");
+    assert_refused("1O 20 / 2O 30 / 20 30", 1, "found \"1O 20\"");
+    assert_refused("1 2 {'length': 7} / 2 3 {}", 2, "no \"length\"");
     let ambiguous = "a comment or an arc";
     assert_refused("color,from,to / red,1,2 / #f00,2,3", 3, ambiguous);
     assert_refused("color,from,to / #f00,2,3 / red,1,2", 2, ambiguous);
@@ -147,4 +176,85 @@ fn a_snap_file_that_falls_short_of_its_comment_is_refused() {
         4,
         "after 2 of the 3 arcs that line 1",
     );
+}
+
+#[test]
+fn other_tools_defaults_are_read() {
+    assert_eq!(
+        sorted_arcs(&load("10 20 {} / 20 30 {'weight': 4} / 40 50 {}")),
+        [(10, 20, 1), (20, 30, 4), (40, 50, 1)]
+    );
+    assert_eq!(arcs(&load("1.0e+00 2.0e+00 7.0e+00")), [(1, 2, Real(7.0))]);
+    assert_eq!(
+        sorted_arcs(&load(",0,1 / 0,10,20 / 1,20,30")),
+        [(10, 20, 1), (20, 30, 1)]
+    );
+}
+
+#[test]
+fn flags_choose_the_columns() {
+    for (text, flags, weight) in [
+        ("id,start,end,toll / 5,1,2,7", "--columns Start,end,toll", 7),
+        ("id,start,end,toll / 5,1,2,7", "--columns 2,3", 7),
+        ("A1 2 1 3 7", "--columns 3,2,5", 7),
+        (
+            "from,to,cost,capacity / 1,2,3,7",
+            "--columns from,to,capacity",
+            7,
+        ),
+        ("1 2 {'weight': 3, 'toll': 7}", "--columns 1,2,toll", 7),
+        ("src,dst,timestamp / 1,2,1600000000", "--unweighted", 1),
+        ("1,2,friend", "--unweighted", 1),
+    ] {
+        let graph = try_load(text, &Vec::from_iter(flags.split(' ')));
+        let graph = graph.unwrap_or_else(|error| panic!("{text}: {error}"));
+        assert_eq!(sorted_arcs(&graph), [(1, 2, weight)], "{text}");
+    }
+    for (text, flags, cause) in [
+        (
+            "a,b,c / 1,2,7",
+            "--columns a,b,d",
+            "no column `d` among `a`, `b`, `c`",
+        ),
+        ("a,b / x,y", "--columns a,z", "no header has the columns"),
+        ("1,2,7", "--columns 1,2,4", "ends before column 4"),
+        ("1,2,7", "--columns 1,1", "one column cannot be two"),
+        ("p sp 2 1 / a 1 2 7", "--unweighted", "no edge list"),
+    ] {
+        let error = try_load(text, &Vec::from_iter(flags.split(' '))).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_declared_direction_is_believed() {
+    let both_ways = mirrored(&[(1, 2, 1), (3, 2, 1)]);
+    for text in [
+        "# Undirected graph: x / 1 2 / 3 2",
+        "# Undirected graph: x / 1 2 / 2 1 / 2 3 / 3 2",
+        "% sym unweighted / % 2 3 3 / 1 2 / 3 2",
+        "Source,Target,Type,Id / 1,2,Undirected,0 / 3,2,Undirected,1",
+    ] {
+        for flags in [&[][..], &["--undirected"]] {
+            let graph = try_load(text, flags).unwrap();
+            assert_eq!(sorted_arcs(&graph), both_ways, "{text}");
+            assert!(graph.is_mirrored());
+        }
+    }
+    let mixed = load("Source,Target,Type / 1,2,Directed / 3,2,Undirected");
+    assert_eq!(sorted_arcs(&mixed), [(1, 2, 1), (2, 3, 1), (3, 2, 1)]);
+    assert_refused("Source,Target,Type / 1,2,Directed / 3,2,Both", 3, "Both");
+}
+
+#[test]
+fn the_sides_of_a_bipartite_graph_are_kept_apart() {
+    let graph = load("% bip unweighted / % 4 3 3 / 1 2 / 2 3 / 3 1 / 3 3");
+    let edges = [(1, 5, 1), (2, 6, 1), (3, 4, 1), (3, 6, 1)];
+    assert_eq!(
+        (graph.vertices(), sorted_arcs(&graph)),
+        (6, mirrored(&edges))
+    );
+    assert_refused("% bip unweighted / % 4 3 3 / 1 2", 3, "after 1 of the 4");
+    assert_refused("% bip unweighted / % 1 3 3 / 4 2", 2, "does not fit");
+    assert_refused("% bip unweighted / 1 2", 1, "EDGES LEFT RIGHT");
 }

@@ -75,6 +75,30 @@ fn every_gzip_member_is_read() {
 }
 
 #[test]
+fn other_compressions_are_read_to_their_end() {
+    let files: [(_, &[u8]); 3] = [
+        (
+            "a.csv.bz2",
+            include_bytes!("compressed/two-streams.csv.bz2"),
+        ),
+        ("a.csv.xz", include_bytes!("compressed/two-streams.csv.xz")),
+        (
+            "a.csv.ZST",
+            include_bytes!("compressed/two-streams.csv.zst"),
+        ),
+    ];
+    for (name, bytes) in files {
+        assert_eq!(sorted_arcs(&load_file(name, bytes, &[]).unwrap()), ARCS);
+        let cut_short = load_file(name, &bytes[..bytes.len() - 3], &[]).unwrap_err();
+        assert!(cut_short.to_string().starts_with("cannot read"), "{name}");
+    }
+    for name in ["a.zip", "a.tar.gz", "a.tar.bz2"] {
+        let error = load_file(name, gzip(DIMACS), &[]).unwrap_err();
+        assert!(error.to_string().contains("unpack it"), "{error}");
+    }
+}
+
+#[test]
 fn parallel_arcs_are_kept() {
     let graph = load("p max 3 4 / n 1 s / n 3 t / a 1 2 8 / a 1 2 3 / a 1 2 5 / a 2 3 20");
     assert_eq!(graph.arcs(), 4);

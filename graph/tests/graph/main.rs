@@ -8,6 +8,7 @@ mod egr;
 mod files;
 mod generators;
 mod metis;
+mod names;
 mod properties;
 mod shared_graphs;
 mod support;

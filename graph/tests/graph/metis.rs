@@ -80,8 +80,8 @@ fn an_inconsistent_file_is_refused() {
 
 #[test]
 fn a_file_that_is_an_edge_list_as_well_needs_the_flag() {
-    let triangle = "3 3 1 / 2 5 3 6 / 1 5 3 7 / 1 6 2 7";
-    assert_refused(triangle, 1, "--format metis");
-    let arcs = |format| try_load(triangle, &["--format", format]).unwrap().arcs();
-    assert_eq!((arcs("metis"), arcs("snap")), (6, 4));
+    let both = "2 1 11 / 9 2 5 / 9 1 5";
+    assert_refused(both, 1, "--format metis");
+    let arcs = |format| try_load(both, &["--format", format]).unwrap().arcs();
+    assert_eq!((arcs("metis"), arcs("snap")), (2, 3));
 }

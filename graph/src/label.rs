@@ -1,0 +1,46 @@
+//! A vertex as its user knows it.
+
+use std::{borrow::Cow, fmt};
+
+use serde::Serialize;
+
+/// A spreadsheet takes a cell that begins with one of these for a formula.
+const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
+
+/// A vertex's id, or its name where the file gives names. In JSON it is a number or a string.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Label<'a> {
+    /// The file's own number.
+    Id(u64),
+    /// The file's own text.
+    Name(Cow<'a, str>),
+}
+
+impl Label<'_> {
+    /// For a CSV file: an apostrophe keeps a spreadsheet from taking a name for a formula.
+    pub fn in_cell(self) -> Self {
+        match self {
+            Self::Name(name) if name.starts_with(FORMULA_STARTS) => {
+                Self::Name(format!("'{name}").into())
+            }
+            other => other,
+        }
+    }
+}
+
+/// Undoes [`Label::in_cell`].
+pub(crate) fn without_guard(cell: &str) -> &str {
+    let name = cell.strip_prefix('\'');
+    name.filter(|name| name.starts_with(FORMULA_STARTS))
+        .unwrap_or(cell)
+}
+
+impl fmt::Display for Label<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Id(id) => id.fmt(f),
+            Self::Name(name) => name.fmt(f),
+        }
+    }
+}
