@@ -17,7 +17,7 @@ pub struct GraphArgs {
     graph: Option<PathBuf>,
 
     #[command(flatten)]
-    reading: FileFlags,
+    reading: Box<FileFlags>,
 
     /// Generate the graph: complete:N, random:N:M, rmat:SCALE or grid:SIDE
     #[arg(long, value_name = "SPEC", value_parser = Spec::parse)]
@@ -56,7 +56,7 @@ impl GraphArgs {
     fn new(graph: Option<PathBuf>, generate: Option<Spec>, seed: u64) -> Self {
         Self {
             graph,
-            reading: FileFlags::default(),
+            reading: Box::default(),
             generate,
             seed,
             undirected: false,

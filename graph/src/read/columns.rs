@@ -39,7 +39,11 @@ pub(super) fn header_separator(header: &[u8], row: &[u8], flags: &FileFlags) -> 
                     && (flags.need_header() || adjacent_ends(&names).is_some())
             }
             b'\t' if has_ids => names.width() == fields.count() || header.width() == fields.width(),
-            _ => fields.width() >= 2,
+            // A quote that is not closed hides the separators after it.
+            _ => {
+                fields.width() >= 2
+                    || mark != b'\t' && row.iter().filter(|&&byte| byte == b'"').count() % 2 == 1
+            }
         };
         lines_up && names_both_ends(&names, flags)
     })

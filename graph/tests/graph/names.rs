@@ -72,5 +72,6 @@ fn what_may_be_no_name_is_refused() {
     assert_refused("from,to / a,b / b,#N/A", 3, "failed formula");
     assert_refused("from,to / #rust,#go / a,b", 2, "a comment or an arc");
     assert_refused("from to / a b / New York Boston", 3, "in quotes");
+    assert_refused("from,to / \"two / lines\",b", 2, "not closed");
     assert_refused("from,to / a,b / a,\"b", 3, "not closed");
 }
