@@ -1,12 +1,13 @@
 //! A job's buffers: what they start with, and whether two runs left them the same.
 
 use std::{
-    fs,
+    fs::File,
+    io::{BufReader, Read, Seek},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use copycost_common::{Backend, HostBuffer};
+use copycost_common::{Backend, HostBuffer, npy};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Deserialize;
@@ -130,7 +131,22 @@ fn read(
     wanted: Option<usize>,
 ) -> Result<HostBuffer<u8>> {
     let unreadable = || format!("cannot read {}", path.display());
-    let bytes = fs::metadata(path).with_context(unreadable)?.len() as usize;
+    let mut file = BufReader::new(File::open(path).with_context(unreadable)?);
+    let array = npy::Array::at_start_of(&mut file).with_context(unreadable)?;
+    let stored = file.get_ref().metadata().with_context(unreadable)?.len();
+    let mut bytes = stored as usize;
+    if let Some(array) = &array {
+        let (path, held, count) = (path.display(), &array.element, array.count());
+        ensure!(
+            *held == element.to_string(),
+            "{path} holds {held}, not {element}"
+        );
+        bytes -= file.stream_position()? as usize;
+        ensure!(
+            count.checked_mul(element.bytes() as u64) == Some(bytes as u64),
+            "{path} declares {count} items, and has {bytes} bytes of them"
+        );
+    }
     let has = format!("{} has {bytes} bytes", path.display());
     ensure!(
         bytes.is_multiple_of(element.bytes()),
@@ -140,9 +156,12 @@ fn read(
         wanted.is_none_or(|wanted| wanted == bytes),
         "{has}, which is not its count of {element}"
     );
-    let (mut file, mut outcome) = (fs::File::open(path).with_context(unreadable)?, Ok(()));
+    let mut outcome = Ok(());
     let contents = HostBuffer::new(name, bytes, |contents| {
-        outcome = std::io::Read::read_exact(&mut file, contents)
+        outcome = match &array {
+            Some(array) => array.read(&mut file, contents),
+            None => file.read_exact(contents).map_err(Into::into),
+        }
     })?;
     outcome.with_context(unreadable).map(|()| contents)
 }
@@ -203,4 +222,31 @@ fn generate(
             .for_each(|(index, item)| put(index, item));
     };
     Ok(HostBuffer::new(name, bytes, fill)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_numpy_file_gives_its_items_without_its_header() {
+        let items = [7, 0, 9, 3].map(u32::to_le_bytes).concat();
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let read_as = |element, count| {
+            std::fs::write(&file, [npy::header("<u4", count), items.clone()].concat()).unwrap();
+            let contents = read("keys", file.path(), element, None);
+            (contents.map(|contents| contents.to_vec())).map_err(|error| error.to_string())
+        };
+        assert_eq!(read_as(Element::U32, 4).unwrap(), items);
+        assert!(
+            read_as(Element::F32, 4)
+                .unwrap_err()
+                .contains("holds u32, not f32")
+        );
+        assert!(
+            read_as(Element::U32, 5)
+                .unwrap_err()
+                .contains("declares 5 items")
+        );
+    }
 }

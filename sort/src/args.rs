@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
-use copycost_common::WorkloadArgs;
+use copycost_common::{WorkloadArgs, columns::Choice, input};
 
 use crate::{
     Class, Sort,
@@ -20,13 +20,17 @@ use crate::{
     after_help = "Examples:\n  copycost sort --class B --ranks 4\n  copycost sort keys.txt --output sorted.txt"
 )]
 pub struct Args {
-    /// Unsigned 32-bit keys to sort, in place of the benchmark's
+    /// Unsigned 32-bit keys to sort, in place of the benchmark's; - is standard input
     #[arg(value_name = "KEYS")]
     file: Option<PathBuf>,
 
-    /// How KEYS holds them, and so --output too [default: binary if KEYS is .bin or .u32, or else text]
+    /// How KEYS holds them, and so --output too [default: binary for .bin and .u32, npy for .npy, or else text]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
+
+    /// The column of KEYS, by name or by number from 1 [default: `key`, or every number if it is no table]
+    #[arg(long, alias = "columns", requires = "file")]
+    column: Option<Choice>,
 
     /// The benchmark's size
     #[arg(long, ignore_case = true, default_value = "W", conflicts_with = "file")]
@@ -51,7 +55,12 @@ impl WorkloadArgs for Args {
         }
         let format = Format::choose(self.format, self.file.as_deref());
         let keys = match &self.file {
-            Some(path) => file::read(path, format)
+            Some(path) if job.is_some() && input::is_standard(path) => {
+                bail!(
+                    "under MPI every process reads the keys, so they cannot come from standard input"
+                )
+            }
+            Some(path) => file::read(path, format, self.column.as_ref())
                 .and_then(|keys| Keys::of_user(path.display().to_string(), &keys))
                 .with_context(|| format!("cannot read {}", path.display()))?,
             None => Keys::of_class(self.class, job)?,

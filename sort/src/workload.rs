@@ -158,6 +158,7 @@ impl Workload for Sort {
     }
 
     fn write(&self, answer: &Answer, file: &mut dyn io::Write) -> Result<()> {
+        file.write_all(&file::header(self.output_format, self.keys.total))?;
         let mut write = |keys: &[u32]| Ok(file::write(keys, self.output_format, file)?);
         let total = self.keys.total as u32;
         let Some(job) = self.job else {

@@ -83,6 +83,50 @@ fn binary_keys_come_out_binary() {
     }
 }
 
+/// A file as `numpy.save` writes it.
+fn npy(descr: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+    let fields = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': {shape}, }}");
+    [
+        b"\x93NUMPY\x01\0v\0",
+        format!("{fields:117}\n").as_bytes(),
+        data,
+    ]
+    .concat()
+}
+
+#[test]
+fn numpy_keys_are_read_as_their_header_says() {
+    let words = [7, 0, 9, 3].map(u32::to_le_bytes).concat();
+    let sorted = [0, 3, 7, 9].map(u32::to_le_bytes).concat();
+    for file in [
+        npy("<u4", "(4,)", &words),
+        npy(
+            "<i8",
+            "(4, 1)",
+            &[7, 0, 9, 3].map(i64::to_le_bytes).concat(),
+        ),
+        npy(">u2", "(4,)", &[7, 0, 9, 3].map(u16::to_be_bytes).concat()),
+    ] {
+        let folder = Folder::with("keys.npy", file);
+        for (flag, expected) in [
+            ("", &npy("<u4", "(4,)", &sorted)),
+            (" --format binary", &sorted),
+        ] {
+            folder.text(&format!("sort keys.npy --output out{flag}"));
+            assert_eq!(&fs::read(folder.path().join("out")).unwrap(), expected);
+        }
+    }
+    for (file, cause) in [
+        (npy("<i4", "(1,)", &[0xff; 4]), "element 0 is not from 0"),
+        (npy("<f4", "(4,)", &words), "holds f32"),
+        (npy("<u4", "(2, 2)", &words), "[2, 2]"),
+        (npy("<u4", "(5,)", &words), "ends before its 5"),
+        (words.clone(), "no .npy header"),
+    ] {
+        assert_mentions!(Folder::with("a.npy", file).refusal("sort a.npy"), cause);
+    }
+}
+
 #[test]
 fn a_bad_file_is_refused_with_the_cause() {
     for (name, bytes, cause) in [

@@ -1,17 +1,28 @@
-//! Keys as text. Every number below the titles is one, so whatever may be no list of keys is refused.
+//! Keys as text: a column of a table, or else every number below the titles. What may be neither is refused.
 
 use std::io::{BufRead, BufReader, Read};
 
 use anyhow::{Context, Result, bail, ensure};
-use copycost_common::{note, spreadsheet};
+use copycost_common::{
+    columns::{Choice, Names},
+    spreadsheet,
+};
 use encoding_rs_io::DecodeReaderBytes;
 
+use super::table::{Table, is_default_header};
 use crate::keys::MOST_KEYS;
 
 const SEPARATORS: &[u8] = b" \t,;|";
 const LONGEST_QUOTE: usize = 40;
 
-pub fn read(file: impl Read) -> Result<Vec<u32>> {
+/// A header is among the last few titles, with at most a rule and a row of units below it.
+const HEADER_WITHIN_TITLES: usize = 3;
+
+/// Fewer lines than this count up by chance too easily.
+const LEAST_NUMBERED_LINES: usize = 3;
+
+/// The keys, and what the user should know of how they were found.
+pub fn read(file: impl Read, column: Option<&Choice>) -> Result<(Vec<u32>, Option<String>)> {
     let mut reader = BufReader::new(DecodeReaderBytes::new(file));
     ensure!(
         !reader.fill_buf()?.contains(&0),
@@ -21,7 +32,7 @@ pub fn read(file: impl Read) -> Result<Vec<u32>> {
     while reader.read_until(b'\n', &mut bytes)? > 0 {
         for line in bytes.trim_ascii_end().split(|&byte| byte == b'\r') {
             number += 1;
-            list.add(line, number)
+            list.add(line, number, column)
                 .with_context(|| format!("line {number}"))?;
         }
         bytes.clear();
@@ -32,9 +43,12 @@ pub fn read(file: impl Read) -> Result<Vec<u32>> {
 #[derive(Default)]
 struct List {
     keys: Vec<u32>,
+    /// The lines of words above the keys, with their numbers, but for a table's header.
+    titles: Vec<(u64, Vec<u8>)>,
+    table: Option<Table>,
+    first_line_of_keys: u64,
     lines_of_keys: usize,
-    /// The last line of words above the keys, and its number.
-    heading: Option<(u64, Vec<u8>)>,
+    lines_of_pairs: usize,
     /// The first line that may be one number with its thousands set apart.
     grouped: Option<(u64, String)>,
     /// Whether some line is surely several keys.
@@ -42,54 +56,107 @@ struct List {
 }
 
 impl List {
-    fn add(&mut self, line: &[u8], number: u64) -> Result<()> {
+    fn add(&mut self, line: &[u8], number: u64, column: Option<&Choice>) -> Result<()> {
         let Some(first) = fields(line).next().filter(|first| !is_comment(first)) else {
             return Ok(());
         };
-        if self.keys.is_empty() && is_word(first) {
-            let rest: Vec<_> = fields(line).skip(1).collect();
-            let last_keys = rest
-                .iter()
-                .rev()
-                .take_while(|field| key(field).is_ok())
-                .count();
-            ensure!(
-                last_keys < 2 && (rest.len(), last_keys, first.last()) != (1, 1, Some(&b':')),
-                "{} may be a title or hold keys; put # before a title, and keys on lines of their own",
-                quoted(line)
-            );
-            self.heading = Some((number, line.into()));
-            return Ok(());
+        if self.keys.is_empty() {
+            self.table = self.table_from(line, is_word(first), column)?;
+            let is_pandas = self.titles.is_empty() && is_default_header(line);
+            if is_pandas || self.table.is_none() && is_word(first) {
+                ensure!(
+                    is_pandas || !may_hold_keys(line),
+                    "{} may be a title or hold keys; put # before a title, and keys on lines of their own, or give --column",
+                    quoted(line)
+                );
+                self.titles.push((number, line.into()));
+                return Ok(());
+            }
+            self.first_line_of_keys = number;
+            // With no table below it, an indented 0 was a key after all.
+            let is_keys =
+                |(_, title): &mut (u64, Vec<u8>)| self.table.is_none() && is_default_header(title);
+            if let Some((number, title)) = self.titles.pop_if(is_keys) {
+                self.add_list(&title, number)?;
+            }
         }
-        let before = self.keys.len();
-        for field in fields(line) {
-            self.keys.push(key(field)?);
+        match &self.table {
+            Some(table) => self.keys.push(key(table.key_in(line)?)?),
+            None => self.add_list(line, number)?,
         }
         ensure!(
             self.keys.len() <= MOST_KEYS,
             "there are more than {MOST_KEYS} keys"
         );
-        self.lines_of_keys += 1;
+        Ok(())
+    }
+
+    /// The table whose first row a line is. One that `begins_with_word` may be another title instead.
+    fn table_from(
+        &mut self,
+        line: &[u8],
+        begins_with_word: bool,
+        column: Option<&Choice>,
+    ) -> Result<Option<Table>> {
+        let is_row = |table: &Table| {
+            !begins_with_word || table.key_in(line).is_ok_and(|field| !is_word(field))
+        };
+        let mut doubt = None;
+        for title in (0..self.titles.len()).rev().take(HEADER_WITHIN_TITLES) {
+            match Table::under(&self.titles[title].1, line, column) {
+                Ok(Some(table)) if is_row(&table) => {
+                    self.titles.remove(title);
+                    return Ok(Some(table));
+                }
+                Err(error) if !begins_with_word => doubt = doubt.or(Some(error)),
+                _ => {}
+            }
+        }
+        match (doubt, column) {
+            (Some(doubt), _) => Err(doubt),
+            (_, Some(column)) if !(begins_with_word && column.is_name()) => {
+                Ok(Some(Table::headless(line, column)?).filter(is_row))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn add_list(&mut self, line: &[u8], number: u64) -> Result<()> {
+        let before = self.keys.len();
+        for field in fields(line) {
+            self.keys.push(key(field)?);
+        }
         let count = self.keys.len() - before;
-        if count == 1 {
-            return Ok(());
-        }
-        if let (0, Some((_, heading))) = (before, &self.heading) {
-            ensure!(
-                !names_columns(heading, count),
-                "this is a table with the columns {}; keep only the column of keys",
-                quoted(heading)
-            );
-        }
-        if may_be_one_number(line) {
+        self.lines_of_keys += 1;
+        self.lines_of_pairs += usize::from(count == 2);
+        if count > 1 && may_be_one_number(line) {
             self.grouped.get_or_insert_with(|| (number, quoted(line)));
-        } else {
+        } else if count > 1 {
             self.has_lists = true;
         }
         Ok(())
     }
 
-    fn finish(self) -> Result<Vec<u32>> {
+    /// Whether every line is a pair whose first number counts the lines, from 0 or from 1.
+    fn has_row_numbers(&self) -> bool {
+        let counts_from = |first| {
+            self.keys
+                .iter()
+                .step_by(2)
+                .zip(first..)
+                .all(|(&key, row)| key == row)
+        };
+        self.lines_of_keys >= LEAST_NUMBERED_LINES
+            && self.lines_of_pairs == self.lines_of_keys
+            && (counts_from(0) || counts_from(1))
+    }
+
+    fn finish(self) -> Result<(Vec<u32>, Option<String>)> {
+        ensure!(
+            !self.has_row_numbers(),
+            "line {}: the first column may be row numbers; give --column 2, or write one key to a line",
+            self.first_line_of_keys
+        );
         // A file of one number is not worth sorting, so a single line is a list.
         if let Some((number, line)) = self
             .grouped
@@ -99,10 +166,26 @@ impl List {
                 "line {number}: {line} may be one key or several; write one key to a line, with no thousands separator"
             );
         }
-        if let Some((number, heading)) = self.heading {
-            note!("the keys begin below {} on line {number}", quoted(&heading));
-        }
-        Ok(self.keys)
+        let skipped = Vec::from_iter(self.titles.iter().map(|&(number, _)| number));
+        let notice = match self.table {
+            Some(table) => Some(table.describe(&skipped)),
+            None if skipped.is_empty() && self.keys.len() == self.lines_of_keys => None,
+            None => Some(format!(
+                "every number is a key{}",
+                Names::default().left_out(&[], 0, &skipped)
+            )),
+        };
+        Ok((self.keys, notice))
+    }
+}
+
+/// Such as `keys: 9` or `first 9 8`.
+fn may_hold_keys(title: &[u8]) -> bool {
+    let is_key = |field: &[u8]| key(field).is_ok();
+    match *fields(title).collect::<Vec<_>>() {
+        [[.., b':'], only] => is_key(only),
+        [_, .., one, other] => is_key(one) && is_key(other),
+        _ => false,
     }
 }
 
@@ -129,11 +212,7 @@ fn is_word(field: &[u8]) -> bool {
 }
 
 fn key(field: &[u8]) -> Result<u32> {
-    // Data frames write whole numbers so, once one is missing.
-    let digits = field.strip_suffix(b".0").unwrap_or(field);
-    let key = str::from_utf8(digits)
-        .ok()
-        .and_then(|digits| digits.parse().ok());
+    let key = spreadsheet::whole_number(field).and_then(|key| key.try_into().ok());
     key.with_context(|| {
         format!(
             "{} is not a whole number from 0 to {}",
@@ -141,14 +220,6 @@ fn key(field: &[u8]) -> Result<u32> {
             u32::MAX
         )
     })
-}
-
-fn names_columns(heading: &[u8], count: usize) -> bool {
-    let parts = |separator| heading.split(|byte| byte == separator).count();
-    fields(heading).count() == count
-        || SEPARATORS[1..]
-            .iter()
-            .any(|separator| parts(separator) >= count)
 }
 
 /// Such as `12,345` or `1 000 000`.
@@ -180,9 +251,45 @@ mod tests {
             "Keys of 3 May;;\nkey;;\n7;;\n;;\n100;;\n4294967295;;\n",
             "# made today\n 7.0\n\t+100\n# the last\n4294967295 \n",
             "7, 100\n4294967295, ,\n",
+            "7.0e+00\n1.00e+02\n4.294967295000000000e+09\n",
+            ",0\n0,7\n1,100\n2,4294967295\n",
+            "\t0\n0\t7\n1\t100\n2\t4294967295\n",
+            "\"\",\"x\"\n\"1\",7\n\"2\",100\n\"3\",4294967295\n",
+            "Parts\nname,Key\n,units\n\"A, b\",7\nB,100\nC,4294967295\n",
+            "id  key\n1   7\n2\t100\n3 4294967295\n",
         ] {
-            assert_eq!(read(text.as_bytes()).unwrap(), [7, 100, u32::MAX], "{text}");
+            assert_eq!(
+                read(text.as_bytes(), None).unwrap().0,
+                [7, 100, u32::MAX],
+                "{text}"
+            );
         }
+    }
+
+    #[test]
+    fn a_flag_chooses_the_column() {
+        for (text, column, notice) in [
+            (
+                "Parts\nid,size\n1,50\n2,40",
+                "Size",
+                "`size`; ignoring `id`; skipping line 1",
+            ),
+            ("id;size\n1;50\n2;40", "2", "`size`; ignoring `id`"),
+            ("size\n50\n40", "size", "`size`"),
+            ("A 50\nB 40", "2", "column 2; ignoring column 1"),
+            (",0\n0,50\n1,40", "2", "column 2; ignoring column 1"),
+        ] {
+            let found = read(text.as_bytes(), Some(&column.parse().unwrap())).unwrap();
+            assert_eq!(
+                found,
+                (vec![50, 40], Some(format!("the keys are {notice}")))
+            );
+        }
+    }
+
+    #[test]
+    fn an_indented_zero_is_a_key() {
+        assert_eq!(read(&b"\t0\n\t5\n"[..], None).unwrap().0, [0, 5]);
     }
 
     #[test]
@@ -200,14 +307,22 @@ mod tests {
                 "line 2: \"1,500\" may be one key or several",
             ),
             ("12\n1 000 000\n", "line 2: \"1 000 000\" may be"),
+            ("id,size\n1,70\n", "line 2: this is a table"),
+            (",0,1\n0,70,5\n", "give --column"),
             (
-                "id,key\n1,70\n",
-                "line 2: this is a table with the columns \"id,key\"",
+                "0,50\n1,40\n2,30\n",
+                "line 1: the first column may be row numbers",
             ),
-            (",key\n0,70\n", "this is a table"),
+            ("id,key\n1,70\n2,1,500\n", "line 3: the row has more"),
+            ("id,key\n1,\n2,70\n", "line 2: `key` is empty"),
+            ("id,key\n1,70\n2,\n", "line 3: `key` is empty"),
+            (
+                "id,key\n1,70\nTotal,70\n",
+                "line 3: this row looks like a total",
+            ),
             ("\x07\0\0\0", "--format binary"),
         ] {
-            let error = format!("{:#}", read(text.as_bytes()).unwrap_err());
+            let error = format!("{:#}", read(text.as_bytes(), None).unwrap_err());
             assert!(error.contains(message), "{text:?}: {error}");
         }
     }
