@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use copycost_common::{Problem, WorkloadArgs};
+use copycost_common::{Problem, WorkloadArgs, columns::Choice};
 
 use crate::{NBody, body::MOST_BODIES, file, leapfrog::Settings, plummer};
 
@@ -11,9 +11,18 @@ use crate::{NBody, body::MOST_BODIES, file, leapfrog::Settings, plummer};
 #[derive(clap::Args, Clone, Debug)]
 #[command(after_help = "Example:\n  copycost nbody --bodies 200000 --steps 10")]
 pub struct Args {
-    /// A CSV file with the columns mass,x,y,z,vx,vy,vz [default: a Plummer model]
+    /// A table with the columns mass,x,y,z,vx,vy,vz; - is standard input [default: a Plummer model]
     #[arg(conflicts_with_all = ["bodies", "seed"])]
     file: Option<PathBuf>,
+
+    /// The file's columns, by name or by number from 1 [default: by its header]
+    #[arg(
+        long,
+        value_name = "MASS,X,Y,Z[,VX,VY,VZ]",
+        value_delimiter = ',',
+        requires = "file"
+    )]
+    columns: Vec<Choice>,
 
     /// Bodies in the Plummer model
     #[arg(long, default_value_t = 10_000)]
@@ -40,7 +49,11 @@ impl WorkloadArgs for Args {
         let (bodies, name, family) = match &self.file {
             Some(path) => {
                 let name = path.display().to_string();
-                (file::read(path).context(name.clone())?, name.clone(), name)
+                (
+                    file::read(path, &self.columns).context(name.clone())?,
+                    name.clone(),
+                    name,
+                )
             }
             None => {
                 let count = self.bodies;

@@ -1,16 +1,16 @@
-//! Bodies as CSV: a header that names the columns, then a body to each row.
+//! Bodies as a table: a header that names the columns, unless a flag numbers them, then a body to each row.
 
 use std::{
     cmp::Reverse,
-    fs::File,
     io::{self, Read, Write},
     path::Path,
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Error, Result, bail, ensure};
 use copycost_common::{
-    note,
-    spreadsheet::{self, letters, line_of, records},
+    columns::{Choice, Names},
+    input, joined, note,
+    spreadsheet::{self, line_of, records},
 };
 use csv::ByteRecord;
 use encoding_rs_io::DecodeReaderBytes;
@@ -26,6 +26,10 @@ const HEADER_WITHIN_BYTES: u64 = 1 << 16;
 /// Mass and position come first among [`Body::COLUMNS`]. Bodies with no velocity start at rest.
 const REQUIRED_COLUMNS: usize = 4;
 
+/// The delimiter that stands for any run of spaces and tabs.
+const BLANKS: u8 = b' ';
+const DELIMITERS: [u8; 5] = [b',', b';', b'\t', b'|', BLANKS];
+
 /// Each number has the fewest digits that read back as the same number.
 pub fn write(bodies: &[Body], precision: Precision, file: &mut dyn Write) -> io::Result<()> {
     let text = |number: f64| match precision {
@@ -38,26 +42,39 @@ pub fn write(bodies: &[Body], precision: Precision, file: &mut dyn Write) -> io:
         .try_for_each(|body| writeln!(file, "{}", body.numbers().map(text).join(",")))
 }
 
-pub fn read(path: &Path) -> Result<Vec<Body>> {
-    let mut file = DecodeReaderBytes::new(File::open(path)?);
+/// `chosen` are the columns of the first four or all of [`Body::COLUMNS`], or none to go by the header.
+pub fn read(path: &Path, chosen: &[Choice]) -> Result<Vec<Body>> {
+    ensure!(
+        [0, REQUIRED_COLUMNS, Body::COLUMNS.len()].contains(&chosen.len()),
+        "--columns takes MASS,X,Y,Z or MASS,X,Y,Z,VX,VY,VZ"
+    );
+    let mut file = DecodeReaderBytes::new(input::open(path)?);
     let mut text = Vec::new();
     (&mut file)
         .take(HEADER_WITHIN_BYTES)
         .read_to_end(&mut text)?;
-    let rows_by = |&delimiter| records(&text, delimiter).map(move |row| (delimiter, row));
-    // A title can name some columns too, so the header is the first row that names the most.
-    let (delimiter, header) = (b",;\t|".iter().flat_map(rows_by))
-        .min_by_key(|(_, row)| Reverse(required_names_in(row)))
-        .filter(|(_, row)| required_names_in(row) >= 2)
-        .context("no line is a CSV header that names the columns, such as mass,x,y,z,vx,vy,vz")?;
+    let (delimiter, first) = first_row(&text, chosen)?;
     file.read_to_end(&mut text)?;
+    if delimiter == BLANKS {
+        text = single_spaced(&text);
+    }
 
     let place = |row: &ByteRecord| format!("line {}", line_of(row, &text));
-    let mut rows = records(&text, delimiter).skip_while(|row| start_of(row) < start_of(&header));
-    let header = rows.next().context("the header is cut off")?;
-    let mut layout = Layout::new(&header, delimiter).with_context(|| place(&header))?;
-    let (mut bodies, mut first_left_out) = (Vec::new(), None);
-    for row in rows.filter(|row| !row.as_slice().is_empty() && row != &header) {
+    let is_title = |row: &ByteRecord| start_of(row) < start_of(&first);
+    let filled_rows = || records(&text, delimiter).filter(|row| !row.as_slice().is_empty());
+    let titles = filled_rows()
+        .take_while(is_title)
+        .filter(|row| !is_comment(row));
+    let mut skipped = Vec::from_iter(titles.map(|row| line_of(&row, &text) as u64));
+    let mut rows = filled_rows().skip_while(is_title).peekable();
+    let first = rows.peek().context("the header is cut off")?.clone();
+    let header = rows.next_if(|_| !is_numbered(chosen));
+    let mut layout = Layout::new(&first, chosen, delimiter).with_context(|| place(&first))?;
+    let units = rows.next_if(|row| header.is_some() && layout.holds_units(row));
+    skipped.extend(units.map(|row| line_of(&row, &text) as u64));
+
+    let (mut bodies, mut first_left_out, mut first_grouped) = (Vec::new(), None, None);
+    for row in rows.filter(|row| Some(row) != header.as_ref()) {
         let swallows_lines = row.as_slice().iter().any(|byte| b"\r\n".contains(byte));
         ensure!(
             !swallows_lines,
@@ -67,17 +84,79 @@ pub fn read(path: &Path) -> Result<Vec<Body>> {
         if !is_comment(&row) {
             ensure!(bodies.len() < MOST_BODIES, "more than {MOST_BODIES} bodies");
             bodies.push(layout.body(&row).with_context(|| place(&row))?);
-        } else if row.len() == header.len() {
+            if first_grouped.is_none() && layout.grouped.is_some() {
+                first_grouped = Some(row);
+            }
+        } else if row.len() == layout.width {
             first_left_out.get_or_insert(row);
         }
     }
     ensure!(!bodies.is_empty(), "no bodies follow the header");
+    if let Some((row, field)) = first_grouped.zip(layout.grouped.as_ref()) {
+        ensure!(
+            layout.has_sure_point,
+            "{}: the point in {field:?} may separate thousands; if so leave it out, and otherwise separate the fields with commas",
+            place(&row)
+        );
+    }
 
-    let left_out = first_left_out.map(|row| format!("{} is taken as a comment", place(&row)));
-    for notice in layout.notice(&header).into_iter().chain(left_out) {
-        note!("{}: {notice}", path.display());
+    note!("{}: {}", path.display(), layout.describe(&skipped));
+    if let Some(row) = first_left_out {
+        note!("{}: {} is taken as a comment", path.display(), place(&row));
     }
     Ok(bodies)
+}
+
+/// The delimiter, and the header by it, or the first body where the columns are chosen by number.
+fn first_row(text: &[u8], chosen: &[Choice]) -> Result<(u8, ByteRecord)> {
+    let spaced = single_spaced(text);
+    let rows = DELIMITERS.into_iter().flat_map(|delimiter| {
+        let text = if delimiter == BLANKS { &spaced } else { text };
+        records(text, delimiter).map(move |row| (delimiter, row))
+    });
+    let required = Vec::from_iter(chosen.iter().take(REQUIRED_COLUMNS));
+    let found_in = |delimiter, row: &ByteRecord| {
+        let names = names_in(row, delimiter);
+        let is_found = |choice: &&&Choice| match (names.chosen(choice), is_numbered(chosen)) {
+            (Ok(column), true) => !is_comment(row) && row.get(column).is_some_and(is_numeric),
+            (column, _) => column.is_ok() && choice.is_name(),
+        };
+        match chosen {
+            [] => (0..REQUIRED_COLUMNS)
+                .filter(|&it| !named(&names, it).is_empty())
+                .count(),
+            // A first body with one bad number must not pass for a title.
+            _ if is_numbered(chosen) => {
+                usize::from(required.iter().filter(is_found).count() >= REQUIRED_COLUMNS - 1)
+            }
+            _ => required.iter().filter(is_found).count(),
+        }
+    };
+    // A title can name some columns too, so the header is the first row that names the most.
+    let best = rows.min_by_key(|(delimiter, row)| Reverse(found_in(*delimiter, row)));
+    let least = if chosen.is_empty() { 2 } else { 1 };
+    let best = best.filter(|(delimiter, row)| found_in(*delimiter, row) >= least);
+    best.with_context(|| match chosen {
+        [] => "no line is a CSV header that names the columns, such as mass,x,y,z,vx,vy,vz; \
+               add one, or give --columns"
+            .into(),
+        _ => format!("no line has the columns {}", joined(chosen, ",")),
+    })
+}
+
+/// The same lines, with one space wherever there are blanks between fields.
+fn single_spaced(text: &[u8]) -> Vec<u8> {
+    let mut spaced = Vec::with_capacity(text.len());
+    for line in text.split_inclusive(|byte| b"\r\n".contains(byte)) {
+        let words = line.split(u8::is_ascii_whitespace);
+        spaced.extend(Vec::from_iter(words.filter(|word| !word.is_empty())).join(&BLANKS));
+        spaced.extend(line.last().filter(|byte| b"\r\n".contains(byte)));
+    }
+    spaced
+}
+
+fn is_numbered(chosen: &[Choice]) -> bool {
+    !chosen.is_empty() && !chosen.iter().any(Choice::is_name)
 }
 
 /// A record's own position is that of the empty lines before it.
@@ -85,70 +164,104 @@ fn start_of(row: &ByteRecord) -> u64 {
     row.position().map_or(0, csv::Position::byte)
 }
 
-fn required_names_in(row: &ByteRecord) -> usize {
-    let names: Vec<_> = row.iter().map(column_name).collect();
-    let required = Body::COLUMNS[..REQUIRED_COLUMNS].iter();
-    required
-        .filter(|&wanted| names.iter().any(|name| name == wanted))
-        .count()
+/// A header may be a comment, as numpy writes it, and between blanks its mark is no column.
+fn names_in(row: &ByteRecord, delimiter: u8) -> Names {
+    let has_mark = delimiter == BLANKS && matches!(row.get(0), Some(b"#" | b"%"));
+    Names::new(row.iter().skip(has_mark.into()))
+}
+
+/// The columns that are named as one of [`Body::COLUMNS`].
+fn named(names: &Names, quantity: usize) -> Vec<usize> {
+    match Body::COLUMNS[quantity] {
+        "mass" => names.recognised(&["mass", "m"]),
+        name => names.recognised(&[name]),
+    }
 }
 
 fn is_comment(row: &ByteRecord) -> bool {
     row[0].starts_with(b"#") && !spreadsheet::is_error(&row[0])
 }
 
-/// `V_x (km/s)` is `vx`, and `m` is `mass`.
-fn column_name(field: &[u8]) -> String {
-    let unit = field.iter().position(|byte| b"([".contains(byte));
-    let name = letters(&field[..unit.unwrap_or(field.len())]);
-    if name == "m" { "mass".into() } else { name }
+fn is_numeric(field: &[u8]) -> bool {
+    parse(&String::from_utf8_lossy(field), &mut None).is_ok()
 }
 
 struct Layout {
+    names: Names,
     /// Where each of [`Body::COLUMNS`] is.
     columns: Vec<usize>,
     width: usize,
+    delimiter: u8,
     /// Between semicolons it is whichever comes first, of a point and a comma.
     decimal_mark: Option<char>,
+    /// The first number between semicolons whose point may separate thousands.
+    grouped: Option<String>,
+    /// Whether another number, such as 0.5, shows that a point is the decimal mark.
+    has_sure_point: bool,
 }
 
 impl Layout {
-    fn new(header: &ByteRecord, delimiter: u8) -> Result<Self> {
-        let names: Vec<_> = header.iter().map(column_name).collect();
-        let (required, velocity) = Body::COLUMNS.split_at(REQUIRED_COLUMNS);
-        let moves = names.iter().any(|name| velocity.contains(&name.as_str()));
-        let wanted = required.iter().chain(velocity.iter().filter(|_| moves));
-        let column = |&wanted: &&str| {
-            let mut found = (0..names.len()).filter(|&column| names[column] == wanted);
-            match (found.next(), found.next()) {
-                (Some(column), None) => Ok(column),
-                (None, _) => bail!("the header has no column `{wanted}`"),
-                _ => bail!("the header has two columns `{wanted}`"),
-            }
+    fn new(first_row: &ByteRecord, chosen: &[Choice], delimiter: u8) -> Result<Self> {
+        let (names, width) = match names_in(first_row, delimiter) {
+            _ if is_numbered(chosen) => (Names::default(), first_row.len()),
+            names => (names.clone(), names.width()),
         };
+        let all = Body::COLUMNS.len();
+        let moves = (REQUIRED_COLUMNS..all).any(|velocity| !named(&names, velocity).is_empty());
+        let by_name = |quantity| match (&*named(&names, quantity), Body::COLUMNS[quantity]) {
+            (&[column], _) => Ok(column),
+            ([], name) => bail!("the header has no column `{name}`; give --columns"),
+            (_, name) => bail!("the header has two columns `{name}`; give --columns"),
+        };
+        let by_choice = |choice| names.chosen(choice).map_err(Error::msg);
+        let columns: Vec<_> = match chosen {
+            [] => (0..if moves { all } else { REQUIRED_COLUMNS })
+                .map(by_name)
+                .collect::<Result<_>>(),
+            _ => chosen.iter().map(by_choice).collect(),
+        }?;
         Ok(Self {
-            columns: wanted.map(column).collect::<Result<_>>()?,
-            width: header.len(),
+            names,
+            columns,
+            width,
+            delimiter,
             decimal_mark: (delimiter != b';').then_some('.'),
+            grouped: None,
+            has_sure_point: false,
         })
+    }
+
+    /// Whether a row has only words where a body has numbers.
+    fn holds_units(&self, row: &ByteRecord) -> bool {
+        let is_unit = |field: &[u8]| !is_numeric(field) && !field.eq_ignore_ascii_case(b"nan");
+        !row[0].starts_with(b"#")
+            && row.len() == self.width
+            && !row.as_slice().contains(&b'\n')
+            && self
+                .columns
+                .iter()
+                .all(|&it| row.get(it).is_some_and(is_unit))
     }
 
     /// Velocities under other names must not quietly pass for bodies at rest.
-    fn notice(&self, header: &ByteRecord) -> Option<String> {
-        let unused = (0..header.len()).filter(|column| !self.columns.contains(column));
-        let names: Vec<_> = unused
-            .map(|column| format!("`{}`", String::from_utf8_lossy(&header[column])))
-            .collect();
-        (self.columns.len() == REQUIRED_COLUMNS && !names.is_empty()).then(|| {
-            let names = names.join(", ");
-            format!("with no columns vx, vy and vz, the bodies start at rest; ignoring {names}")
-        })
+    fn describe(&self, skipped_lines: &[u64]) -> String {
+        let list = |columns: &[usize]| self.names.list(columns.iter().copied());
+        let (required, velocity) = self.columns.split_at(REQUIRED_COLUMNS);
+        let motion = match velocity {
+            [] => "with no columns vx, vy and vz, the bodies start at rest".into(),
+            _ => format!("velocity is {}", list(velocity)),
+        };
+        let (mass, position) = (list(&required[..1]), list(&required[1..]));
+        let left_out = (self.names).left_out(&self.columns, self.width, skipped_lines);
+        format!("mass is {mass}; position is {position}; {motion}{left_out}")
     }
 
     fn body(&mut self, row: &ByteRecord) -> Result<Body> {
+        // Between blanks, a missing field moves the later ones.
+        let is_short = self.delimiter == BLANKS && row.len() < self.width;
         ensure!(
-            row.iter().skip(self.width).all(<[u8]>::is_empty),
-            "the row has {} fields, and the header {}",
+            !is_short && row.iter().skip(self.width).all(<[u8]>::is_empty),
+            "the row has {} fields, and the table {} columns",
             row.len(),
             self.width
         );
@@ -160,6 +273,12 @@ impl Layout {
         for ((number, name), &column) in numbers.iter_mut().zip(Body::COLUMNS).zip(&self.columns) {
             let field = String::from_utf8_lossy(row.get(column).unwrap_or_default());
             *number = parse(field.trim(), &mut self.decimal_mark).context(name)?;
+            if self.delimiter == b';' && field.contains('.') {
+                match spreadsheet::may_group_thousands(field.replace('−', "-").as_bytes()) {
+                    true => _ = self.grouped.get_or_insert_with(|| field.into()),
+                    false => self.has_sure_point = true,
+                }
+            }
         }
         let body = Body::from_numbers(numbers);
         ensure!(body.mass >= 0.0, "the mass {} is negative", body.mass);

@@ -143,6 +143,10 @@ fn files_are_read_as_people_save_them() {
         format!("# {PAIR}").as_bytes(),
         format!("# columns are mass, x, y, z in SI\n{PAIR}# from Gaia, 2022\n").as_bytes(),
         reordered.as_bytes(),
+        format!("# {}", PAIR.replace(',', "  ")).as_bytes(),
+        PAIR.replace(',', ";").as_bytes(),
+        PAIR.replacen('\n', "\nkg,m,m,m,m/s,m/s,m/s\n", 1)
+            .as_bytes(),
     ] {
         assert_eq!(read(contents), expected);
     }
@@ -164,7 +168,26 @@ fn what_may_have_been_meant_as_data_gets_a_note() {
         "line 4",
         "comment"
     );
-    assert!(!notices("m,x,y,z\n1,0,0,0\n# the end").contains("in.csv"));
+    assert!(!notices("m,x,y,z\n1,0,0,0\n# the end").contains("comment"));
+    assert_mentions!(
+        notices("Stars\nid,M,x,y,z\n1,1,0,0,0"),
+        "mass is `M`; position is `x`, `y`, `z`",
+        "ignoring `id`; skipping line 1"
+    );
+}
+
+#[test]
+fn bodies_between_blanks_go_by_their_header_or_by_a_flag() {
+    let rows = "-1 0.5 -0.5 0 0 0 -0.5 0\n -1  0.5\t0.5 0 0 0 0.5 0\n";
+    for (header, flag) in [
+        ("id mass x y z vx vy vz\n", ""),
+        ("id w a b c d e f\n", " --columns w,a,b,c,d,e,f"),
+        ("", " --columns 2,3,4,5,6,7,8"),
+    ] {
+        let (folder, flags) = (Folder::empty(), format!("--softening 1e-9{flag}"));
+        let record = json_of(&mut reading(&folder, format!("{header}{rows}"), &flags));
+        assert!((figure(&record, "initial_energy") + 0.125).abs() < 1e-6);
+    }
 }
 
 #[test]
@@ -211,6 +234,11 @@ fn a_bad_file_is_refused_by_its_line() {
         ("m,x,y,z / #N/A,0,0,0", "line 2: mass: \"#N/A\""),
         ("m,x,y,z / -2,0,0,0", "line 2: the mass -2 is negative"),
         ("m;x;y;z / 0,5;1.234;0;0", "the decimal mark is `,`"),
+        (
+            "mass;x;y;z / 1.500;0;0;0 / 2;1.000;0;0",
+            "line 2: the point in \"1.500\" may separate thousands",
+        ),
+        ("id m x y z / 1 0 0 0", "line 2: the row has 4 fields"),
         ("m,x,y,z / 1,1e20,0,0", "use --precision f64"),
     ] {
         let refusal = refusal_of(&mut reading(&folder, lines.replace(" / ", "\n"), ""));
