@@ -20,6 +20,7 @@ macro_rules! workloads {
         }
 
         #[derive(clap::Parser)]
+        #[allow(clippy::large_enum_variant, reason = "there is one, of the parsed flags")]
         pub enum Compared {
             $($(#[$summary])* $name($args),)*
         }
