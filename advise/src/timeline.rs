@@ -101,10 +101,9 @@ impl Timeline {
                 on_host.map(|(category, time)| span(call.function.to_string(), category, time)),
             );
             if let Some(time) = cost.on_device.clone() {
-                let kernel = match call.action {
-                    Action::Launch { kernel } => run.processes[*process].kernels.get(&kernel),
-                    _ => None,
-                };
+                let kernel = call
+                    .kernel()
+                    .and_then(|id| run.processes[*process].kernels.get(&id));
                 let name =
                     kernel.map_or_else(|| call.function.to_string(), |name| function_name(name));
                 // Each thread's own default stream has the same handle.

@@ -132,6 +132,14 @@ pub struct Call {
 }
 
 impl Call {
+    /// The id of its kernel, if it is a launch.
+    pub fn kernel(&self) -> Option<u32> {
+        match self.action {
+            Action::Launch { kernel } => Some(kernel),
+            _ => None,
+        }
+    }
+
     /// Its copy, if that is an upload or a download.
     pub fn transfer(&self) -> Option<Memcpy> {
         match self.action {

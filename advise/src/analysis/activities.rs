@@ -75,7 +75,7 @@ pub fn on_host(evidence: &Evidence) -> Vec<Activity> {
         name: "outside these calls",
         calls: 0,
         bytes: 0,
-        seconds: (evidence.seconds() - in_calls).max(0.0),
+        seconds: (evidence.seconds - in_calls).max(0.0),
     });
     activities
 }

@@ -67,9 +67,7 @@ fn finding(evidence: &Evidence, site: &str, memory: Memory, repeats: &[Repeat]) 
         .iter()
         .flat_map(|repeat| [repeat.free, repeat.allocation])
         .collect();
-    let saving_seconds = evidence
-        .timing
-        .wall_time(costs.iter().map(|&cost| (cost, cost.exposed)));
+    let saving_seconds = evidence.timing.exposed_seconds(costs.iter().copied());
     let (api, measured) = (evidence.site(costs[0].buffer).api, evidence.is_measured());
     let mut remedies = vec![Remedy {
         change: changes::allocate_once(api, memory),

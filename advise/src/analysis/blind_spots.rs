@@ -60,7 +60,7 @@ fn about_runs(evidence: &Evidence) -> Vec<String> {
         if recording.runs_with(&Conditions::hashing()).next().is_none() {
             notes.push("Duplicate copies and round trips were not looked for, since no run hashed the copies.".into());
         }
-        if evidence.other_timing.is_none() {
+        if evidence.other_times.is_none() {
             notes.push("The noise is unknown, since the program was timed only once.".into());
         }
     }

@@ -63,13 +63,6 @@ impl Cost<'_> {
         self.call.transfer()
     }
 
-    fn kernel(&self) -> Option<u32> {
-        match self.call.action {
-            Action::Launch { kernel } => Some(kernel),
-            _ => None,
-        }
-    }
-
     pub fn bytes(&self) -> u64 {
         match self.call.action {
             Action::Copy(Memcpy { bytes, .. })
@@ -143,6 +136,11 @@ impl<'a> Costs<'a> {
         wall_time(times.collect())
     }
 
+    /// The wall time that would go away with these calls.
+    pub fn exposed_seconds<'c>(&self, costs: impl IntoIterator<Item = &'c Cost<'c>>) -> f64 {
+        self.wall_time(costs.into_iter().map(|cost| (cost, cost.exposed)))
+    }
+
     pub fn exposed_by_key(&self) -> HashMap<Key, f64> {
         self.costs
             .iter()
@@ -155,7 +153,7 @@ impl<'a> Costs<'a> {
     pub fn launches(&self) -> impl Iterator<Item = (&Cost<'a>, u32, f64)> {
         self.costs
             .iter()
-            .filter_map(|cost| Some((cost, cost.kernel()?, seconds(cost.running.clone()))))
+            .filter_map(|cost| Some((cost, cost.call.kernel()?, seconds(cost.running.clone()))))
     }
 }
 
@@ -204,8 +202,7 @@ fn describe(log: &ProcessLog, index: usize, among_rank: usize) -> impl Iterator<
                 occurrence: *occurrence,
             };
 
-            let is_first_launch =
-                matches!(call.action, Action::Launch { kernel } if launched.insert(kernel));
+            let is_first_launch = call.kernel().is_some_and(|kernel| launched.insert(kernel));
             let mut on_device = log.device_times.get(&call.id).cloned();
             if let (Action::Launch { .. }, Some(time)) = (call.action, &mut on_device) {
                 // On an idle stream the first event fires while the kernel is still being launched, or even loaded.
@@ -249,7 +246,7 @@ fn fill_in_untimed(costs: &mut [Cost]) {
     let mut samples = HashMap::<_, Vec<_>>::new();
     for (kernel, time) in costs
         .iter()
-        .filter_map(|cost| cost.kernel().zip(cost.on_device.as_ref()))
+        .filter_map(|cost| cost.call.kernel().zip(cost.on_device.as_ref()))
     {
         samples
             .entry(kernel)
@@ -261,7 +258,7 @@ fn fill_in_untimed(costs: &mut [Cost]) {
     for cost in costs {
         let call = cost.call;
         let free = busy_until.entry((call.device, call.stream)).or_insert(0u64);
-        if let Some(times) = cost.kernel().and_then(|kernel| samples.get(&kernel)) {
+        if let Some(times) = cost.call.kernel().and_then(|kernel| samples.get(&kernel)) {
             let start = call.end.max(*free);
             cost.running = cost
                 .on_device

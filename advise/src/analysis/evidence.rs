@@ -18,9 +18,10 @@ pub struct Evidence<'a> {
     pub recording: &'a Recording,
     /// The run that the figures come from: the quickest timing run, since the first may have had cold caches.
     pub timing: Costs<'a>,
-    /// The next quickest, which shows the noise.
-    pub other_timing: Option<Costs<'a>>,
-    other_times: HashMap<Key, f64>,
+    /// Its wall time, without our hashing.
+    pub seconds: f64,
+    /// Each call's time in the next quickest timing run, which shows the noise.
+    pub other_times: Option<HashMap<Key, f64>>,
     /// Each call's time as under `copycost run`.
     pub remedied: Option<HashMap<Key, f64>>,
     unknown_site: Site,
@@ -36,16 +37,17 @@ impl<'a> Evidence<'a> {
                 .filter(|run| !std::ptr::eq(*run, &recording.runs[0])),
         );
         timings.sort_by_key(|run| run.outcome.nanoseconds);
-        let other_timing = timings.get(1).map(|run| Costs::of(run));
+        let timing = Costs::of(timings[0]);
+        let hashing = timing
+            .costs
+            .iter()
+            .map(|cost| (cost, cost.call.hashing as f64 / 1e9));
         let remedies = Conditions::with_remedies();
         Self {
             recording,
-            timing: Costs::of(timings[0]),
-            other_times: other_timing
-                .as_ref()
-                .map(Costs::exposed_by_key)
-                .unwrap_or_default(),
-            other_timing,
+            seconds: (timing.run.seconds() - timing.wall_time(hashing)).max(0.0),
+            timing,
+            other_times: timings.get(1).map(|run| Costs::of(run).exposed_by_key()),
             remedied: recording
                 .runs_with(&remedies)
                 .next()
@@ -70,21 +72,12 @@ impl<'a> Evidence<'a> {
         !self.timing.run.outcome.conditions.hashed
     }
 
-    /// The program's wall time, without our hashing.
-    pub fn seconds(&self) -> f64 {
-        let hashing = self
-            .timing
-            .costs
-            .iter()
-            .map(|cost| (cost, cost.call.hashing as f64 / 1e9));
-        (self.timing.run.seconds() - self.timing.wall_time(hashing)).max(0.0)
-    }
-
     /// Half of what these calls' time differs by between the two quickest timing runs.
     pub fn noise(&self, costs: &[&Cost]) -> f64 {
         let other = |cost: &Cost| {
             self.other_times
-                .get(&cost.key)
+                .as_ref()
+                .and_then(|times| times.get(&cost.key))
                 .copied()
                 .unwrap_or(cost.exposed)
         };
@@ -96,22 +89,18 @@ impl<'a> Evidence<'a> {
     }
 
     pub fn least_saving(&self) -> f64 {
-        LEAST_SHARE * self.seconds()
+        LEAST_SHARE * self.seconds
     }
 
     /// If not, there is no reason to run the program again.
     pub fn may_have_findings(&self) -> bool {
-        let exposed = self
-            .timing
-            .wall_time(self.timing.costs.iter().map(|cost| (cost, cost.exposed)));
+        let exposed = self.timing.exposed_seconds(&self.timing.costs);
         exposed > 0.0 && exposed >= self.least_saving()
     }
 
     pub fn has_remediable_calls(&self) -> bool {
         let calls = self.remediable_calls();
-        self.timing
-            .wall_time(calls.iter().map(|&cost| (cost, cost.exposed)))
-            >= self.least_saving()
+        self.timing.exposed_seconds(calls.iter().copied()) >= self.least_saving()
     }
 
     /// What `copycost run` saved, unless that is too little to count.

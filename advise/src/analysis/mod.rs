@@ -95,7 +95,7 @@ impl Advice {
                 .iter()
                 .filter(|log| !log.calls.is_empty())
                 .count(),
-            seconds: evidence.seconds(),
+            seconds: evidence.seconds,
             estimated: !evidence.is_measured(),
             activities: activities::on_host(&evidence),
             kernels: activities::kernels(&evidence.timing),

@@ -26,11 +26,7 @@ pub fn findings(evidence: &Evidence, costs: &[&Cost]) -> Vec<Finding> {
     let sites = grouped(costs.iter().copied().filter(is_pageable), |cost| {
         &evidence.site(cost.call.stack).place
     });
-    let time = |costs: &[&Cost]| {
-        evidence
-            .timing
-            .wall_time(costs.iter().map(|&cost| (cost, cost.exposed)))
-    };
+    let time = |costs: &[&Cost]| evidence.timing.exposed_seconds(costs.iter().copied());
     let mut sites: Vec<_> = sites
         .into_iter()
         .map(|(site, costs)| (time(&costs), site, costs))

@@ -229,11 +229,7 @@ fn finding(
             " If kernels overwrite it, restore it on the device ({copy}); that takes {extra} more."
         );
     }
-    let time = Seconds(
-        evidence
-            .timing
-            .wall_time(costs.iter().map(|&cost| (cost, cost.exposed))),
-    );
+    let time = Seconds(evidence.timing.exposed_seconds(costs.iter().copied()));
     let problem = format!("{} {repeat}, in {time}.", copies(&costs));
     let remedy = Remedy {
         change,

@@ -126,10 +126,7 @@ impl Recorded<'_> {
     /// Also times its work on the device.
     pub fn time_on_device(&mut self, stream: Stream, call: impl FnOnce() -> Status) -> Status {
         let (driver, now) = (self.process.driver, self.recorder.now());
-        let kernel = match self.call.action {
-            Action::Launch { kernel } => Some(kernel),
-            _ => None,
-        };
+        let kernel = self.call.kernel();
         let context = self.context.clone();
         let timer = context.as_ref().and_then(|context| {
             context

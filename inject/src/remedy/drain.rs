@@ -14,7 +14,7 @@ const SPINNING: Duration = Duration::from_millis(20);
 /// Whether the stream's work has finished.
 ///
 /// That work may be waiting for something that this thread does only after the call. So the wait has a bound, and a
-/// process that has once reached it is not made to wait again.
+/// process that has once reached it waits only briefly from then on.
 pub fn drain(driver: &Driver, stream: Stream) -> bool {
     static HAS_TIMED_OUT: AtomicBool = AtomicBool::new(false);
     let Ok(event) = driver.untimed_event() else {
