@@ -6,6 +6,11 @@ use rayon::prelude::*;
 
 use super::Accesses;
 
+/// The lines that `calibrate` has all multiprocessors read in each step.
+const CALIBRATED_LINES: f64 = 8.0;
+/// Multiprocessors that move on to other lines drift apart, and so overlap their turns. On a single line they cannot.
+const SINGLE_LINE_TURN: f64 = 2.0;
+
 /// One instruction's reads or atomics of one line, past L1.
 #[derive(Clone, Copy)]
 pub struct Requests {
@@ -22,13 +27,23 @@ pub fn count_turns(mut all: Vec<Requests>, scale: f64, buffers: &mut BTreeMap<us
     let step = |requests: &Requests| (requests.buffer, requests.is_atomic, requests.step);
     all.par_sort_unstable_by_key(|requests| (step(requests), requests.line));
     for requests in all.chunk_by(|a, b| step(a) == step(b)) {
-        let lines = requests.chunk_by(|a, b| a.line == b.line);
-        let busiest = lines.map(|line| turns(line, scale)).fold(0.0, f64::max);
+        let lines = || (requests.chunk_by(|a, b| a.line == b.line)).map(|line| turns(line, scale));
+        let busiest = lines().fold(0.0, f64::max);
         let accesses = buffers.entry(requests[0].buffer as usize).or_default();
-        match requests[0].is_atomic {
-            true => accesses.serial_atomics += busiest,
-            false => accesses.serial_reads += busiest,
+        if requests[0].is_atomic {
+            accesses.serial_atomics += busiest;
+        } else {
+            // They drift apart more easily over fewer lines: a turn on one takes half as long as on eight.
+            let busy = lines().filter(|&turns| 2.0 * turns > busiest).count() as f64;
+            accesses.serial_reads += busiest * (busy / CALIBRATED_LINES).min(1.0).cbrt();
         }
+    }
+
+    all.retain(|requests| !requests.is_atomic);
+    all.par_sort_unstable_by_key(|requests| requests.line);
+    for line in all.chunk_by(|a, b| a.line == b.line) {
+        let accesses = buffers.entry(line[0].buffer as usize).or_default();
+        accesses.serial_reads = (accesses.serial_reads).max(SINGLE_LINE_TURN * turns(line, scale));
     }
 }
 

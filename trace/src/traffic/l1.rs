@@ -20,8 +20,11 @@ const NEARBY_LINES: u64 = 512;
 const PAGE_BYTES: u64 = 2 << 20;
 /// A warp's successive stores can merge while they touch no more lines than this.
 const MERGING_LINES: usize = 16;
-/// The share of those that merge. It depends on when other warps' stores come between them.
-const MERGED_SHARE: f64 = 0.75;
+/// The share of those that merge, by the lines that they touch. The more there are, the likelier it is that other warps'
+/// stores come between them.
+const MERGED_SHARES: [f64; 5] = [0.98, 0.98, 0.85, 0.5, 0.35];
+/// The share of stores that merge with a neighbouring warp's, when they continue its bytes within a half line.
+const CONTINUED_SHARE: f64 = 0.75;
 
 pub struct L1<'a> {
     live: &'a RangeMap<u64, Allocation>,
@@ -48,14 +51,55 @@ struct Line {
 #[derive(Default)]
 struct History {
     last_line: u64,
-    /// Its line and its bytes.
-    last_write: (u64, u128),
+    last_read: Request,
+    last_write: Request,
     /// Each buffer has its own, since only the mapped ones share the real one.
     tlb: Option<LruCache<u64, ()>>,
     last_missed_page: u64,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Request {
+    line: u64,
+    bytes: u128,
+    step: u32,
+}
+
+impl Request {
+    /// Whether it directly follows another within one half line, so that the link can carry them as one.
+    fn joins(self, last: Self) -> bool {
+        let sectors = sectors_with(self.bytes | last.bytes, |bits| bits != 0);
+        (self.line, self.step) == (last.line, last.step) && halves_of(sectors) == 1
+    }
+}
+
 impl History {
+    /// Gives the number of requests.
+    fn read(&mut self, read: Request, missing: u8, counts: &mut Accesses) -> u32 {
+        counts.sectors_read += f64::from(missing.count_ones());
+        if missing == 0 || read.joins(replace(&mut self.last_read, read)) {
+            return 0;
+        }
+        count_read(counts, missing)
+    }
+
+    fn write(&mut self, write: Request, share: f64, counts: &mut Accesses) {
+        let last = replace(&mut self.last_write, write);
+        // As when many warps set one flag.
+        if share == 1.0 && (write.line, write.bytes) == (last.line, last.bytes) {
+            return;
+        }
+        let sectors = sectors_with(write.bytes, |bits| bits != 0);
+        counts.sectors_written += share * f64::from(sectors.count_ones());
+        let continues = share == 1.0 && write.joins(last) && runs(write.bytes | last.bytes) == 1;
+        let unmerged = if continues {
+            1.0 - CONTINUED_SHARE
+        } else {
+            1.0
+        };
+        count_write(counts, write.bytes, share * unmerged);
+    }
+
     /// Gives the TLB misses. All multiprocessors share the real TLB, so pages that they sweep in order miss too seldom to count.
     fn translate(&mut self, page: u64, tlb_bytes: u64) -> f64 {
         let tlb = (self.tlb).get_or_insert_with(|| LruCache::new(entries(tlb_bytes / PAGE_BYTES)));
@@ -104,10 +148,11 @@ impl<'a> L1<'a> {
             return &warp[first.len()..];
         }
         let (stores, later) = warp.split_at(length);
+        let merged = MERGED_SHARES[self.touched.len().clamp(1, MERGED_SHARES.len()) - 1];
         for store in instructions(stores) {
-            self.request(store, 1.0 - MERGED_SHARE, awaited);
+            self.request(store, 1.0 - merged, awaited);
         }
-        self.request(stores, MERGED_SHARE, awaited);
+        self.request(stores, merged, awaited);
         later
     }
 
@@ -125,8 +170,13 @@ impl<'a> L1<'a> {
             let counts = self.accesses.entry(allocation.buffer).or_default();
             let history = self.histories.entry(allocation.buffer).or_default();
             let (sectors, mut is_awaited) = (sectors_with(bytes, |bits| bits != 0), true);
+            let step = self.step;
+            let request = Request { line, bytes, step };
             let count = match shape.kind() {
-                Kind::Load if shape.bypasses_l1() => count_read(counts, sectors),
+                Kind::Load if shape.bypasses_l1() => {
+                    counts.sectors_read += f64::from(sectors.count_ones());
+                    count_read(counts, sectors)
+                }
                 Kind::Load => {
                     let cached = self.lines.get_or_insert_mut(line, Line::default);
                     let missing = sectors & !cached.valid;
@@ -134,18 +184,13 @@ impl<'a> L1<'a> {
                         (cached.valid, cached.last_fetch) = (cached.valid | sectors, self.step);
                     }
                     is_awaited = cached.last_fetch == self.step;
-                    count_read(counts, missing)
+                    history.read(request, missing, counts)
                 }
                 Kind::Store => {
                     self.lines.get_or_insert_mut(line, Line::default).valid |=
                         sectors_with(bytes, |bits| bits == !0);
                     is_awaited = false;
-                    // As when many warps set one flag.
-                    let is_repeated =
-                        replace(&mut history.last_write, (line, bytes)) == (line, bytes);
-                    if !is_repeated || share < 1.0 {
-                        count_write(counts, bytes, share);
-                    }
+                    history.write(request, share, counts);
                     1
                 }
                 Kind::Atomic => {
@@ -231,26 +276,41 @@ fn halves_of(sectors: u8) -> u32 {
 
 /// Gives the number of requests.
 fn count_read(counts: &mut Accesses, sectors: u8) -> u32 {
-    counts.sectors_read += f64::from(sectors.count_ones());
     match halves_of(sectors) {
-        0 => return 0,
         1 => counts.half_line_reads += 1.0,
         _ => counts.line_reads += 1.0,
     }
     1
 }
 
-/// A packet on the link holds one run of bytes.
 fn count_write(counts: &mut Accesses, bytes: u128, share: f64) {
-    counts.sectors_written += share * f64::from(sectors_with(bytes, |bits| bits != 0).count_ones());
     if bytes == u128::MAX {
         counts.line_writes += share;
         return;
     }
     for half in [bytes as u64, (bytes >> 64) as u64] {
-        match (half & !(half << 1)).count_ones() {
+        match packets(half) {
             1 => counts.half_line_writes += share,
-            runs => counts.partial_writes += share * f64::from(runs),
+            several => counts.partial_writes += share * f64::from(several),
         }
     }
+}
+
+fn runs(bytes: u128) -> u32 {
+    (bytes & !(bytes << 1)).count_ones()
+}
+
+/// A PCIe write holds one run of bytes, or any of the bytes of an aligned 8-byte word.
+fn packets(half_line: u64) -> u32 {
+    let mut is_open = false;
+    let begins_packet = |&word: &u8| {
+        let is_one_run = runs(word.into()) == 1;
+        let continues = replace(&mut is_open, is_one_run && word >= 0x80);
+        word != 0 && !(continues && is_one_run && word & 1 == 1)
+    };
+    half_line
+        .to_le_bytes()
+        .into_iter()
+        .filter(begins_packet)
+        .count() as u32
 }

@@ -14,7 +14,7 @@ const CACHES: Caches = Caches {
     tlb_bytes: 8 << 20,
 };
 
-/// One instruction of a warp, whose lanes each access a word `stride` bytes after the last.
+/// One instruction of a warp, whose lanes each access an item `stride` bytes after the last.
 fn instruction(block: u32, shape: Shape, first: u64, stride: u64) -> Vec<Access> {
     let record = |lane: u64, threads: u32, repeats: u32| Access {
         address: first + lane * stride,
@@ -23,7 +23,7 @@ fn instruction(block: u32, shape: Shape, first: u64, stride: u64) -> Vec<Access>
     };
     match stride {
         0 => vec![record(0, 32, 31)],
-        4 => vec![record(0, 32, 0)],
+        _ if stride == shape.thread_bytes() => vec![record(0, 32, 0)],
         _ => (0..32).map(|lane| record(lane, 1, 0)).collect(),
     }
 }
@@ -179,12 +179,54 @@ fn multiprocessors_take_turns_on_each_line_that_they_read_together() {
         };
         accesses(100, loads).serial_reads
     };
-    // Each of the four reads a line once, and its L1 serves its other blocks.
-    assert_eq!([turns(0), turns(10)], [40.0, 10.0]);
+    // Each of the four reads a line once, and its L1 serves its other blocks. A step of one line has half turns.
+    assert_eq!([turns(0), turns(10)], [20.0, 10.0]);
+
+    let polls = |block| {
+        vec![instruction(
+            block,
+            word(Kind::Load).bypassing_l1(true),
+            0,
+            0,
+        )]
+    };
+    assert_eq!(accesses(100, polls).serial_reads, 200.0);
 }
 
 #[test]
-fn successive_stores_mostly_merge_unless_a_load_or_many_lines_come_between() {
+fn requests_that_follow_each_other_within_a_half_line_merge() {
+    let sectors = |kind, order: [u64; 4]| {
+        let bytes = |sector| instruction(0, Shape::of(kind, 1), 32 * sector, 1);
+        let by_warp = |(warp, sector): (u32, u64)| {
+            let mut records = bytes(sector);
+            records.iter_mut().for_each(|one| one.shape.0 |= warp << 23);
+            records
+        };
+        let counts = accesses(1, |_| (0..).zip(order).map(by_warp).collect());
+        counts.half_line_reads + counts.half_line_writes
+    };
+    let [in_order, apart] = [[0, 1, 2, 3], [0, 2, 1, 3]];
+    assert_eq!(
+        [in_order, apart].map(|order| sectors(Kind::Load, order)),
+        [2.0, 4.0]
+    );
+    assert_eq!(
+        [in_order, apart].map(|order| sectors(Kind::Store, order)),
+        [2.5, 4.0]
+    );
+}
+
+#[test]
+fn scattered_bytes_of_one_aligned_word_are_one_write() {
+    let writes = |stride| {
+        let bytes = |block| vec![instruction(block, Shape::of(Kind::Store, 1), 0, stride)];
+        accesses(1, bytes).partial_writes
+    };
+    assert_eq!([writes(2), writes(8)], [8.0, 32.0]);
+}
+
+#[test]
+fn successive_stores_merge_unless_a_load_or_many_lines_come_between() {
     let fields = |stride, between: Option<Kind>| {
         let field = |offset| {
             let load = between.map(|kind| instruction(0, word(kind), 1 << 20, 4));
@@ -198,7 +240,8 @@ fn successive_stores_mostly_merge_unless_a_load_or_many_lines_come_between() {
             counts.half_line_writes + counts.partial_writes,
         ]
     };
-    assert_eq!(fields(8, None), [0.75 * 2.0, 0.25 * 64.0]);
+    assert_eq!(fields(8, None), [0.98 * 2.0, (1.0 - 0.98) * 64.0]);
+    assert_eq!(fields(16, None), [0.0, 0.5 * 32.0 + 0.5 * 64.0]);
     assert_eq!(fields(8, Some(Kind::Load)), [0.0, 64.0]);
     assert_eq!(fields(128, None), [0.0, 64.0]);
 
