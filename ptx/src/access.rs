@@ -12,7 +12,8 @@ pub enum AccessKind {
 /// Mirrors tracer/src/probe.cu. From the lowest bit: the kind (2 bits), the logarithm of one thread's bytes (3),
 /// whether it is its instruction's first record (1), 32 less its threads (5), the threads that repeat their
 /// neighbour's address (5), the instruction's replays (5), whether it bypasses L1 (1), whether it is a dependent
-/// load (1), its warp's index in the block (5), and whether it is an atomic that can be aggregated (1).
+/// load (1), its warp's index in the block (5), whether it is an atomic that can be aggregated (1), and whether it is a
+/// load that guards an atomic (1), in which case the bit before is that atomic's.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct AccessShape(pub u32);
 
@@ -33,6 +34,10 @@ impl AccessShape {
 
     pub fn aggregatable(self, is_aggregatable: bool) -> Self {
         Self(self.0 | u32::from(is_aggregatable) << 28)
+    }
+
+    pub fn guarding_atomic(self) -> Self {
+        Self(self.0 | 1 << 29)
     }
 
     pub fn kind(self) -> AccessKind {
@@ -79,6 +84,11 @@ impl AccessShape {
     /// Whether the assembler makes one atomic of a warp's, if they share an address.
     pub fn is_aggregatable(self) -> bool {
         self.bits(28, 1) == 1
+    }
+
+    /// Whether it loads the address of a later atomic, as in a compare-and-swap loop or `if (x > *most) atomicMax(most, x)`.
+    pub fn guards_atomic(self) -> bool {
+        self.bits(29, 1) == 1
     }
 
     fn bits(self, first: u32, count: u32) -> u64 {

@@ -24,6 +24,8 @@ pub struct Dependence<'a> {
     obstacle: Option<Obstacle>,
     /// The labels that a later branch goes back to.
     loops: HashSet<&'a str>,
+    /// The addresses of the atomics that are yet to come, and whether ptxas can reduce each.
+    later_atomics: HashMap<String, bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -36,6 +38,7 @@ enum Obstacle {
 impl<'a> Dependence<'a> {
     pub fn of(function: &Function<'_, 'a>) -> Self {
         let (mut labels, mut loops) = (HashSet::new(), HashSet::new());
+        let mut later_atomics = HashMap::new();
         for statement in &function.statements {
             match statement {
                 Statement::Label(label) => _ = labels.insert(*label),
@@ -47,11 +50,18 @@ impl<'a> Dependence<'a> {
                             .filter_map(|target| labels.get(target.text)),
                     );
                 }
-                Statement::Instruction(_) => {}
+                Statement::Instruction(other) => {
+                    if let Ok(Some(access)) = other.global_access()
+                        && access.shape.kind() == AccessKind::Atomic
+                    {
+                        later_atomics.insert(access.address_text(), other.is_reducible_atomic());
+                    }
+                }
             }
         }
         Self {
             loops,
+            later_atomics,
             ..Self::default()
         }
     }
@@ -83,8 +93,7 @@ impl<'a> Dependence<'a> {
         let mut depth = self.depth_of(sources).max(guard.copied().unwrap_or(0));
         self.is_any_used |= depth >= self.depth.max(1);
         // The assembler cannot know that a loaded address is the same for a whole warp.
-        let is_aggregatable = instruction.is_reducible_atomic()
-            && access.is_some_and(|access| self.depth_of(access.address) == 0);
+        let may_be_uniform = access.is_some_and(|access| self.depth_of(access.address) == 0);
 
         let kind = access.map(|access| access.shape.kind());
         let is_load =
@@ -120,12 +129,15 @@ impl<'a> Dependence<'a> {
         if obstacle > self.obstacle {
             self.obstacle = obstacle;
         }
-        access.map(|access| {
-            access
-                .shape
-                .dependent(is_dependent)
-                .aggregatable(is_aggregatable)
-        })
+        let (shape, address) = access.map(|access| (access.shape, access.address_text()))?;
+        let (shape, is_reducible) = match (shape.kind(), self.later_atomics.get(&address)) {
+            (AccessKind::Load, Some(&is_reducible)) => (shape.guarding_atomic(), is_reducible),
+            _ => (shape, instruction.is_reducible_atomic()),
+        };
+        if shape.kind() == AccessKind::Atomic {
+            self.later_atomics.remove(&address);
+        }
+        Some((shape.dependent(is_dependent)).aggregatable(is_reducible && may_be_uniform))
     }
 
     fn depth_of(&self, operands: Tokens) -> u32 {

@@ -55,6 +55,12 @@ pub struct GlobalAccess<'t, 'a> {
     pub source_limit: Option<(&'a str, bool)>,
 }
 
+impl GlobalAccess<'_, '_> {
+    pub fn address_text(&self) -> String {
+        self.address.iter().map(|token| token.text).collect()
+    }
+}
+
 impl<'t, 'a> Instruction<'t, 'a> {
     pub fn new(tokens: Tokens<'t, 'a>) -> Option<Self> {
         let (guard, rest) = match tokens {

@@ -88,7 +88,7 @@ fn report(
     access: &GlobalAccess,
     AccessShape(shape): AccessShape,
 ) -> String {
-    let address: String = access.address.iter().map(|token| token.text).collect();
+    let address = access.address_text();
     let (base, offset) = address.split_once('+').unwrap_or((&address, "0"));
     let absent_unless = |(name, is_negated): (&str, bool)| match is_negated {
         false => format!("selp.b32 %copycost_shape, %copycost_shape, {ABSENT}, {name};"),

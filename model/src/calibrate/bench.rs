@@ -26,7 +26,7 @@ impl Bench<'_> {
         self.devices.gpus()[0].clone()
     }
 
-    /// Keeps a time, once its bytes have been checked.
+    /// Keeps a time, once its bytes have been checked. Of two for the same measurement, it keeps the shorter.
     pub fn keep(&mut self, what: &str, size: usize, count: usize, seconds: f64) {
         self.keep_within(size, what, [size, count], seconds);
     }
@@ -36,7 +36,12 @@ impl Bench<'_> {
         (self.progress)(what);
         let [size, count] = accesses.map(|number| number as u64);
         let measurement = Measurement::new(what, size, count, buffer as u64, seconds);
-        self.measurements.push(measurement);
+        let key = |one: &Measurement| (one.size, one.count, one.buffer_bytes);
+        let is_same = |one: &&mut Measurement| one.what == what && key(one) == key(&measurement);
+        match self.measurements.iter_mut().find(is_same) {
+            Some(earlier) => earlier.seconds = earlier.seconds.min(seconds),
+            None => self.measurements.push(measurement),
+        }
     }
 }
 

@@ -85,6 +85,10 @@ fn measure(
     host::setting_up_staging(&mut bench)?;
     accesses::measure(&mut bench, Backend::Copy, "device")?;
     host::cpu(&mut bench)?;
+    // Others on the host can take half of the link for a second or two, and never make it quicker.
+    if bench.gpu().card().maps_host_memory {
+        accesses::measure(&mut bench, Backend::ZeroCopy, "mapped")?;
+    }
     Ok(bench.measurements)
 }
 

@@ -237,6 +237,19 @@ fn only_an_integer_reduction_on_an_address_that_was_not_loaded_can_be_aggregated
 }
 
 #[test]
+fn only_a_load_of_a_later_atomics_address_guards_it() {
+    let shapes = shapes_of(
+        "ld.global.u32 v, [%p+4]; ld.global.u32 v, [%p]; ld.global.u32 w, [%q]; \
+         atom.global.cas.b32 v, [%p], v, 1; red.global.max.s32 [%q], w; ld.global.u32 v, [%p];",
+    );
+    let flags = |shape: &AccessShape| (shape.guards_atomic(), shape.is_aggregatable());
+    assert_eq!(
+        [0, 1, 2, 5].map(|index| flags(&shapes[index])),
+        [(false, false), (true, false), (true, true), (false, false)]
+    );
+}
+
+#[test]
 fn a_module_keeps_its_lines_and_names_only_the_kernels_that_reach_what_cannot_be_traced() {
     let rewritten = rewrite(MODULE, PROBE).unwrap();
     assert_eq!(

@@ -8,6 +8,7 @@
 
 mod contention;
 mod l1;
+mod link;
 mod pass;
 mod replay;
 #[cfg(test)]

@@ -45,6 +45,8 @@ struct Block<'a> {
     /// What each warp has yet to run.
     warps: Vec<&'a [Access]>,
     waits: Waits,
+    /// The step in which it began to run.
+    start: Option<u32>,
 }
 
 /// What one multiprocessor did.
@@ -150,6 +152,7 @@ fn run_blocks(records: &[Access], most_resident: usize, mut l1: L1) -> Outcome {
                 .chunk_by(|a, b| a.shape.warp() == b.shape.warp())
                 .collect(),
             waits: Waits::new(),
+            start: None,
         });
     let (mut resident, mut waits, mut awaited) = (Vec::new(), BTreeMap::new(), Vec::new());
     loop {
@@ -163,6 +166,7 @@ fn run_blocks(records: &[Access], most_resident: usize, mut l1: L1) -> Outcome {
         }
         l1.step += 1;
         for block in &mut resident {
+            l1.block_start = *block.start.get_or_insert(l1.step);
             run_step(&mut block.warps, &mut l1, &mut awaited);
             awaited.sort_unstable();
             awaited.dedup();

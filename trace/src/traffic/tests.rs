@@ -168,6 +168,19 @@ fn atomics_take_turns_only_on_one_line_and_by_the_thread_unless_aggregated() {
 }
 
 #[test]
+fn the_first_wave_goes_on_to_an_atomic_that_a_load_of_one_word_guards() {
+    let atomics = |blocks, stride| {
+        let guard = word(Kind::Load).guarding_atomic();
+        accesses(blocks, |block| vec![instruction(block, guard, 0, stride)]).serial_atomics
+    };
+    // Four multiprocessors hold 32 blocks each.
+    assert_eq!(
+        [atomics(100, 0), atomics(1000, 0), atomics(100, 4)],
+        [3200.0, 4096.0, 0.0]
+    );
+}
+
+#[test]
 fn multiprocessors_take_turns_on_each_line_that_they_read_together() {
     let turns = |step: u64| {
         let shape = word(Kind::Load).dependent(true);
@@ -226,7 +239,7 @@ fn scattered_bytes_of_one_aligned_word_are_one_write() {
 }
 
 #[test]
-fn successive_stores_merge_unless_a_load_or_many_lines_come_between() {
+fn successive_stores_merge_unless_a_load_a_branch_or_many_lines_come_between() {
     let fields = |stride, between: Option<Kind>| {
         let field = |offset| {
             let load = between.map(|kind| instruction(0, word(kind), 1 << 20, 4));
@@ -244,6 +257,12 @@ fn successive_stores_merge_unless_a_load_or_many_lines_come_between() {
     assert_eq!(fields(16, None), [0.0, 0.5 * 32.0 + 0.5 * 64.0]);
     assert_eq!(fields(8, Some(Kind::Load)), [0.0, 64.0]);
     assert_eq!(fields(128, None), [0.0, 64.0]);
+
+    let lanes = |first: u64, count| instruction(0, word(Kind::Store), first, 8)[..count].to_vec();
+    assert_eq!(
+        accesses(1, |_| vec![lanes(0, 8), lanes(4, 4)]).partial_writes,
+        12.0
+    );
 
     let flag = accesses(100, |block| {
         vec![instruction(block, word(Kind::Store), 0, 0)]
