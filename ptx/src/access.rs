@@ -12,8 +12,9 @@ pub enum AccessKind {
 /// Mirrors tracer/src/probe.cu. From the lowest bit: the kind (2 bits), the logarithm of one thread's bytes (3),
 /// whether it is its instruction's first record (1), 32 less its threads (5), the threads that repeat their
 /// neighbour's address (5), the instruction's replays (5), whether it bypasses L1 (1), whether it is a dependent
-/// load (1), its warp's index in the block (5), whether it is an atomic that can be aggregated (1), and whether it is a
-/// load that guards an atomic (1), in which case the bit before is that atomic's.
+/// load (1), its warp's index in the block (5), whether it is an atomic that can be aggregated (1), whether it is a
+/// load that guards an atomic (1), in which case the bit before is that atomic's, and whether it is a store that follows
+/// another in its basic block (1).
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct AccessShape(pub u32);
 
@@ -38,6 +39,10 @@ impl AccessShape {
 
     pub fn guarding_atomic(self) -> Self {
         Self(self.0 | 1 << 29)
+    }
+
+    pub fn following_store(self, follows: bool) -> Self {
+        Self(self.0 | u32::from(follows) << 30)
     }
 
     pub fn kind(self) -> AccessKind {
@@ -89,6 +94,11 @@ impl AccessShape {
     /// Whether it loads the address of a later atomic, as in a compare-and-swap loop or `if (x > *most) atomicMax(most, x)`.
     pub fn guards_atomic(self) -> bool {
         self.bits(29, 1) == 1
+    }
+
+    /// Whether it is a store that the warp issues soon after another, with no branch between them.
+    pub fn follows_store(self) -> bool {
+        self.bits(30, 1) == 1
     }
 
     fn bits(self, first: u32, count: u32) -> u64 {

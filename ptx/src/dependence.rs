@@ -1,9 +1,12 @@
-//! Finds the loads that a warp issues only once its earlier loads have arrived.
+//! Finds how an access stands to those around it, and above all which loads wait for earlier ones.
 //!
 //! A warp goes on issuing until it needs a loaded value, and the assembler moves independent loads up to share that
 //! wait. It cannot move one past its own address, a branch, a barrier or a store that may alias it.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    mem::replace,
+};
 
 use crate::{
     AccessKind, AccessShape,
@@ -26,6 +29,8 @@ pub struct Dependence<'a> {
     loops: HashSet<&'a str>,
     /// The addresses of the atomics that are yet to come, and whether ptxas can reduce each.
     later_atomics: HashMap<String, bool>,
+    /// Whether the basic block has had a store.
+    has_stored: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -67,6 +72,7 @@ impl<'a> Dependence<'a> {
     }
 
     pub fn label(&mut self, label: &str) {
+        self.has_stored = false;
         // The pass before this one has used its loads.
         if self.loops.contains(label) {
             self.obstacle = Some(Obstacle::Wait);
@@ -129,15 +135,32 @@ impl<'a> Dependence<'a> {
         if obstacle > self.obstacle {
             self.obstacle = obstacle;
         }
-        let (shape, address) = access.map(|access| (access.shape, access.address_text()))?;
-        let (shape, is_reducible) = match (shape.kind(), self.later_atomics.get(&address)) {
-            (AccessKind::Load, Some(&is_reducible)) => (shape.guarding_atomic(), is_reducible),
-            _ => (shape, instruction.is_reducible_atomic()),
-        };
-        if shape.kind() == AccessKind::Atomic {
-            self.later_atomics.remove(&address);
+        self.has_stored &= !instruction.may_branch();
+        let shape = self.among_neighbours(instruction, access?, may_be_uniform);
+        Some(shape.dependent(is_dependent))
+    }
+
+    /// Marks a load that guards an atomic, an atomic that can be aggregated, and a store that follows another.
+    fn among_neighbours(
+        &mut self,
+        instruction: &Instruction,
+        access: &GlobalAccess,
+        may_be_uniform: bool,
+    ) -> AccessShape {
+        let (shape, address) = (access.shape, access.address_text());
+        match shape.kind() {
+            AccessKind::Load => match self.later_atomics.get(&address) {
+                Some(&is_reducible) => shape
+                    .guarding_atomic()
+                    .aggregatable(is_reducible && may_be_uniform),
+                None => shape,
+            },
+            AccessKind::Atomic => {
+                self.later_atomics.remove(&address);
+                shape.aggregatable(instruction.is_reducible_atomic() && may_be_uniform)
+            }
+            AccessKind::Store => shape.following_store(replace(&mut self.has_stored, true)),
         }
-        Some((shape.dependent(is_dependent)).aggregatable(is_reducible && may_be_uniform))
     }
 
     fn depth_of(&self, operands: Tokens) -> u32 {

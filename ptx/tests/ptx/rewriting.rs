@@ -250,6 +250,26 @@ fn only_a_load_of_a_later_atomics_address_guards_it() {
 }
 
 #[test]
+fn a_store_follows_another_unless_the_machine_code_may_branch_between_them() {
+    for (between, expected) in [
+        ("add.f32 v, v, v;", true),
+        ("div.approx.f32 v, v, w;", true),
+        ("div.rn.f32 v, v, w;", false),
+        ("NEXT:", false),
+        ("bar.sync 0;", false),
+    ] {
+        let shapes = shapes_of(&format!(
+            "st.global.f32 [%p], v; {between} st.global.f32 [%p+4], v;"
+        ));
+        assert_eq!(
+            [0, 1].map(|index| shapes[index].follows_store()),
+            [false, expected],
+            "{between}"
+        );
+    }
+}
+
+#[test]
 fn a_module_keeps_its_lines_and_names_only_the_kernels_that_reach_what_cannot_be_traced() {
     let rewritten = rewrite(MODULE, PROBE).unwrap();
     assert_eq!(

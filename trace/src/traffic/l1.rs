@@ -75,16 +75,12 @@ impl<'a> L1<'a> {
         let first = instructions(warp).next().expect("the warp has more to run");
         let mut length = 0;
         self.touched.clear();
-        // Stores by other lanes are on another side of a branch, and do not follow closely.
-        let is_next_store = |next: &&[Access]| {
-            next[0].shape.kind() == Kind::Store && threads(next) == threads(first)
-        };
-        for store in instructions(warp).take_while(is_next_store) {
-            let is_known = self
-                .touched
-                .iter()
-                .any(|known| known.0 == store[0].address / LINE_BYTES);
-            if length > 0 && !(is_known && self.touched.len() <= MERGING_LINES) {
+        for store in instructions(warp).take_while(|next| next[0].shape.kind() == Kind::Store) {
+            let is_known =
+                (self.touched.iter()).any(|known| known.0 == store[0].address / LINE_BYTES);
+            let may_merge =
+                store[0].shape.follows_store() && is_known && self.touched.len() <= MERGING_LINES;
+            if length > 0 && !may_merge {
                 break;
             }
             self.coalesce(store);
@@ -207,11 +203,4 @@ impl<'a> L1<'a> {
 
 fn instructions(accesses: &[Access]) -> impl Iterator<Item = &[Access]> {
     accesses.chunk_by(|_, next| !next.shape.begins_instruction())
-}
-
-fn threads(instruction: &[Access]) -> u64 {
-    instruction
-        .iter()
-        .map(|access| access.shape.threads())
-        .sum()
 }

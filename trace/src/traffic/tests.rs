@@ -243,9 +243,14 @@ fn successive_stores_merge_unless_a_load_a_branch_or_many_lines_come_between() {
     let fields = |stride, between: Option<Kind>| {
         let field = |offset| {
             let load = between.map(|kind| instruction(0, word(kind), 1 << 20, 4));
-            [instruction(0, word(Kind::Store), offset, stride)]
-                .into_iter()
-                .chain(load)
+            [instruction(
+                0,
+                word(Kind::Store).following_store(true),
+                offset,
+                stride,
+            )]
+            .into_iter()
+            .chain(load)
         };
         let counts = accesses(1, |_| [0, 4].into_iter().flat_map(field).collect());
         [
@@ -258,11 +263,12 @@ fn successive_stores_merge_unless_a_load_a_branch_or_many_lines_come_between() {
     assert_eq!(fields(8, Some(Kind::Load)), [0.0, 64.0]);
     assert_eq!(fields(128, None), [0.0, 64.0]);
 
-    let lanes = |first: u64, count| instruction(0, word(Kind::Store), first, 8)[..count].to_vec();
-    assert_eq!(
-        accesses(1, |_| vec![lanes(0, 8), lanes(4, 4)]).partial_writes,
-        12.0
-    );
+    let apart = |_| {
+        [0, 4]
+            .map(|first| instruction(0, word(Kind::Store), first, 8))
+            .into()
+    };
+    assert_eq!(accesses(1, apart).partial_writes, 64.0);
 
     let flag = accesses(100, |block| {
         vec![instruction(block, word(Kind::Store), 0, 0)]
