@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// More than once round the ring, and ending within a chunk.
-const LENGTH: usize = (19 << 20) / 4 + 123;
+const LENGTH: usize = (35 << 20) / 4 + 123;
 const SAMPLE: usize = 64;
 
 fn numbered(items: &mut [u32]) {
@@ -55,9 +55,9 @@ fn it_pins_one_ring_for_all_arrays_and_nothing_else() {
         add(gpu, last, sums.write(gpu, ..SAMPLE)?);
         sums.host(..SAMPLE).map(<[_]>::to_vec)
     };
-    assert_eq!(last_items(16 << 20).unwrap(), buffer[LENGTH - SAMPLE..]);
-    let refusal = last_items((16 << 20) - 1).unwrap_err().to_string();
-    assert!(refusal.contains("staging ring needs 16 MiB"), "{refusal}");
+    assert_eq!(last_items(32 << 20).unwrap(), buffer[LENGTH - SAMPLE..]);
+    let refusal = last_items((32 << 20) - 1).unwrap_err().to_string();
+    assert!(refusal.contains("staging ring needs 32 MiB"), "{refusal}");
 }
 
 #[test]
