@@ -55,12 +55,14 @@ extern "C" __global__ void plant(CSR_PART, u32* parents, u32* seconds, u32 verti
 }
 
 extern "C" __global__ void link(Span span, const u32* seconds, u32* parents) {
-    const bool is_own = thread_index() < span.count;
-    const u32 vertex = span.first + thread_index(), second = is_own ? seconds[thread_index()] : vertex;
-    if (is_own) Forest{parents}.point_at_root(vertex);
-    // The second neighbour is often in the same warp, and then is found at its root.
-    __syncwarp();
-    if (second != vertex) Forest{parents}.unite(vertex, second);
+    for (u32 first = blockIdx.x * THREADS; first < span.count; first += gridDim.x * THREADS) {
+        const u32 index = first + threadIdx.x, vertex = span.first + index;
+        const u32 second = index < span.count ? seconds[index] : vertex;
+        if (index < span.count) Forest{parents}.point_at_root(vertex);
+        // The second neighbour is often in the same warp, and then is found at its root.
+        __syncwarp();
+        if (second != vertex) Forest{parents}.unite(vertex, second);
+    }
 }
 
 // One block finds the commonest root among evenly scattered vertices.

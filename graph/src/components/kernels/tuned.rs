@@ -61,7 +61,7 @@ impl Forest {
         }?;
         let arguments = (span, self.seconds.read(), self.parents.write());
         // SAFETY: as above.
-        unsafe { part.gpu.launch(&LINK, part.grid(), arguments) }
+        unsafe { part.gpu.launch(&LINK, linking_grid(part), arguments) }
     }
 
     pub fn find_giant(&mut self) -> Result<()> {
@@ -103,6 +103,22 @@ impl Forest {
         // SAFETY: the arguments match tuned.cu.
         unsafe { (self.part.gpu).launch(&REMEMBER, thread_each(self.vertices), arguments) }
     }
+}
+
+/// Threads that start together all contend for the few roots that become the giant's, while those that come later find
+/// it formed. So a graph that would take only a few waves gets fewer threads, which each take several vertices.
+fn linking_grid(part: &Part) -> Grid {
+    /// Contention grows with the threads, and latency with the vertices of each, so the best count grows as √vertices.
+    const THREADS_OVER_SQRT: usize = 128;
+    const RESIDENT_THREADS: usize = 1536;
+    let vertices = part.vertices.len();
+    let fewer = THREADS_OVER_SQRT * vertices.isqrt();
+    let is_one_wave = fewer <= RESIDENT_THREADS * part.gpu.card().multiprocessors as usize;
+    thread_each(if is_one_wave {
+        fewer.min(vertices)
+    } else {
+        vertices
+    })
 }
 
 fn copy_vertex(gpu: &Gpu, from: View<u32>, to: ViewMut<u32>) -> Result<()> {
