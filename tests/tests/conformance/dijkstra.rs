@@ -241,10 +241,10 @@ fn a_near_target_stops_the_search_early() {
                 (workloads.each_ref()).map(|workload| setup.run(workload, variant, 0).0.effort)
             };
             let [near, whole] = searches.each_ref().map(efforts);
-            // The lists' bytes are mostly those of the answer, so their steps are counted.
+            // Much of the lists' bytes are those of the answer.
             assert!(
                 3 * near[0].bytes_touched < whole[0].bytes_touched
-                    && near[1].iterations < whole[1].iterations,
+                    && near[1].bytes_touched < whole[1].bytes_touched,
                 "{variant} {setup}: {near:?}, {whole:?}"
             );
         }

@@ -1,9 +1,12 @@
 //! `copycost trace -- PROGRAM`, which must see what a program does and change none of it.
 
+use std::time::Duration;
+
+use assert_cmd::Command;
 use copycost_tests::{assert_mentions, json_of, refusal_of, text_of};
 use serde_json::{Value, json};
 
-use crate::stand_in::{StandIn, marked};
+use crate::stand_in::{BUILT, StandIn, marked};
 
 /// Of the buffers in modules.rs, which 2,048 threads share.
 const BYTES: u64 = 8192;
@@ -178,4 +181,18 @@ fn what_cannot_be_traced_is_said_plainly() {
     ] {
         assert_mentions!(refusal_of(&mut StandIn::new().command(line)), cause);
     }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_kernel_that_overruns_its_buffer_leaves_the_queue_whole() {
+    let mut command = Command::new(BUILT.join("copycost"));
+    command.args(["trace", "--json", "--queue", "2KiB", "--"]);
+    command.arg(BUILT.join("cuda-program")).arg("overrun");
+    let (analysis, _) = text_of(command.timeout(Duration::from_secs(20)));
+    let analysis: Value = serde_json::from_str(&analysis).unwrap();
+    assert_eq!(
+        moved(&analysis),
+        json!([[BYTES, 4 * BYTES, 0, 0], [0, 0, 4 * (BYTES - 4), BYTES - 4]])
+    );
 }

@@ -25,6 +25,7 @@ fn main() {
             "library-without-ptx" => modules::library(None),
             "library-with-other-ptx" => modules::library(Some(52)),
             "streams" => modules::streams(),
+            "overrun" => modules::overrun(),
             "unfinished" => modules::unfinished(),
             "versions" => println!(
                 "{:?}",

@@ -68,6 +68,13 @@ pub fn streams() {
     cu!(cuStreamSynchronize(streams[0]));
 }
 
+/// Writes past a small buffer, into whatever the driver allocates next. A real card lets that pass.
+pub fn overrun() {
+    let (scale, from, to) = (load_scale(), uploaded(), cu_new!(cuMemAlloc_v2(BYTES)));
+    (0..4).for_each(|_| launch(scale, to + 4, from, 0));
+    println!("{}", downloaded(to + 4, WORDS - 1));
+}
+
 /// The stand-in driver never runs a launch that nothing waits for.
 pub fn unfinished() {
     let buffer = uploaded();
