@@ -13,8 +13,8 @@ pub enum AccessKind {
 /// whether it is its instruction's first record (1), 32 less its threads (5), the threads that repeat their
 /// neighbour's address (5), the instruction's replays (5), whether it bypasses L1 (1), whether it is a dependent
 /// load (1), its warp's index in the block (5), whether it is an atomic that can be aggregated (1), whether it is a
-/// load that guards an atomic (1), in which case the bit before is that atomic's, and whether it is a store that follows
-/// another in its basic block (1).
+/// load that guards an atomic (1), in which case the bit before is that atomic's, and whether it is the first store
+/// of its basic block (1).
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct AccessShape(pub u32);
 
@@ -41,8 +41,8 @@ impl AccessShape {
         Self(self.0 | 1 << 29)
     }
 
-    pub fn following_store(self, follows: bool) -> Self {
-        Self(self.0 | u32::from(follows) << 30)
+    pub fn first_store(self, is_first: bool) -> Self {
+        Self(self.0 | u32::from(is_first) << 30)
     }
 
     pub fn kind(self) -> AccessKind {
@@ -96,8 +96,8 @@ impl AccessShape {
         self.bits(29, 1) == 1
     }
 
-    /// Whether it is a store that the warp issues soon after another, with no branch between them.
-    pub fn follows_store(self) -> bool {
+    /// Whether it is the first store since a branch or a fence, and so too late to merge with the one before.
+    pub fn is_first_store(self) -> bool {
         self.bits(30, 1) == 1
     }
 

@@ -135,12 +135,12 @@ impl<'a> Dependence<'a> {
         if obstacle > self.obstacle {
             self.obstacle = obstacle;
         }
-        self.has_stored &= !instruction.may_branch();
+        self.has_stored &= !instruction.ends_basic_block();
         let shape = self.among_neighbours(instruction, access?, may_be_uniform);
         Some(shape.dependent(is_dependent))
     }
 
-    /// Marks a load that guards an atomic, an atomic that can be aggregated, and a store that follows another.
+    /// Marks a load that guards an atomic, an atomic that can be aggregated, and a basic block's first store.
     fn among_neighbours(
         &mut self,
         instruction: &Instruction,
@@ -159,7 +159,7 @@ impl<'a> Dependence<'a> {
                 self.later_atomics.remove(&address);
                 shape.aggregatable(instruction.is_reducible_atomic() && may_be_uniform)
             }
-            AccessKind::Store => shape.following_store(replace(&mut self.has_stored, true)),
+            AccessKind::Store => shape.first_store(!replace(&mut self.has_stored, true)),
         }
     }
 

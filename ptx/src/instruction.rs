@@ -160,11 +160,14 @@ impl<'t, 'a> Instruction<'t, 'a> {
         matches!(self.name(), "atom" | "red") && (is_word || is_count)
     }
 
-    /// Whether it ends a basic block of the machine code. An exact division or root has a branch to its slow path.
-    pub fn may_branch(&self) -> bool {
+    /// In the machine code, and counting barriers and fences. An exact division or root has a branch to its slow path.
+    pub fn ends_basic_block(&self) -> bool {
         match self.name() {
             "div" | "sqrt" | "rcp" => self.has_any(&["rn", "rz", "rm", "rp", "u64", "s64"]),
-            name => matches!(name, "bra" | "brx" | "call" | "bar" | "barrier"),
+            name => matches!(
+                name,
+                "bra" | "brx" | "call" | "bar" | "barrier" | "membar" | "fence"
+            ),
         }
     }
 

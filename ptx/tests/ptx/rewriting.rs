@@ -72,7 +72,7 @@ fn each_access_has_its_kind_and_size() {
         ),
         (
             "@!%q st.global.v8.b32 [%p], {1, 2, 3, 4, 5, 6, 7, 8};",
-            Some(cached(Store, 32)),
+            Some(cached(Store, 32).first_store(true)),
         ),
         (
             "atom.global.add.noftz.bf16x2 %a, [%p], %b;",
@@ -257,12 +257,13 @@ fn a_store_follows_another_unless_the_machine_code_may_branch_between_them() {
         ("div.rn.f32 v, v, w;", false),
         ("NEXT:", false),
         ("bar.sync 0;", false),
+        ("membar.sys;", false),
     ] {
         let shapes = shapes_of(&format!(
             "st.global.f32 [%p], v; {between} st.global.f32 [%p+4], v;"
         ));
         assert_eq!(
-            [0, 1].map(|index| shapes[index].follows_store()),
+            [0, 1].map(|index| !shapes[index].is_first_store()),
             [false, expected],
             "{between}"
         );
@@ -311,7 +312,10 @@ fn a_copy_has_what_its_kernel_needs_and_borrows_global_variables() {
     }
     assert_eq!(
         shapes_in(&ptx),
-        [AccessShape::of(Load, 4), AccessShape::of(Store, 1)]
+        [
+            AccessShape::of(Load, 4),
+            AccessShape::of(Store, 1).first_store(true)
+        ]
     );
 }
 

@@ -8,7 +8,7 @@ use super::Accesses;
 
 /// The lines that `calibrate` has all multiprocessors read in each step.
 const CALIBRATED_LINES: f64 = 8.0;
-/// Multiprocessors that move on to other lines drift apart, and so overlap their turns. On a single line they cannot.
+/// A turn on a line that the whole launch reads, over a calibrated one. No turn on another line overlaps it.
 const SINGLE_LINE_TURN: f64 = 2.0;
 
 /// One instruction's reads or atomics of one line, past L1.
@@ -33,7 +33,7 @@ pub fn count_turns(mut all: Vec<Requests>, scale: f64, buffers: &mut BTreeMap<us
         if requests[0].is_atomic {
             accesses.serial_atomics += busiest;
         } else {
-            // They drift apart more easily over fewer lines: a turn on one takes half as long as on eight.
+            // Multiprocessors drift apart and overlap their steps, the more so the fewer lines a step has: twofold for one.
             let busy = lines().filter(|&turns| 2.0 * turns > busiest).count() as f64;
             accesses.serial_reads += busiest * (busy / CALIBRATED_LINES).min(1.0).cbrt();
         }

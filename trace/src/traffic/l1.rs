@@ -36,9 +36,9 @@ pub struct L1<'a> {
     touched: Vec<(u64, u128, u32)>,
     /// The loads of one step arrive before the next.
     pub step: u32,
-    /// That in which the running block began.
+    /// The step in which the running block began.
     pub block_start: u32,
-    /// That in which a whole warp first loaded a word to decide on an atomic.
+    /// The step in which a warp first loaded a single word to decide on an atomic.
     first_guard: Option<u32>,
     pub accesses: BTreeMap<usize, Accesses>,
     pub requests: Vec<Requests>,
@@ -79,7 +79,7 @@ impl<'a> L1<'a> {
             let is_known =
                 (self.touched.iter()).any(|known| known.0 == store[0].address / LINE_BYTES);
             let may_merge =
-                store[0].shape.follows_store() && is_known && self.touched.len() <= MERGING_LINES;
+                !store[0].shape.is_first_store() && is_known && self.touched.len() <= MERGING_LINES;
             if length > 0 && !may_merge {
                 break;
             }
@@ -150,6 +150,7 @@ impl<'a> L1<'a> {
                     let is_aggregated = shape.is_aggregatable() && is_uniform;
                     let count = halves_of(sectors) + if is_aggregated { 0 } else { repeats };
                     counts.atomics += f64::from(count);
+                    counts.sectors_read += f64::from(is_race);
                     count
                 }
             };

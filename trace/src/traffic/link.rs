@@ -8,7 +8,7 @@ use super::Accesses;
 
 const NEARBY_LINES: u64 = 512;
 const PAGE_BYTES: u64 = 2 << 20;
-/// The share of stores that merge with a neighbouring warp's, when they continue its bytes within a half line.
+/// The share of stores that merge with the store before, when they continue its bytes within a half line.
 const CONTINUED_SHARE: f64 = 0.75;
 
 /// One multiprocessor's latest requests to one buffer.
@@ -25,7 +25,7 @@ pub struct History {
 #[derive(Clone, Copy, Default)]
 pub struct Request {
     pub line: u64,
-    /// A bit for each.
+    /// A bit for each byte of the line.
     pub bytes: u128,
     pub step: u32,
     pub may_merge: bool,

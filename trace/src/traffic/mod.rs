@@ -79,7 +79,7 @@ pub struct Accesses {
     /// Reads that need both halves of a 128-byte line, and those that need only one.
     pub line_reads: f64,
     pub half_line_reads: f64,
-    /// Writes of a whole line, of one run of bytes in a half line, and of each of several runs in one.
+    /// Writes of a whole line, of a half line that takes one packet, and each packet of one that takes several.
     pub line_writes: f64,
     pub half_line_writes: f64,
     pub partial_writes: f64,
@@ -88,7 +88,7 @@ pub struct Accesses {
     pub tlb_misses: f64,
     /// One for each half line that an instruction touches, and for each thread that repeats an address.
     pub atomics: f64,
-    /// The requests to the busiest line of each step, where they take turns.
+    /// The requests to the busiest line of each step, where they take turns. Reads are weighted by how far turns overlap.
     pub serial_reads: f64,
     pub serial_atomics: f64,
     /// The longest chain of loads that miss, each of which waits for the one before. Waves of blocks add up.

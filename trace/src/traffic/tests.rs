@@ -230,6 +230,17 @@ fn requests_that_follow_each_other_within_a_half_line_merge() {
 }
 
 #[test]
+fn sectors_merge_only_while_a_block_is_young() {
+    let hop = |hop: u64| {
+        let bytes = Shape::of(Kind::Load, 1);
+        [(bytes.dependent(true), 0), (bytes, 32)]
+            .map(|(shape, offset)| instruction(0, shape, 128 * hop + offset, 1))
+    };
+    let counts = accesses(1, |_| (0..10).flat_map(hop).collect());
+    assert_eq!(counts.half_line_reads, 4.0 + 2.0 * 6.0);
+}
+
+#[test]
 fn scattered_bytes_of_one_aligned_word_are_one_write() {
     let writes = |stride| {
         let bytes = |block| vec![instruction(block, Shape::of(Kind::Store, 1), 0, stride)];
@@ -243,14 +254,9 @@ fn successive_stores_merge_unless_a_load_a_branch_or_many_lines_come_between() {
     let fields = |stride, between: Option<Kind>| {
         let field = |offset| {
             let load = between.map(|kind| instruction(0, word(kind), 1 << 20, 4));
-            [instruction(
-                0,
-                word(Kind::Store).following_store(true),
-                offset,
-                stride,
-            )]
-            .into_iter()
-            .chain(load)
+            [instruction(0, word(Kind::Store), offset, stride)]
+                .into_iter()
+                .chain(load)
         };
         let counts = accesses(1, |_| [0, 4].into_iter().flat_map(field).collect());
         [
@@ -265,7 +271,7 @@ fn successive_stores_merge_unless_a_load_a_branch_or_many_lines_come_between() {
 
     let apart = |_| {
         [0, 4]
-            .map(|first| instruction(0, word(Kind::Store), first, 8))
+            .map(|first| instruction(0, word(Kind::Store).first_store(true), first, 8))
             .into()
     };
     assert_eq!(accesses(1, apart).partial_writes, 64.0);
