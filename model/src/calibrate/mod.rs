@@ -86,6 +86,8 @@ fn measure(
     accesses::measure(&mut bench, Backend::Copy, "device")?;
     host::cpu(&mut bench)?;
     // Others on the host can take half of the link for a second or two, and never make it quicker.
+    let (pinned, names) = copies::NAMES[0];
+    copies::measure(&mut bench, pinned, names)?;
     if bench.gpu().card().maps_host_memory {
         accesses::measure(&mut bench, Backend::ZeroCopy, "mapped")?;
     }
@@ -132,6 +134,21 @@ mod tests {
         assert_eq!(link(&card).unwrap(), "coherent");
         card.integrated = true;
         assert_eq!(link(&card).unwrap(), "integrated");
+    }
+
+    #[test]
+    fn a_repeated_measurement_keeps_its_shortest_time() {
+        let mut bench = Bench {
+            devices: &Devices::simulated(1, "").unwrap(),
+            most_bytes: 0,
+            progress: &|_| (),
+            measurements: Vec::new(),
+        };
+        for (size, seconds) in [(4, 2.0), (8, 3.0), (4, 1.0), (8, 4.0)] {
+            bench.keep("copy", size, 1, seconds);
+        }
+        let times = bench.measurements.iter().map(|one| one.seconds);
+        assert_eq!(Vec::from_iter(times), [1.0, 3.0]);
     }
 
     #[test]
