@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use copycost_common::{Backend, Record, Variant, Workload};
+use copycost_common::{Backend, Devices, Record, Runner, Variant, Workload};
 use copycost_graph::{Components, Graph, GraphArgs, IndependentSet};
 use copycost_tests::{assert_mentions, shared_graph, shared_table};
 use proptest::prelude::*;
@@ -182,6 +182,20 @@ fn tuned_leaves_most_of_a_giants_arcs_unread() {
         (2048 * 12..whole / 3).contains(&touched),
         "{touched} of {whole}"
     );
+}
+
+#[test]
+fn fewer_threads_link_as_much_of_a_mid_size_graph() {
+    let components = Components::load(&generated("random:20000:60000")).unwrap();
+    // Only the larger card holds all of its threads at once, and so is given fewer.
+    let [all, fewer] = [2, 16].map(|count| {
+        let devices = Devices::simulated(1, &format!("multiprocessors={count}")).unwrap();
+        let mut runner =
+            Runner::set_up(&components, Variant::Tuned, Backend::Copy, Some(&devices)).unwrap();
+        runner.run().unwrap();
+        runner.record().unwrap().effort.bytes_touched
+    });
+    assert_eq!(all, fewer);
 }
 
 #[test]

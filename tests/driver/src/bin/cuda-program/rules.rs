@@ -5,7 +5,7 @@ use std::thread;
 use crate::cuda::{Add, THREADS, checksum, pattern, pinned};
 
 /// More than the staging slots hold, and no multiple of their size.
-const WORDS: usize = 5_300_001;
+const WORDS: usize = 10_600_001;
 const BYTES: usize = 4 * WORDS;
 const NON_BLOCKING: usize = 1;
 
