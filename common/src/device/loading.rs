@@ -1,4 +1,4 @@
-//! Loading kernels. Compiling a large one takes tenths of a second, so those that are needed compile side by side.
+//! Loading kernels. Each is cut from its module on a thread of its own, though the driver compiles one at a time.
 
 use std::{
     collections::HashMap,

@@ -138,7 +138,7 @@ impl Memory {
     }
 
     /// As [`load_all`](Self::load_all), except under a [`Runner`](crate::Runner). That gathers all of its workload's
-    /// requests and compiles them in parallel at the end of its set-up, which then reports any failure.
+    /// requests and loads them together at the end of its set-up, which then reports any failure.
     pub fn request_kernels(&self, kernels: &[Kernel]) -> Result<()> {
         for gpu in self.gpus() {
             for kernel in kernels {
