@@ -1,4 +1,4 @@
-//! Finds how an access stands to those around it, and above all which loads wait for earlier ones.
+//! Finds the loads that wait for earlier loads, the loads that guard an atomic, and the stores that can merge.
 //!
 //! A warp goes on issuing until it needs a loaded value, and the assembler moves independent loads up to share that
 //! wait. It cannot move one past its own address, a branch, a barrier or a store that may alias it.
@@ -126,7 +126,7 @@ impl<'a> Dependence<'a> {
             .extend(results.map(|register| (register.text, depth)));
 
         let obstacle = match instruction.name() {
-            "bar" | "barrier" | "membar" | "fence" | "call" => Some(Obstacle::Wait),
+            _ if instruction.is_barrier_or_call() => Some(Obstacle::Wait),
             "cp" if instruction.opcode.contains(".wait") => Some(Obstacle::Wait),
             "bra" if self.is_any_used => Some(Obstacle::Wait),
             _ if kind.is_some() && !is_load && self.is_any_used => Some(Obstacle::Store),
@@ -136,12 +136,12 @@ impl<'a> Dependence<'a> {
             self.obstacle = obstacle;
         }
         self.has_stored &= !instruction.ends_basic_block();
-        let shape = self.among_neighbours(instruction, access?, may_be_uniform);
+        let shape = self.marked_shape(instruction, access?, may_be_uniform);
         Some(shape.dependent(is_dependent))
     }
 
     /// Marks a load that guards an atomic, an atomic that can be aggregated, and a basic block's first store.
-    fn among_neighbours(
+    fn marked_shape(
         &mut self,
         instruction: &Instruction,
         access: &GlobalAccess,

@@ -160,14 +160,17 @@ impl<'t, 'a> Instruction<'t, 'a> {
         matches!(self.name(), "atom" | "red") && (is_word || is_count)
     }
 
-    /// In the machine code, and counting barriers and fences. An exact division or root has a branch to its slow path.
+    /// Whether ptxas may move no access across it.
+    pub fn is_barrier_or_call(&self) -> bool {
+        matches!(self.name(), "bar" | "barrier" | "membar" | "fence" | "call")
+    }
+
+    /// Whether the machine code branches or waits here. An exact division or root branches to its slow path.
     pub fn ends_basic_block(&self) -> bool {
         match self.name() {
             "div" | "sqrt" | "rcp" => self.has_any(&["rn", "rz", "rm", "rp", "u64", "s64"]),
-            name => matches!(
-                name,
-                "bra" | "brx" | "call" | "bar" | "barrier" | "membar" | "fence"
-            ),
+            "bra" | "brx" => true,
+            _ => self.is_barrier_or_call(),
         }
     }
 

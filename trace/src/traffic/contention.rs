@@ -8,7 +8,7 @@ use super::Accesses;
 
 /// The lines that `calibrate` has all multiprocessors read in each step.
 const CALIBRATED_LINES: f64 = 8.0;
-/// A turn on a line that the whole launch reads, over a calibrated one. No turn on another line overlaps it.
+/// Reads of a single line take twice the calibrated time each, since no other line's reads overlap them.
 const SINGLE_LINE_TURN: f64 = 2.0;
 
 /// One instruction's reads or atomics of one line, past L1.
@@ -33,7 +33,8 @@ pub fn count_turns(mut all: Vec<Requests>, scale: f64, buffers: &mut BTreeMap<us
         if requests[0].is_atomic {
             accesses.serial_atomics += busiest;
         } else {
-            // Multiprocessors drift apart and overlap their steps, the more so the fewer lines a step has: twofold for one.
+            // Over many steps, multiprocessors drift apart and so read different lines at once. That halves the
+            // time of a step with one busy line, and gains nothing for one with as many as `calibrate` has.
             let busy = lines().filter(|&turns| 2.0 * turns > busiest).count() as f64;
             accesses.serial_reads += busiest * (busy / CALIBRATED_LINES).min(1.0).cbrt();
         }

@@ -103,7 +103,8 @@ impl<'a> L1<'a> {
     fn request(&mut self, instruction: &[Access], share: f64, awaited: &mut Vec<usize>) {
         let Access { shape, block, .. } = instruction[0];
         let is_uniform = instruction.len() == 1 && shape.bytes() == shape.thread_bytes();
-        // The threads that come first all see the initial value, and so go on to the atomic. Traced ones, being slower, seldom do.
+        // Untraced, the first wave all sees the initial value and goes on to the atomic. The trace misses that, since
+        // traced threads are slow and find the value already updated.
         let is_race = shape.guards_atomic()
             && is_uniform
             && *self.first_guard.get_or_insert(self.step) == self.step;
@@ -126,10 +127,7 @@ impl<'a> L1<'a> {
                 may_merge: self.step - self.block_start < STEPS_TOGETHER,
             };
             let count = match kind {
-                Kind::Load if shape.bypasses_l1() => {
-                    counts.sectors_read += f64::from(sectors.count_ones());
-                    count_read(counts, sectors)
-                }
+                Kind::Load if shape.bypasses_l1() => count_read(counts, sectors, false),
                 Kind::Load => {
                     let cached = self.lines.get_or_insert_mut(line, Line::default);
                     let missing = sectors & !cached.valid;
@@ -137,7 +135,11 @@ impl<'a> L1<'a> {
                         (cached.valid, cached.last_fetch) = (cached.valid | sectors, self.step);
                     }
                     is_awaited = cached.last_fetch == self.step;
-                    history.read(request, missing, counts)
+                    count_read(
+                        counts,
+                        missing,
+                        missing != 0 && history.merges_read(request),
+                    )
                 }
                 Kind::Store => {
                     self.lines.get_or_insert_mut(line, Line::default).valid |=

@@ -42,13 +42,9 @@ impl Request {
 }
 
 impl History {
-    /// Gives the number of requests.
-    pub fn read(&mut self, read: Request, missing: u8, counts: &mut Accesses) -> u32 {
-        counts.sectors_read += f64::from(missing.count_ones());
-        if missing == 0 || read.joins(replace(&mut self.last_read, read)) {
-            return 0;
-        }
-        count_read(counts, missing)
+    /// Notes a read that misses L1, and says whether it merges with the one before.
+    pub fn merges_read(&mut self, read: Request) -> bool {
+        read.joins(replace(&mut self.last_read, read))
     }
 
     pub fn write(&mut self, write: Request, share: f64, counts: &mut Accesses) {
@@ -105,7 +101,11 @@ pub fn halves_of(sectors: u8) -> u32 {
 }
 
 /// Gives the number of requests.
-pub fn count_read(counts: &mut Accesses, sectors: u8) -> u32 {
+pub fn count_read(counts: &mut Accesses, sectors: u8, is_merged: bool) -> u32 {
+    counts.sectors_read += f64::from(sectors.count_ones());
+    if sectors == 0 || is_merged {
+        return 0;
+    }
     match halves_of(sectors) {
         1 => counts.half_line_reads += 1.0,
         _ => counts.line_reads += 1.0,

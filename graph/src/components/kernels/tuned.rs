@@ -109,11 +109,11 @@ impl Forest {
 /// it formed. So a graph that would take only a few waves gets fewer threads, which each take several vertices.
 fn linking_grid(part: &Part) -> Grid {
     /// Contention grows with the threads, and latency with the vertices of each, so the best count grows as √vertices.
-    const THREADS_OVER_SQRT: usize = 128;
-    const RESIDENT_THREADS: usize = 1536;
+    const THREADS_PER_SQRT_VERTICES: usize = 128;
+    const RESIDENT_THREADS_PER_SM: usize = 1536;
     let vertices = part.vertices.len();
-    let fewer = THREADS_OVER_SQRT * vertices.isqrt();
-    let is_one_wave = fewer <= RESIDENT_THREADS * part.gpu.card().multiprocessors as usize;
+    let fewer = THREADS_PER_SQRT_VERTICES * vertices.isqrt();
+    let is_one_wave = fewer <= RESIDENT_THREADS_PER_SM * part.gpu.card().multiprocessors as usize;
     thread_each(if is_one_wave {
         fewer.min(vertices)
     } else {
