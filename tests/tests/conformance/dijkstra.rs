@@ -247,6 +247,11 @@ fn a_near_target_stops_the_search_early() {
                     && near[1].bytes_touched < whole[1].bytes_touched,
                 "{variant} {setup}: {near:?}, {whole:?}"
             );
+            // On a card, one block can finish so small a search in as few steps as it takes to the target.
+            assert!(
+                has_real_cards() || near[1].iterations < whole[1].iterations,
+                "{variant} {setup}: {near:?}, {whole:?}"
+            );
         }
     }
 }
