@@ -8,8 +8,12 @@ use copycost_tracer::{PROBE, file::Occupancy};
 use super::Images;
 
 const STATIC_SHARED_BYTES: i32 = 1;
+const REGISTERS: i32 = 4;
 const PTX_VERSION: i32 = 5;
 const MOST_DYNAMIC_SHARED_BYTES: i32 = 8;
+
+/// Of a thread.
+const MOST_REGISTERS: i32 = 255;
 
 pub struct TracedKernel {
     /// The program's module or library that holds the original.
@@ -19,6 +23,7 @@ pub struct TracedKernel {
     pub function: usize,
     /// The copy's address, the original's, and their size.
     constants: Vec<[usize; 3]>,
+    has_read_only_loads: bool,
 }
 
 impl TracedKernel {
@@ -39,7 +44,8 @@ impl TracedKernel {
         let original_module =
             driver.get(|driver, module| driver.cuFuncGetModule(module, original))?;
         let address_of = |name: &str| Some(driver.variable(original_module, name).ok()?.0 as u64);
-        let copy = copy_kernel(&ptx.text()?, name, PROBE, address_of)?;
+        let ptx = ptx.text()?;
+        let copy = copy_kernel(&ptx, name, PROBE, address_of)?;
         let module = (driver.load_ptx(&copy.ptx))
             .map_err(|status| anyhow!("the driver cannot compile it with the probe ({status})"))?;
         let constant = |name: &String| {
@@ -53,6 +59,7 @@ impl TracedKernel {
             module,
             function: driver.function(module, name)?,
             constants: copy.constants.iter().map(constant).collect::<Result<_>>()?,
+            has_read_only_loads: ptx.contains("ld.global.nc"),
         })
     }
 
@@ -83,6 +90,8 @@ impl TracedKernel {
             shared_bytes: config
                 .shared_bytes
                 .saturating_add(self.attribute(driver, STATIC_SHARED_BYTES)? as u32),
+            may_repeat_loads: self.has_read_only_loads
+                && self.attribute(driver, REGISTERS)? == MOST_REGISTERS,
         })
     }
 

@@ -183,16 +183,14 @@ impl Placement {
 }
 
 fn doubts(traffic: &Traffic, costs: &AccessCosts, exceeds_host: bool) -> Vec<String> {
-    let untraced: BTreeSet<_> = traffic
-        .buffers
-        .iter()
-        .filter_map(|buffer| buffer.untraced_kernel.as_ref())
-        .collect();
-    let untraced = (!untraced.is_empty()).then(|| {
-        format!(
-            "These times leave out what ran untraced, such as {}.",
-            joined(untraced, ", ")
-        )
+    let kernels = |of: fn(&Buffer) -> &Option<String>| {
+        let names: BTreeSet<_> = traffic.buffers.iter().flat_map(of).collect();
+        (!names.is_empty()).then(|| joined(names, ", "))
+    };
+    let untraced = kernels(|buffer| &buffer.untraced_kernel)
+        .map(|names| format!("These times leave out what ran untraced, such as {names}."));
+    let spilling = kernels(|buffer| &buffer.spilling_kernel).map(|names| {
+        format!("Zero-copy may be far slower than predicted for {names}: ptxas ran out of registers, and may repeat loads that the trace shows once.")
     });
     let l2 = costs.does_l2_serve.then(|| {
         "This card's L2 holds mapped memory, so zero-copy may be quicker than predicted.".into()
@@ -208,6 +206,7 @@ fn doubts(traffic: &Traffic, costs: &AccessCosts, exceeds_host: bool) -> Vec<Str
         .iter()
         .cloned()
         .chain(untraced)
+        .chain(spilling)
         .chain(l2)
         .chain(pinning)
         .chain(sampling)

@@ -24,6 +24,11 @@ pub fn of(times: &Times, index: usize, place: &BufferPlace, gain: f64, host_left
     if let Some(kernel) = &buffer.untraced_kernel {
         return format!("{kernel} ran untraced, and may use it");
     }
+    if let Some(kernel) = &buffer.spilling_kernel {
+        return format!(
+            "{kernel} spills registers, and may read it more often than the trace shows"
+        );
+    }
     if place.place == Backend::ZeroCopy {
         return match () {
             () if gain < 0.0 => "the device has too little memory to hold it as well".into(),

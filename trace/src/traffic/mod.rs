@@ -54,6 +54,8 @@ pub struct Buffer {
     pub bytes_copied_to: u64,
     /// One that ran untraced while the buffer was allocated, and so may have used it.
     pub untraced_kernel: Option<String>,
+    /// One that reads it, perhaps more often than its PTX does, since ptxas ran out of registers.
+    pub spilling_kernel: Option<String>,
 }
 
 #[derive(Debug, Default)]
@@ -103,7 +105,7 @@ impl Buffer {
 
     /// Whether mapping it would spare a copy, and the trace has all its accesses.
     pub fn may_be_mapped(&self) -> bool {
-        self.is_copied() && self.untraced_kernel.is_none()
+        self.is_copied() && self.untraced_kernel.is_none() && self.spilling_kernel.is_none()
     }
 }
 

@@ -9,7 +9,10 @@ use super::{
     Buffer, Caches, Traffic,
     replay::{Allocation, Sample},
 };
-use crate::file::{Ending, Event, Frame, Reader, count_of, period_from};
+use crate::{
+    access::Tally,
+    file::{Ending, Event, Frame, Reader, count_of, period_from},
+};
 
 /// Of one launch, held at once: 512 MiB. A longer launch is sampled further.
 pub const MOST_RECORDS: usize = 1 << 25;
@@ -43,9 +46,7 @@ pub fn read(trace: impl Read, caches: Caches, most_records: usize) -> Result<Tra
                 Some(sample)
             }
             (Frame::Tally(tally), Some(sample)) => {
-                pass.traffic
-                    .launches
-                    .push(sample.replay(tally, &pass.live, caches));
+                pass.launch(sample, tally, caches);
                 None
             }
             (Frame::Ending(Ending { omissions, .. }), None) => {
@@ -126,6 +127,17 @@ impl Pass {
             Event::Allocate { .. } | Event::Launch(_) => return None,
         }
         Some(())
+    }
+
+    fn launch(&mut self, sample: Sample, tally: Tally, caches: Caches) {
+        let may_repeat_loads = (sample.launch.occupancy).is_some_and(|one| one.may_repeat_loads);
+        let launch = sample.replay(tally, &self.live, caches);
+        for (&buffer, accesses) in &launch.buffers {
+            if may_repeat_loads && accesses.sectors_read > 0.0 {
+                self.traffic.buffers[buffer].spilling_kernel = Some(launch.kernel.clone());
+            }
+        }
+        self.traffic.launches.push(launch);
     }
 
     fn allocate(&mut self, name: String, addresses: Range<u64>) {

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use super::{Accesses, Caches, Traffic, pass};
 use crate::{
     access::{Access, Kind, Shape, Tally},
-    file::{Ending, Event, Heading, Launch, Writer},
+    file::{Ending, Event, Heading, Launch, Occupancy, Writer},
 };
 
 const CACHES: Caches = Caches {
@@ -300,4 +300,32 @@ fn a_sample_stands_for_its_whole_launch() {
         assert!((sampled.line_reads - whole.line_reads).abs() < 1e-6);
         assert!((sampled.dependent_loads - whole.dependent_loads).abs() < 1e-6);
     }
+}
+
+#[test]
+fn a_kernel_that_may_repeat_loads_keeps_only_what_it_reads_from_being_mapped() {
+    let may_be_mapped = |may_repeat_loads, kind| {
+        let mut file = Vec::new();
+        let mut writer = Writer::new(&mut file, &Heading::default());
+        let (array, address, bytes) = ("buffer".into(), 0, 128);
+        writer.event(&Event::Allocate {
+            array,
+            address,
+            bytes,
+        });
+        writer.event(&Event::Upload { to: address, bytes });
+        let mut launch = Launch::new("kernel".into(), [1; 3], None).unwrap();
+        launch.occupancy = Some(Occupancy {
+            blocks_per_multiprocessor: 1,
+            shared_bytes: 0,
+            may_repeat_loads,
+        });
+        writer.event(&Event::Launch(launch));
+        writer.access(instruction(0, word(kind), 0, 4)[0]);
+        writer.tally(&Tally::default());
+        writer.finish(&Ending::default()).unwrap();
+        Traffic::of(&*file, CACHES).unwrap().buffers[0].may_be_mapped()
+    };
+    assert!(!may_be_mapped(true, Kind::Load));
+    assert!(may_be_mapped(true, Kind::Store) && may_be_mapped(false, Kind::Load));
 }

@@ -96,6 +96,9 @@ pub struct Occupancy {
     pub blocks_per_multiprocessor: u32,
     /// A block's, static and dynamic together.
     pub shared_bytes: u32,
+    /// Whether it has run out of registers and has read-only loads, which ptxas then repeats in place of spilling.
+    #[serde(default)]
+    pub may_repeat_loads: bool,
 }
 
 fn every_block() -> NonZeroU32 {
