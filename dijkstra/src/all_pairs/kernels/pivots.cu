@@ -17,14 +17,19 @@ template <class C> __device__ void close(C* tile, u32 stride) {
     Own patch;
     patch.load(tile, stride);
     for (u32 holder = 0; holder < Own::HALF; holder += 4) {
-        // Unrolled, since registers cannot be indexed at run time.
-#pragma unroll
+        // Doubles are slow enough to hide the loop, and unrolled they take far longer to compile.
+#pragma unroll(sizeof(C) == sizeof(u32) ? 8 : 1)
         for (u32 pivot = 0; pivot < 8; ++pivot) {
             C *column = columns[pivot % 2], *row = rows[pivot % 2];
+            // Registers cannot be indexed at run time.
 #pragma unroll
-            for (u32 other = 0; other < 8; ++other) {
-                if (patch.left == holder) column[patch.row(other)] = patch.cells[other][pivot];
-                if (patch.top == holder) row[patch.column(other)] = patch.cells[pivot][other];
+            for (u32 fixed = 0; fixed < 8; ++fixed) {
+                if (fixed != pivot) continue;
+#pragma unroll
+                for (u32 other = 0; other < 8; ++other) {
+                    if (patch.left == holder) column[patch.row(other)] = patch.cells[other][fixed];
+                    if (patch.top == holder) row[patch.column(other)] = patch.cells[fixed][other];
+                }
             }
             __syncthreads();
             patch.relax(column, row);

@@ -49,13 +49,13 @@ extern "C" __global__ void __launch_bounds__(THREADS) count(const u32* keys, u32
 
 // Returns the counter as this lane would find it if the lanes added one to theirs in turn.
 __device__ u32 take_turn(u32* counters, u32 digit) {
-    u32 alike = ALL_LANES;
+    u32 unlike = 0;
 #pragma unroll
     for (u32 bit = 0; bit < DIGIT_BITS; bit++) {
-        bool is_set = digit & 1 << bit;
-        u32 set = __ballot_sync(ALL_LANES, is_set);
-        alike &= is_set ? set : ~set;
+        const int all_if_set = int(digit << (31 - bit)) >> 31;
+        unlike |= __ballot_sync(ALL_LANES, all_if_set) ^ all_if_set;
     }
+    const u32 alike = ~unlike;
     u32 earlier = __popc(alike & ((1u << threadIdx.x % WARP) - 1));
     u32 first = earlier == 0 ? atomicAdd(&counters[digit], __popc(alike)) : 0;
     return __shfl_sync(ALL_LANES, first, __ffs(alike) - 1) + earlier;
