@@ -58,7 +58,7 @@ impl Workload for Scripted {
             memory.load(&absent).is_err(),
             "a workload could not fall back"
         );
-        memory.request_kernels(&self.kernels)?;
+        memory.load_all(&self.kernels)?;
         let (mut input, gpu) = (
             memory.input_on(&self.input, &memory.gpus()[0], 0..100)?,
             memory.gpus()[0].clone(),
@@ -156,7 +156,7 @@ fn tearing_down_frees_everything_and_keeps_the_samples() {
 }
 
 #[test]
-fn kernels_are_loaded_before_set_up_ends_and_a_failure_leaves_none_waiting() {
+fn a_kernel_that_cannot_load_fails_its_own_set_up_only() {
     let (devices, mut workload) = (
         Devices::simulated(2, "").unwrap(),
         Scripted::answering(&[RIGHT]),

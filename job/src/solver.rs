@@ -58,7 +58,7 @@ impl<'a> Placed<'a> {
 pub fn solver<'a>(job: &'a Job, memory: &Memory) -> Result<Solver<'a, Vec<Vec<u8>>>> {
     job.launches
         .iter()
-        .try_for_each(|launch| memory.request_kernels(&[launch.kernel]))?;
+        .try_for_each(|launch| memory.load(&launch.kernel))?;
     let buffers = job.buffers.iter().map(|buffer| Placed::new(buffer, memory));
     let gpu = memory.gpus()[0].clone();
 

@@ -60,7 +60,7 @@ impl<R: Real> Working<R> {
 impl<'a, R: Real> Tuned<'a, R> {
     pub fn new(system: &'a System<R>, memory: &Memory) -> Result<Self> {
         let bodies = system.count();
-        memory.request_kernels(&[TRANSFER])?;
+        memory.load(&TRANSFER)?;
         let tiling = Tiling::load::<R>(bodies, memory)?;
         let devices = memory.busy_shares(bodies).count();
         let shards = Shard::all(system, memory, devices)?;

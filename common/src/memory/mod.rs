@@ -81,7 +81,6 @@ pub struct Memory {
     /// The arrays, by name, that have a backend of their own.
     pub(crate) places: Vec<(String, Backend)>,
     devices: Devices,
-    defers_loading: bool,
     run: Arc<AtomicU64>,
     placements: Mutex<Vec<Placement>>,
     inherited_setup: Mutex<Duration>,
@@ -100,7 +99,6 @@ impl Memory {
             backend,
             places: Vec::new(),
             devices: devices.clone(),
-            defers_loading: false,
             run: Arc::default(),
             placements: Mutex::default(),
             inherited_setup: Mutex::default(),
@@ -128,41 +126,15 @@ impl Memory {
 
     /// Loads a kernel on every device now, so that its first launch need not.
     pub fn load(&self, kernel: &Kernel) -> Result<()> {
-        self.load_all(&[*kernel])
+        for gpu in self.gpus() {
+            self.inherit(gpu.preload(kernel)?);
+        }
+        Ok(())
     }
 
     /// As [`load`](Self::load), for several.
     pub fn load_all(&self, kernels: &[Kernel]) -> Result<()> {
-        self.request_kernels(kernels)?;
-        self.load_requested()
-    }
-
-    /// As [`load_all`](Self::load_all), except under a [`Runner`](crate::Runner). That gathers all of its workload's
-    /// requests and loads them together at the end of its set-up, which then reports any failure.
-    pub fn request_kernels(&self, kernels: &[Kernel]) -> Result<()> {
-        for gpu in self.gpus() {
-            for kernel in kernels {
-                self.inherit(gpu.request(kernel));
-            }
-        }
-        match self.defers_loading {
-            true => Ok(()),
-            false => self.load_requested(),
-        }
-    }
-
-    /// Has the kernels that `set_up` requests loaded together.
-    pub(crate) fn loading_together<R>(&mut self, set_up: impl FnOnce(&Self) -> R) -> Result<R> {
-        self.defers_loading = true;
-        let outcome = set_up(self);
-        self.defers_loading = false;
-        self.load_requested().map(|()| outcome)
-    }
-
-    fn load_requested(&self) -> Result<()> {
-        // Every device takes its turn even after a failure, so that no request is left for a later run.
-        let outcomes = Vec::from_iter(self.gpus().iter().map(Gpu::load_requested));
-        outcomes.into_iter().collect()
+        kernels.iter().try_for_each(|kernel| self.load(kernel))
     }
 
     /// Lends the devices a buffer where it lies. Each may read its own range, and gets room for no more.

@@ -93,7 +93,7 @@ impl<'a, W: Workload> Resources<'a, W> {
         let mut memory = Memory::new(backend, devices)?;
         memory.places = places.into();
         Ok(Self {
-            solver: memory.loading_together(|memory| workload.on_devices(variant, memory))??,
+            solver: workload.on_devices(variant, &memory)?,
             memory: Some(memory),
         })
     }

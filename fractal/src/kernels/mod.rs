@@ -35,7 +35,7 @@ impl<R: Real> Painter<R> {
         } else {
             (&TEXTBOOK[R::ENTRY], plane.width)
         };
-        memory.request_kernels(&[*kernel])?;
+        memory.load(kernel)?;
         Ok(Self {
             kernel,
             plane,

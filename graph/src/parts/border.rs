@@ -52,7 +52,7 @@ impl Border {
         if parts.all.len() == 1 {
             return Ok(None);
         }
-        memory.request_kernels(&[MARK_BORDER, HAND_IN_COUNT])?;
+        memory.load_all(&[MARK_BORDER, HAND_IN_COUNT])?;
         let mailbox = |part: &Part| {
             Ok(Mailbox {
                 part: part.clone(),

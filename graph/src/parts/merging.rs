@@ -40,7 +40,7 @@ pub struct Merging<R: Rounds> {
 
 impl<R: Rounds> Merging<R> {
     pub fn new(rounds: R, neighbours: &Neighbours, memory: &Memory) -> Result<Self> {
-        memory.request_kernels(R::KERNELS)?;
+        memory.load_all(R::KERNELS)?;
         let parts = Parts::new(neighbours, memory)?;
         let with_array =
             |part: &Part| Ok((part.clone(), memory.array("statuses", parts.vertices)?));

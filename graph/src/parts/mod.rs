@@ -93,7 +93,7 @@ pub struct Parts {
 
 impl Parts {
     pub fn new(neighbours: &Neighbours, memory: &Memory) -> Result<Self> {
-        memory.request_kernels(&[CLEAR, HAND_IN])?;
+        memory.load_all(&[CLEAR, HAND_IN])?;
         let Neighbours { offsets, targets } = neighbours;
         let vertices = offsets.len() - 1;
         let shares = memory.shares(vertices);

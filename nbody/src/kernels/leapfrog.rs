@@ -37,7 +37,7 @@ pub struct Logging {
 }
 
 pub fn load<R: Real>(memory: &Memory) -> Result<()> {
-    memory.request_kernels(&[*START.of::<R>(), *ADVANCE.of::<R>()])
+    memory.load_all(&[*START.of::<R>(), *ADVANCE.of::<R>()])
 }
 
 /// Fills `motion` with the given bodies, drifted.

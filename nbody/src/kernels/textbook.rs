@@ -9,7 +9,7 @@ static PTX: &str = include_str!("textbook.ptx");
 static ACCELERATE: Entries = entries!("pull", PTX);
 
 pub fn load<R: Real>(memory: &Memory) -> Result<()> {
-    memory.request_kernels(&[*ACCELERATE.of::<R>()])
+    memory.load(ACCELERATE.of::<R>())
 }
 
 /// Fills `accelerations` for the bodies from `first` on.

@@ -59,7 +59,7 @@ impl Tiling {
         let cards = memory.gpus().iter().map(Gpu::card);
         let multiprocessors = cards.map(|card| u64::from(card.multiprocessors)).sum();
         let tiling = Self::new::<R>(bodies, multiprocessors);
-        memory.request_kernels(&[*tiling.kernel.of::<R>(), *GATHER.of::<R>()])?;
+        memory.load_all(&[*tiling.kernel.of::<R>(), *GATHER.of::<R>()])?;
         Ok(tiling)
     }
 

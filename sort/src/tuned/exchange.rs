@@ -37,7 +37,7 @@ impl<T: Pod> Exchange<T> {
         memory: &Memory,
         job: Option<&'static dyn Job>,
     ) -> copycost_common::Result<Vec<Self>> {
-        memory.request_kernels(&[TRANSFER])?;
+        memory.load(&TRANSFER)?;
         let is_alone = parts[0].shares.len() == 1;
         let room = |rank| if is_alone { 0 } else { room(rank) };
         let exchange = |gpu: &Gpu, rank, transport| Self {

@@ -26,7 +26,7 @@ pub struct Search {
 impl Search {
     pub fn load(variant: Variant, numbers: &[u64], memory: &Memory) -> Result<Self> {
         let search = Self::new(variant, numbers);
-        memory.request_kernels(&[*search.kernel]).map(|()| search)
+        memory.load(search.kernel).map(|()| search)
     }
 
     pub fn new(variant: Variant, numbers: &[u64]) -> Self {

@@ -12,7 +12,7 @@ static CLOSE: [Kernel; 2] = entry_points!("close", PTX, u32, f64);
 const THREADS: u32 = 256;
 
 pub fn load<C: Cell>(memory: &Memory) -> Result<()> {
-    memory.request_kernels(&[RELAX[C::ENTRY], CLOSE[C::ENTRY]])
+    memory.load_all(&[RELAX[C::ENTRY], CLOSE[C::ENTRY]])
 }
 
 /// Offers every cell of a band of rows the path through `pivot`, whose row this is.

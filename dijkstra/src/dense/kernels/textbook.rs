@@ -12,7 +12,7 @@ static RELAX: [Kernel; 3] = entry_points!("relax", PTX, u32, u64, f64);
 const THREADS: u32 = 256;
 
 pub fn load<C: Cell>(memory: &Memory) -> Result<()> {
-    memory.request_kernels(&[REDUCE, RELAX[C::ENTRY]])
+    memory.load_all(&[REDUCE, RELAX[C::ENTRY]])
 }
 
 /// How many candidates [`reduce`] leaves for the host.

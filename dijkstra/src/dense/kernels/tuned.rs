@@ -85,7 +85,7 @@ pub fn load<C: Cell>(memory: &Memory, matrix: &SplitInput<C>) -> Result<Kernel> 
         true => ADVANCE_SPLIT[C::ENTRY],
         false => ADVANCE[C::ENTRY],
     };
-    memory.request_kernels(&[advance, MERGE])?;
+    memory.load_all(&[advance, MERGE])?;
     Ok(advance)
 }
 

@@ -14,7 +14,7 @@ const THREADS: u32 = 256;
 const CELLS_PER_THREAD: usize = 4;
 
 pub fn load<C: Cell>(memory: &Memory) -> Result<()> {
-    memory.request_kernels(&[COPY[C::ENTRY], TRANSPOSE[C::ENTRY]])
+    memory.load_all(&[COPY[C::ENTRY], TRANSPOSE[C::ENTRY]])
 }
 
 /// Copies whole rows, wherever either end lives.

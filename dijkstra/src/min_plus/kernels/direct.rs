@@ -21,7 +21,7 @@ pub enum Order {
 }
 
 pub fn load<C: Cell>(memory: &Memory, order: Order) -> Result<()> {
-    memory.request_kernels(&[SQUARE[order as usize][C::ENTRY]])
+    memory.load(&SQUARE[order as usize][C::ENTRY])
 }
 
 /// Fills `result` with rows of the matrix's square, from `first_row` on.

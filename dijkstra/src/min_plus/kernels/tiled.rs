@@ -64,7 +64,7 @@ struct Layout {
 }
 
 pub fn load<C: Cell>(memory: &Memory, product: Product) -> Result<()> {
-    memory.request_kernels(&[MULTIPLY[product as usize][C::ENTRY]])
+    memory.load(&MULTIPLY[product as usize][C::ENTRY])
 }
 
 /// Each cell (i, j) of `result` becomes the least `to_via[via][i] + from_via[via][j]`.

@@ -32,7 +32,7 @@ pub struct Outcome {
 }
 
 pub fn load<W: Cost>(memory: &Memory) -> Result<()> {
-    memory.request_kernels(&[RELAX[W::ENTRY], ACCEPT])
+    memory.load_all(&[RELAX[W::ENTRY], ACCEPT])
 }
 
 /// Unmasks the share's masked vertices. Those within `radius` make their offers.

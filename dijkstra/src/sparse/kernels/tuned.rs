@@ -151,7 +151,7 @@ pub struct Shard {
 impl Shard {
     pub fn new<W: Cost>(memory: &Memory, lists: &Lists<W>, share: Share) -> Result<Self> {
         let kernels = Kernels::suiting(lists);
-        memory.request_kernels(&[
+        memory.load_all(&[
             kernels.start,
             kernels.advance,
             kernels.deliver,

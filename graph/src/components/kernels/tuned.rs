@@ -23,7 +23,7 @@ static HEAR: Kernel = Kernel::new("hear", PTX);
 static REMEMBER: Kernel = Kernel::new("remember", PTX);
 
 pub fn load(memory: &Memory) -> Result<()> {
-    memory.request_kernels(&[
+    memory.load_all(&[
         PLANT, LINK, ELECT, PASS_ON, FINISH, LABEL, POST, HEAR, REMEMBER,
     ])
 }

@@ -55,8 +55,8 @@ impl Residual {
             true => &[PAIR_ARCS],
             false => &[COUNT_REVERSES, PLACE_REVERSES, LAY_REVERSES],
         };
-        memory.request_kernels(&[LAY_ROWS, C::LAY_ARCS, C::READ_FLOWS])?;
-        memory.request_kernels(mating)?;
+        memory.load_all(&[LAY_ROWS, C::LAY_ARCS, C::READ_FLOWS])?;
+        memory.load_all(mating)?;
         let next_slot = (!network.is_mirrored).then(|| memory.scratch("next slot", gpu, 1));
         Ok(Self {
             gpu: gpu.clone(),

@@ -51,7 +51,7 @@ impl Search {
             Variant::Textbook => (&AUGMENT, "next slots", 1),
             _ => (&PUSH_RELABEL, "excesses", 4),
         };
-        memory.request_kernels(&[*kernel])?;
+        memory.load(kernel)?;
         let vertices = network.vertices();
         // Every further block slows the barrier, so there is one to an SM at most, and none without work.
         let blocks = (network.slots().max(vertices) as u32)

@@ -24,7 +24,7 @@ static HEAR: Kernel = Kernel::new("hear", PTX);
 const VERTICES_PER_BLOCK: usize = 8 * THREADS as usize;
 
 pub fn load(memory: &Memory) -> Result<()> {
-    memory.request_kernels(&[CLASSIFY, SETTLE, PACK, POST, HEAR])
+    memory.load_all(&[CLASSIFY, SETTLE, PACK, POST, HEAR])
 }
 
 pub struct Shard {

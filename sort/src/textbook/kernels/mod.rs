@@ -33,7 +33,7 @@ impl Counters {
     }
 
     pub fn load(memory: &Memory) -> Result<()> {
-        memory.request_kernels(&[CLEAR, COUNT_KEYS, FIND_STARTS, PLACE_KEYS, ASSIGN])
+        memory.load_all(&[CLEAR, COUNT_KEYS, FIND_STARTS, PLACE_KEYS, ASSIGN])
     }
 
     /// Counts the keys, which all lie in some bucket, and readies the counters to place them.

@@ -35,7 +35,7 @@ pub struct Radix {
 
 impl Radix {
     pub fn load(memory: &Memory) -> Result<()> {
-        memory.request_kernels(&[COUNT, ADD_UP, SCATTER])
+        memory.load_all(&[COUNT, ADD_UP, SCATTER])
     }
 
     pub fn new(gpu: &Gpu, memory: &Memory) -> Result<Self> {

@@ -47,7 +47,7 @@ pub struct Tiles {
 impl Tiles {
     pub fn load(buckets: Buckets, memory: &Memory) -> Result<()> {
         let (&group, _) = group_kernel(buckets);
-        memory.request_kernels(&[group, ADD_UP, PACK, RANK, LOOK_UP])
+        memory.load_all(&[group, ADD_UP, PACK, RANK, LOOK_UP])
     }
 
     pub fn new(keys: usize, buckets: Buckets, gpu: &Gpu, memory: &Memory) -> Result<Self> {
