@@ -96,7 +96,7 @@ impl AccessShape {
         self.bits(29, 1) == 1
     }
 
-    /// Whether it is the first store since a branch or a fence, and so too late to merge with the one before.
+    /// Whether it is the first store since a branch in the machine code or a fence, and so too late to merge with the one before.
     pub fn is_first_store(self) -> bool {
         self.bits(30, 1) == 1
     }

@@ -3,10 +3,7 @@
 //! A warp goes on issuing until it needs a loaded value, and the assembler moves independent loads up to share that
 //! wait. It cannot move one past its own address, a branch, a barrier or a store that may alias it.
 
-use std::{
-    collections::{HashMap, HashSet},
-    mem::replace,
-};
+use std::collections::{HashMap, HashSet};
 
 use crate::{
     AccessKind, AccessShape,
@@ -29,8 +26,24 @@ pub struct Dependence<'a> {
     loops: HashSet<&'a str>,
     /// The addresses of the atomics that are yet to come, and whether ptxas can reduce each.
     later_atomics: HashMap<String, bool>,
-    /// Whether the basic block has had a store.
-    has_stored: bool,
+    /// `None` once the next store is too late to merge with the last.
+    since_store: Option<Gap>,
+}
+
+/// What lies between two stores.
+#[derive(Clone, Copy, Default)]
+struct Gap {
+    instructions: u32,
+    has_branch: bool,
+}
+
+impl Gap {
+    /// ptxas turns a branch around so few instructions into predicates, which leaves one basic block.
+    const MOST_PREDICATED: u32 = 7;
+
+    fn is_one_basic_block(self) -> bool {
+        !self.has_branch || self.instructions <= Self::MOST_PREDICATED
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -72,10 +85,12 @@ impl<'a> Dependence<'a> {
     }
 
     pub fn label(&mut self, label: &str) {
-        self.has_stored = false;
+        if let Some(gap) = &mut self.since_store {
+            gap.has_branch = true;
+        }
         // The pass before this one has used its loads.
         if self.loops.contains(label) {
-            self.obstacle = Some(Obstacle::Wait);
+            (self.obstacle, self.since_store) = (Some(Obstacle::Wait), None);
         }
     }
 
@@ -135,7 +150,11 @@ impl<'a> Dependence<'a> {
         if obstacle > self.obstacle {
             self.obstacle = obstacle;
         }
-        self.has_stored &= !instruction.ends_basic_block();
+        self.since_store.take_if(|_| instruction.may_call_or_wait());
+        if let Some(gap) = &mut self.since_store {
+            gap.instructions += 1;
+            gap.has_branch |= matches!(instruction.name(), "bra" | "brx");
+        }
         let shape = self.marked_shape(instruction, access?, may_be_uniform);
         Some(shape.dependent(is_dependent))
     }
@@ -159,7 +178,10 @@ impl<'a> Dependence<'a> {
                 self.later_atomics.remove(&address);
                 shape.aggregatable(instruction.is_reducible_atomic() && may_be_uniform)
             }
-            AccessKind::Store => shape.first_store(!replace(&mut self.has_stored, true)),
+            AccessKind::Store => {
+                let gap = self.since_store.replace(Gap::default());
+                shape.first_store(!gap.is_some_and(Gap::is_one_basic_block))
+            }
         }
     }
 

@@ -165,11 +165,10 @@ impl<'t, 'a> Instruction<'t, 'a> {
         matches!(self.name(), "bar" | "barrier" | "membar" | "fence" | "call")
     }
 
-    /// Whether the machine code branches or waits here. An exact division or root branches to its slow path.
-    pub fn ends_basic_block(&self) -> bool {
+    /// Whether the machine code calls or waits here. An exact division or root calls its slow path.
+    pub fn may_call_or_wait(&self) -> bool {
         match self.name() {
             "div" | "sqrt" | "rcp" => self.has_any(&["rn", "rz", "rm", "rp", "u64", "s64"]),
-            "bra" | "brx" => true,
             _ => self.is_barrier_or_call(),
         }
     }

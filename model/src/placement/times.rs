@@ -8,11 +8,11 @@ use super::costs::{AccessCosts, Copies};
 const SATURATING_WARPS: f64 = 16.0;
 /// Limits that are about equal cost more than either alone, since a kernel does not meet them evenly. So they are
 /// combined as a norm: a power of 1 would add them, and a high one would take the longest.
-const OVERLAP_POWER: f64 = 2.5;
+const OVERLAP_POWER: f64 = 2.0;
 /// Each contended atomic is a round trip, which waits behind the link's other traffic.
 const ATOMICS_POWER: f64 = 1.3;
 /// For the link and the kernel's own work. One wave of blocks loads and computes in step, and many drift apart.
-const ONE_WAVE_POWER: f64 = 1.7;
+const ONE_WAVE_POWER: f64 = 1.5;
 const MANY_WAVES_POWER: f64 = 4.0;
 
 pub struct Times<'a> {
@@ -29,6 +29,7 @@ pub struct Times<'a> {
 pub struct Limits {
     pub reading: f64,
     pub writing: f64,
+    pub sending: f64,
     pub translating: f64,
     pub dependent_loads: f64,
     pub contended_reads: f64,
@@ -142,13 +143,15 @@ impl<'a> Times<'a> {
             [limits.reading, limits.writing],
             self.costs.mapped.duplex_power,
         );
-        let link = both_ways.max(limits.translating);
+        let link = both_ways.max(limits.sending).max(limits.translating);
         let waiting = limits.dependent_loads.max(limits.contended_reads);
         let link = norm([link, waiting], OVERLAP_POWER);
         let link = norm([link, limits.contended_atomics], ATOMICS_POWER);
         let waves = self.traffic.launches[launch].waves.max(1.0);
         let power = MANY_WAVES_POWER - (MANY_WAVES_POWER - ONE_WAVE_POWER) / waves;
-        norm([link, self.resident[launch]], power)
+        // Nothing overlaps the last request.
+        let drain = f64::from(link > 0.0) * self.costs.mapped.latency;
+        norm([link, self.resident[launch]], power) + drain
     }
 
     /// Each limit's sum over the launches, with only this buffer mapped.
@@ -161,6 +164,7 @@ impl<'a> Times<'a> {
         each.fold(Limits::default(), |sum, one| Limits {
             reading: sum.reading + one.reading,
             writing: sum.writing + one.writing,
+            sending: sum.sending + one.sending,
             translating: sum.translating + one.translating,
             dependent_loads: sum.dependent_loads + one.dependent_loads,
             contended_reads: sum.contended_reads + one.contended_reads,
@@ -174,6 +178,7 @@ impl<'a> Times<'a> {
         for (_, accesses) in launch.buffers.iter().filter(|&(&buffer, _)| mapped[buffer]) {
             limits.reading += requests.reading(accesses);
             limits.writing += requests.writing(accesses);
+            limits.sending += requests.sending(accesses);
             limits.translating += requests.translating(accesses);
             limits.dependent_loads += accesses.dependent_loads * requests.latency;
             limits.contended_reads =

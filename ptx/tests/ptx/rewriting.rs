@@ -251,11 +251,14 @@ fn only_a_load_of_a_later_atomics_address_guards_it() {
 
 #[test]
 fn a_store_follows_another_unless_the_machine_code_may_branch_between_them() {
+    let long = "add.f32 v, v, v;".repeat(8);
     for (between, expected) in [
-        ("add.f32 v, v, v;", true),
+        (&*long, true),
         ("div.approx.f32 v, v, w;", true),
         ("div.rn.f32 v, v, w;", false),
-        ("NEXT:", false),
+        ("@is bra NEXT; add.f32 v, v, v; NEXT:", true),
+        (&format!("@is bra NEXT; {long} NEXT:"), false),
+        ("AGAIN: @is bra AGAIN;", false),
         ("bar.sync 0;", false),
         ("membar.sys;", false),
     ] {

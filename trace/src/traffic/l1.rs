@@ -21,7 +21,7 @@ const LINE_BYTES: u64 = 128;
 const MERGING_LINES: usize = 16;
 /// The share of those that merge, by the lines that they touch. The more there are, the likelier it is that other warps'
 /// stores come between them.
-const MERGED_SHARES: [f64; 5] = [0.98, 0.98, 0.85, 0.5, 0.2];
+const MERGED_SHARES: [f64; 5] = [0.98, 0.8, 0.65, 0.5, 0.2];
 /// After so many waits, a block's warps have drifted too far apart for their requests to merge.
 const STEPS_TOGETHER: u32 = 4;
 

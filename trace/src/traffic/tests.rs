@@ -264,7 +264,7 @@ fn successive_stores_merge_unless_a_load_a_branch_or_many_lines_come_between() {
             counts.half_line_writes + counts.partial_writes,
         ]
     };
-    assert_eq!(fields(8, None), [0.98 * 2.0, (1.0 - 0.98) * 64.0]);
+    assert_eq!(fields(8, None), [0.8 * 2.0, (1.0 - 0.8) * 64.0]);
     assert_eq!(fields(16, None), [0.0, 0.5 * 32.0 + 0.5 * 64.0]);
     assert_eq!(fields(8, Some(Kind::Load)), [0.0, 64.0]);
     assert_eq!(fields(128, None), [0.0, 64.0]);
