@@ -207,7 +207,7 @@ fn a_report_has_every_kind_of_figure_and_needs_no_other_file() {
     let files = [
         "results/held-out.csv",
         "results/nbody-slices.csv",
-        "results/sort.csv",
+        "tests/stored/version-1-sort.csv",
         "tests/stored/version-1.trace",
     ];
     text_of(folder.run("report --svg plots").args(files.map(tracked)));

@@ -155,7 +155,7 @@ fn compare_adds_to_a_file_that_a_spreadsheet_saved_again() {
 #[test]
 fn a_file_with_no_content_column_is_added_to_with_a_notice() {
     let folder = with_two_rows();
-    let stored = read_tracked("results/sort.csv");
+    let stored = read_tracked("tests/stored/version-1-sort.csv");
     folder.write("trials.csv", &stored);
     let (before, _) = measured_runs(&folder);
     assert_mentions!(compare(&folder), "no column `content`");
@@ -206,7 +206,7 @@ fn diff_pairs_two_versions_of_a_job_but_not_of_a_graph() {
 
 #[test]
 fn characters_that_xml_forbids_stay_out_of_figures() {
-    let stored = read_tracked("results/sort.csv");
+    let stored = read_tracked("tests/stored/version-1-sort.csv");
     let folder = Folder::with(
         "trials.csv",
         stored.replace("NVIDIA", "odd\u{1}\u{fffe}\u{ffff}name"),
