@@ -183,14 +183,15 @@ impl Placement {
 }
 
 fn doubts(traffic: &Traffic, costs: &AccessCosts, exceeds_host: bool) -> Vec<String> {
-    let kernels = |of: fn(&Buffer) -> &Option<String>| {
-        let names: BTreeSet<_> = traffic.buffers.iter().flat_map(of).collect();
-        (!names.is_empty()).then(|| joined(names, ", "))
-    };
-    let untraced = kernels(|buffer| &buffer.untraced_kernel)
+    let buffers = || traffic.buffers.iter();
+    let untraced = listed(buffers().flat_map(|buffer| &buffer.untraced_kernel))
         .map(|names| format!("These times leave out what ran untraced, such as {names}."));
-    let spilling = kernels(|buffer| &buffer.spilling_kernel).map(|names| {
+    let spilling = listed(buffers().flat_map(|buffer| &buffer.spilling_kernel)).map(|names| {
         format!("Zero-copy may be far slower than predicted for {names}: ptxas ran out of registers, and may repeat loads that the trace shows once.")
+    });
+    let racing = traffic.launches.iter().filter(|launch| launch.may_race);
+    let racing = listed(racing.map(|launch| &launch.kernel)).map(|names| {
+        format!("Zero-copy may be far slower than predicted for {names}: threads may read what others are writing, so their work depends on timing.")
     });
     let l2 = costs.does_l2_serve.then(|| {
         "This card's L2 holds mapped memory, so zero-copy may be quicker than predicted.".into()
@@ -207,10 +208,16 @@ fn doubts(traffic: &Traffic, costs: &AccessCosts, exceeds_host: bool) -> Vec<Str
         .cloned()
         .chain(untraced)
         .chain(spilling)
+        .chain(racing)
         .chain(l2)
         .chain(pinning)
         .chain(sampling)
         .collect()
+}
+
+fn listed<'a>(names: impl Iterator<Item = &'a String>) -> Option<String> {
+    let names = BTreeSet::from_iter(names);
+    (!names.is_empty()).then(|| joined(names, ", "))
 }
 
 fn kernels(times: &Times, [none, all]: [&[bool]; 2]) -> Vec<KernelTimes> {

@@ -3,7 +3,7 @@
 //! It allocates lines of 128 bytes and fills them by sectors of 32. Writes go through it, and only those that follow each
 //! other closely are merged.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use lru::LruCache;
 use rangemap::RangeMap;
@@ -42,6 +42,8 @@ pub struct L1<'a> {
     first_guard: Option<u32>,
     pub accesses: BTreeMap<usize, Accesses>,
     pub requests: Vec<Requests>,
+    /// The buffers that are read past L1, as by volatile loads.
+    pub polled: BTreeSet<usize>,
 }
 
 #[derive(Default)]
@@ -66,6 +68,7 @@ impl<'a> L1<'a> {
             first_guard: None,
             accesses: BTreeMap::new(),
             requests: Vec::new(),
+            polled: BTreeSet::new(),
         }
     }
 
@@ -127,7 +130,10 @@ impl<'a> L1<'a> {
                 may_merge: self.step - self.block_start < STEPS_TOGETHER,
             };
             let count = match kind {
-                Kind::Load if shape.bypasses_l1() => count_read(counts, sectors, false),
+                Kind::Load if shape.bypasses_l1() => {
+                    self.polled.insert(allocation.buffer);
+                    count_read(counts, sectors, false)
+                }
                 Kind::Load => {
                     let cached = self.lines.get_or_insert_mut(line, Line::default);
                     let missing = sectors & !cached.valid;

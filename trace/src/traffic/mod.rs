@@ -69,6 +69,8 @@ pub struct LaunchTraffic {
     pub waves: f64,
     /// As in [`Accesses`], but to any buffer.
     pub dependent_loads: f64,
+    /// Whether it loads a buffer that its atomics change, or polls one that it writes. Its work then depends on timing.
+    pub may_race: bool,
     /// By the buffer's index.
     pub buffers: BTreeMap<usize, Accesses>,
 }

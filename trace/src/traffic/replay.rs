@@ -3,7 +3,7 @@
 //! Blocks go to the multiprocessors in turn. In each step, every resident warp goes on until it needs a load that has
 //! not arrived. So the result does not depend on the order in which the traced warps happened to run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rangemap::RangeMap;
 use rayon::prelude::*;
@@ -53,6 +53,7 @@ struct Block<'a> {
 struct Outcome {
     accesses: BTreeMap<usize, Accesses>,
     requests: Vec<Requests>,
+    polled: BTreeSet<usize>,
     /// The longest of its blocks' waits, and their sum.
     waits: BTreeMap<Option<usize>, [u64; 2]>,
 }
@@ -119,7 +120,7 @@ impl Sample {
             kernel: self.launch.kernel,
             ..LaunchTraffic::default()
         };
-        let mut requests = Vec::new();
+        let (mut requests, mut polled) = (Vec::new(), BTreeSet::new());
         for outcome in outcomes {
             for (buffer, mut accesses) in outcome.accesses {
                 accesses
@@ -138,8 +139,13 @@ impl Sample {
                     .max(waves_scale * sum as f64 / resident as f64);
             }
             requests.extend(outcome.requests);
+            polled.extend(outcome.polled);
         }
         contention::count_turns(requests, scale, &mut traffic.buffers);
+        traffic.may_race = traffic.buffers.iter().any(|(buffer, accesses)| {
+            accesses.sectors_read > 0.0 && accesses.atomics > 0.0
+                || accesses.sectors_written > 0.0 && polled.contains(buffer)
+        });
         traffic
     }
 }
@@ -161,6 +167,7 @@ fn run_blocks(records: &[Access], most_resident: usize, mut l1: L1) -> Outcome {
             return Outcome {
                 accesses: l1.accesses,
                 requests: l1.requests,
+                polled: l1.polled,
                 waits,
             };
         }

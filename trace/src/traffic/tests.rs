@@ -329,3 +329,26 @@ fn a_kernel_that_may_repeat_loads_keeps_only_what_it_reads_from_being_mapped() {
     assert!(!may_be_mapped(true, Kind::Load));
     assert!(may_be_mapped(true, Kind::Store) && may_be_mapped(false, Kind::Load));
 }
+
+#[test]
+fn a_launch_may_race_if_it_polls_what_it_writes_or_loads_what_its_atomics_change() {
+    let may_race = |shapes: [Shape; 2]| {
+        let file = trace(2, None, |block| {
+            shapes.map(|shape| instruction(block, shape, 0, 4)).into()
+        });
+        Traffic::of(&*file, CACHES).unwrap().launches[0].may_race
+    };
+    let [load, store, atomic] = [Kind::Load, Kind::Store, Kind::Atomic].map(word);
+    let poll = load.bypassing_l1(true);
+    assert_eq!(
+        [
+            [poll, store],
+            [load, atomic],
+            [load, store],
+            [poll, load],
+            [atomic, store]
+        ]
+        .map(may_race),
+        [true, true, false, false, false]
+    );
+}
