@@ -38,7 +38,7 @@ struct Gap {
 }
 
 impl Gap {
-    /// ptxas turns a branch around so few instructions into predicates, which leaves one basic block.
+    /// With no more than this between two stores, ptxas is taken to turn any branch there into predicates.
     const MOST_PREDICATED: u32 = 7;
 
     fn is_one_basic_block(self) -> bool {

@@ -25,6 +25,8 @@ pub struct KernelCopy {
     pub ptx: String,
     /// Its own `.const` variables, which need the original's values.
     pub constants: Vec<String>,
+    /// Whether the kernel, or a function that it calls, has an `ld.global.nc`.
+    pub has_read_only_loads: bool,
 }
 
 /// Rewrites all that can be traced, and appends `probe`.
@@ -113,6 +115,7 @@ pub fn copy_kernel(
         copy += &(editor.text_of(span_of_all(declaration.tokens, ptx)) + "\n");
     }
     Ok(KernelCopy {
+        has_read_only_loads: copy.contains("ld.global.nc"),
         ptx: copy + probe,
         constants,
     })

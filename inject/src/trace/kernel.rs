@@ -44,8 +44,7 @@ impl TracedKernel {
         let original_module =
             driver.get(|driver, module| driver.cuFuncGetModule(module, original))?;
         let address_of = |name: &str| Some(driver.variable(original_module, name).ok()?.0 as u64);
-        let ptx = ptx.text()?;
-        let copy = copy_kernel(&ptx, name, PROBE, address_of)?;
+        let copy = copy_kernel(&ptx.text()?, name, PROBE, address_of)?;
         let module = (driver.load_ptx(&copy.ptx))
             .map_err(|status| anyhow!("the driver cannot compile it with the probe ({status})"))?;
         let constant = |name: &String| {
@@ -59,7 +58,7 @@ impl TracedKernel {
             module,
             function: driver.function(module, name)?,
             constants: copy.constants.iter().map(constant).collect::<Result<_>>()?,
-            has_read_only_loads: ptx.contains("ld.global.nc"),
+            has_read_only_loads: copy.has_read_only_loads,
         })
     }
 

@@ -186,7 +186,7 @@ fn doubts(traffic: &Traffic, costs: &AccessCosts, exceeds_host: bool) -> Vec<Str
     let buffers = || traffic.buffers.iter();
     let untraced = listed(buffers().flat_map(|buffer| &buffer.untraced_kernel))
         .map(|names| format!("These times leave out what ran untraced, such as {names}."));
-    let spilling = listed(buffers().flat_map(|buffer| &buffer.spilling_kernel)).map(|names| {
+    let reloading = listed(buffers().flat_map(|buffer| &buffer.reloading_kernel)).map(|names| {
         format!("Zero-copy may be far slower than predicted for {names}: ptxas ran out of registers, and may repeat loads that the trace shows once.")
     });
     let racing = traffic.launches.iter().filter(|launch| launch.may_race);
@@ -207,7 +207,7 @@ fn doubts(traffic: &Traffic, costs: &AccessCosts, exceeds_host: bool) -> Vec<Str
         .iter()
         .cloned()
         .chain(untraced)
-        .chain(spilling)
+        .chain(reloading)
         .chain(racing)
         .chain(l2)
         .chain(pinning)
@@ -241,4 +241,49 @@ fn kernels(times: &Times, [none, all]: [&[bool]; 2]) -> Vec<KernelTimes> {
         kernels[place].zero_copy_seconds += times.kernel(index, all);
     }
     kernels
+}
+
+#[cfg(test)]
+mod tests {
+    use copycost_common::Profile;
+    use copycost_trace::traffic::LaunchTraffic;
+
+    use super::*;
+
+    #[test]
+    fn kernels_that_may_reload_or_race_are_named_and_a_reloaded_buffer_keeps_its_copy() {
+        let placement = |is_doubtful: bool| {
+            let table = Buffer {
+                uploads: [(1 << 20, 1)].into(),
+                reloading_kernel: is_doubtful.then(|| "filter".into()),
+                ..Buffer::default()
+            };
+            let launch = LaunchTraffic {
+                kernel: "link".into(),
+                resident_warps: 1.0,
+                may_race: is_doubtful,
+                ..LaunchTraffic::default()
+            };
+            let traffic = Traffic {
+                buffers: vec![table],
+                launches: vec![launch],
+                ..Traffic::default()
+            };
+            let costs = AccessCosts::of(&Profile::bundled()).unwrap();
+            Placement::of(&traffic, &costs, None, Room::UNLIMITED)
+        };
+        let [plain, doubtful] = [false, true].map(placement);
+        assert_eq!(
+            (plain.buffers[0].place, plain.doubts.len()),
+            (Backend::ZeroCopy, 0)
+        );
+        assert_eq!(doubtful.buffers[0].place, Backend::Copy);
+        assert!(
+            doubtful.buffers[0]
+                .reason
+                .starts_with("filter ran out of registers")
+        );
+        assert!(doubtful.doubts[0].contains("for filter: ptxas"));
+        assert!(doubtful.doubts[1].contains("for link: threads"));
+    }
 }

@@ -24,9 +24,9 @@ pub fn of(times: &Times, index: usize, place: &BufferPlace, gain: f64, host_left
     if let Some(kernel) = &buffer.untraced_kernel {
         return format!("{kernel} ran untraced, and may use it");
     }
-    if let Some(kernel) = &buffer.spilling_kernel {
+    if let Some(kernel) = &buffer.reloading_kernel {
         return format!(
-            "{kernel} spills registers, and may read it more often than the trace shows"
+            "{kernel} ran out of registers, and may read it more often than the trace shows"
         );
     }
     if place.place == Backend::ZeroCopy {

@@ -292,7 +292,7 @@ fn a_module_keeps_its_lines_and_names_only_the_kernels_that_reach_what_cannot_be
 
 #[test]
 fn a_copy_has_what_its_kernel_needs_and_borrows_global_variables() {
-    let KernelCopy { ptx, constants } = copy(MODULE, "plain").unwrap();
+    let KernelCopy { ptx, constants, .. } = copy(MODULE, "plain").unwrap();
     assert_eq!(constants, ["factor"]);
     for kept in [
         ".func helper",
@@ -363,4 +363,17 @@ fn damaged_ptx_is_rewritten_or_refused() {
         }
     }
     assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
+}
+
+#[test]
+fn only_a_kernels_own_loads_count_as_read_only() {
+    let module = format!(
+        "{PROBE}.entry plain() {{ ld.global.u32 v, [%p]; }} .entry cached() {{ ld.global.nc.u32 v, [%p]; }}"
+    );
+    let has_any = |kernel| {
+        copy_kernel(&module, kernel, PROBE, |_| None)
+            .unwrap()
+            .has_read_only_loads
+    };
+    assert_eq!(["plain", "cached"].map(has_any), [false, true]);
 }

@@ -42,8 +42,8 @@ pub struct L1<'a> {
     first_guard: Option<u32>,
     pub accesses: BTreeMap<usize, Accesses>,
     pub requests: Vec<Requests>,
-    /// The buffers that are read past L1, as by volatile loads.
-    pub polled: BTreeSet<usize>,
+    /// The buffers that are read past L1, as by volatile or `.cg` loads.
+    pub uncached: BTreeSet<usize>,
 }
 
 #[derive(Default)]
@@ -68,7 +68,7 @@ impl<'a> L1<'a> {
             first_guard: None,
             accesses: BTreeMap::new(),
             requests: Vec::new(),
-            polled: BTreeSet::new(),
+            uncached: BTreeSet::new(),
         }
     }
 
@@ -131,7 +131,7 @@ impl<'a> L1<'a> {
             };
             let count = match kind {
                 Kind::Load if shape.bypasses_l1() => {
-                    self.polled.insert(allocation.buffer);
+                    self.uncached.insert(allocation.buffer);
                     count_read(counts, sectors, false)
                 }
                 Kind::Load => {

@@ -55,7 +55,7 @@ pub struct Buffer {
     /// One that ran untraced while the buffer was allocated, and so may have used it.
     pub untraced_kernel: Option<String>,
     /// One that reads it, perhaps more often than its PTX does, since ptxas ran out of registers.
-    pub spilling_kernel: Option<String>,
+    pub reloading_kernel: Option<String>,
 }
 
 #[derive(Debug, Default)]
@@ -69,7 +69,7 @@ pub struct LaunchTraffic {
     pub waves: f64,
     /// As in [`Accesses`], but to any buffer.
     pub dependent_loads: f64,
-    /// Whether it loads a buffer that its atomics change, or polls one that it writes. Its work then depends on timing.
+    /// Whether it loads a buffer that its atomics change, or writes one that it reads past L1, as polling does.
     pub may_race: bool,
     /// By the buffer's index.
     pub buffers: BTreeMap<usize, Accesses>,
@@ -107,7 +107,7 @@ impl Buffer {
 
     /// Whether mapping it would spare a copy, and the trace has all its accesses.
     pub fn may_be_mapped(&self) -> bool {
-        self.is_copied() && self.untraced_kernel.is_none() && self.spilling_kernel.is_none()
+        self.is_copied() && self.untraced_kernel.is_none() && self.reloading_kernel.is_none()
     }
 }
 

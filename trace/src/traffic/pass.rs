@@ -134,7 +134,7 @@ impl Pass {
         let launch = sample.replay(tally, &self.live, caches);
         for (&buffer, accesses) in &launch.buffers {
             if may_repeat_loads && accesses.sectors_read > 0.0 {
-                self.traffic.buffers[buffer].spilling_kernel = Some(launch.kernel.clone());
+                self.traffic.buffers[buffer].reloading_kernel = Some(launch.kernel.clone());
             }
         }
         self.traffic.launches.push(launch);

@@ -53,7 +53,7 @@ struct Block<'a> {
 struct Outcome {
     accesses: BTreeMap<usize, Accesses>,
     requests: Vec<Requests>,
-    polled: BTreeSet<usize>,
+    uncached: BTreeSet<usize>,
     /// The longest of its blocks' waits, and their sum.
     waits: BTreeMap<Option<usize>, [u64; 2]>,
 }
@@ -120,7 +120,7 @@ impl Sample {
             kernel: self.launch.kernel,
             ..LaunchTraffic::default()
         };
-        let (mut requests, mut polled) = (Vec::new(), BTreeSet::new());
+        let (mut requests, mut uncached) = (Vec::new(), BTreeSet::new());
         for outcome in outcomes {
             for (buffer, mut accesses) in outcome.accesses {
                 accesses
@@ -139,12 +139,12 @@ impl Sample {
                     .max(waves_scale * sum as f64 / resident as f64);
             }
             requests.extend(outcome.requests);
-            polled.extend(outcome.polled);
+            uncached.extend(outcome.uncached);
         }
         contention::count_turns(requests, scale, &mut traffic.buffers);
         traffic.may_race = traffic.buffers.iter().any(|(buffer, accesses)| {
             accesses.sectors_read > 0.0 && accesses.atomics > 0.0
-                || accesses.sectors_written > 0.0 && polled.contains(buffer)
+                || accesses.sectors_written > 0.0 && uncached.contains(buffer)
         });
         traffic
     }
@@ -167,7 +167,7 @@ fn run_blocks(records: &[Access], most_resident: usize, mut l1: L1) -> Outcome {
             return Outcome {
                 accesses: l1.accesses,
                 requests: l1.requests,
-                polled: l1.polled,
+                uncached: l1.uncached,
                 waits,
             };
         }
