@@ -150,8 +150,9 @@ impl<'a> Dependence<'a> {
         if obstacle > self.obstacle {
             self.obstacle = obstacle;
         }
-        self.since_store.take_if(|_| instruction.may_call_or_wait());
-        if let Some(gap) = &mut self.since_store {
+        if instruction.may_call_or_wait() {
+            self.since_store = None;
+        } else if let Some(gap) = &mut self.since_store {
             gap.instructions += 1;
             gap.has_branch |= matches!(instruction.name(), "bra" | "brx");
         }

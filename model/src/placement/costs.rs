@@ -172,7 +172,7 @@ impl Requests {
     }
 
     /// Reads and writes alike send a packet to the host, so small ones gain nothing from the link's two directions.
-    pub fn sending(&self, accesses: &Accesses) -> f64 {
+    pub fn packets(&self, accesses: &Accesses) -> f64 {
         let reads = accesses.line_reads + accesses.half_line_reads + accesses.atomics;
         let writes = accesses.line_writes + accesses.half_line_writes + accesses.partial_writes;
         (reads + writes) * self.half_line_write

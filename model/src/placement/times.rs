@@ -29,7 +29,8 @@ pub struct Times<'a> {
 pub struct Limits {
     pub reading: f64,
     pub writing: f64,
-    pub sending: f64,
+    /// The rate of packets to the host, which reads and writes share.
+    pub packets: f64,
     pub translating: f64,
     pub dependent_loads: f64,
     pub contended_reads: f64,
@@ -143,7 +144,7 @@ impl<'a> Times<'a> {
             [limits.reading, limits.writing],
             self.costs.mapped.duplex_power,
         );
-        let link = both_ways.max(limits.sending).max(limits.translating);
+        let link = both_ways.max(limits.packets).max(limits.translating);
         let waiting = limits.dependent_loads.max(limits.contended_reads);
         let link = norm([link, waiting], OVERLAP_POWER);
         let link = norm([link, limits.contended_atomics], ATOMICS_POWER);
@@ -164,7 +165,7 @@ impl<'a> Times<'a> {
         each.fold(Limits::default(), |sum, one| Limits {
             reading: sum.reading + one.reading,
             writing: sum.writing + one.writing,
-            sending: sum.sending + one.sending,
+            packets: sum.packets + one.packets,
             translating: sum.translating + one.translating,
             dependent_loads: sum.dependent_loads + one.dependent_loads,
             contended_reads: sum.contended_reads + one.contended_reads,
@@ -178,7 +179,7 @@ impl<'a> Times<'a> {
         for (_, accesses) in launch.buffers.iter().filter(|&(&buffer, _)| mapped[buffer]) {
             limits.reading += requests.reading(accesses);
             limits.writing += requests.writing(accesses);
-            limits.sending += requests.sending(accesses);
+            limits.packets += requests.packets(accesses);
             limits.translating += requests.translating(accesses);
             limits.dependent_loads += accesses.dependent_loads * requests.latency;
             limits.contended_reads =

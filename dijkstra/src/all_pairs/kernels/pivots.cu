@@ -17,7 +17,7 @@ template <class C> __device__ void close(C* tile, u32 stride) {
     Own patch;
     patch.load(tile, stride);
     for (u32 holder = 0; holder < Own::HALF; holder += 4) {
-        // Doubles are slow enough to hide the loop, and unrolled they take far longer to compile.
+        // Unrolled, doubles take four times as long to compile.
 #pragma unroll(sizeof(C) == sizeof(u32) ? 8 : 1)
         for (u32 pivot = 0; pivot < 8; ++pivot) {
             C *column = columns[pivot % 2], *row = rows[pivot % 2];

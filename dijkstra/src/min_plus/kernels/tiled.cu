@@ -57,7 +57,7 @@ template <class C, bool MERGES> __device__ void shared_memory(Tile<C, TILE> tile
         quad(&from_slabs[buffer][warp][column]) = next_from;
         __syncthreads();
         if (end < layout.vias) fetch();
-        // Doubles are slow enough to hide the loop, and unrolled they take twice as long to compile.
+        // Unrolled, doubles take twice as long to compile.
 #pragma unroll(sizeof(C) == sizeof(u32) ? SLAB / 2 : 1)
         for (u32 via = 0; via < SLAB; via += 2) {
             patch.relax_twice(to_slabs[buffer][via], from_slabs[buffer][via], layout.one);
