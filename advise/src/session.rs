@@ -14,7 +14,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use copycost_common::Profile;
-use copycost_model::placement::{AccessCosts, BufferPlace, Placement, Room};
+use copycost_model::placement::{AccessCosts, BufferPlace, KernelTime, Placement, Room};
 use copycost_recording::{
     self as recording, Event, MOST_CALLS, Plan, Process, Tracing, monotonic_nanoseconds,
 };
@@ -241,8 +241,8 @@ impl Runs<'_> {
 
         let costs = AccessCosts::of(self.session.profile)?;
         let traffic = Traffic::of(file, costs.caches)?;
-        let kernel_seconds = self.evidence().timing.kernel_seconds();
-        let placement = Placement::of(&traffic, &costs, Some(kernel_seconds), Room::UNLIMITED);
+        let measured = [KernelTime::of_all(self.evidence().timing.kernel_seconds())];
+        let placement = Placement::of(&traffic, &costs, &measured, Room::UNLIMITED);
         let buffers = placement.buffers.iter().zip(&traffic.buffers);
         let known = buffers.filter(|(_, buffer)| buffer.may_be_mapped());
         let prediction = |(place, _): (&BufferPlace, _)| Prediction {

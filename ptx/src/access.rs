@@ -13,8 +13,8 @@ pub enum AccessKind {
 /// whether it is its instruction's first record (1), 32 less its threads (5), the threads that repeat their
 /// neighbour's address (5), the instruction's replays (5), whether it bypasses L1 (1), whether it is a dependent
 /// load (1), its warp's index in the block (5), whether it is an atomic that can be aggregated (1), whether it is a
-/// load that guards an atomic (1), in which case the bit before is that atomic's, and whether it is the first store
-/// of its basic block (1).
+/// load that guards an atomic (1), in which case the bit before is that atomic's, whether it is a store that
+/// cannot merge with the one before (1), and whether it is a volatile load or a store that follows a barrier (1).
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct AccessShape(pub u32);
 
@@ -43,6 +43,14 @@ impl AccessShape {
 
     pub fn first_store(self, is_first: bool) -> Self {
         Self(self.0 | u32::from(is_first) << 30)
+    }
+
+    pub fn volatile(self, is_volatile: bool) -> Self {
+        Self(self.0 | u32::from(is_volatile && self.kind() == AccessKind::Load) << 31)
+    }
+
+    pub fn following_barrier(self, follows: bool) -> Self {
+        Self(self.0 | u32::from(follows && self.kind() == AccessKind::Store) << 31)
     }
 
     pub fn kind(self) -> AccessKind {
@@ -96,9 +104,19 @@ impl AccessShape {
         self.bits(29, 1) == 1
     }
 
-    /// Whether it is the first store since a branch in the machine code or a fence, and so too late to merge with the one before.
+    /// Whether it is the first store since a branch, a fence, a wait or much work in the machine code, and so too late to merge with the one before.
     pub fn is_first_store(self) -> bool {
         self.bits(30, 1) == 1
+    }
+
+    /// Whether it is a load that not even L2 may combine with another, as a volatile one or one of system scope.
+    pub fn is_volatile(self) -> bool {
+        self.kind() == AccessKind::Load && self.bits(31, 1) == 1
+    }
+
+    /// Whether it is a store with no load since a barrier, so that a block's warps all issue it at once.
+    pub fn follows_barrier(self) -> bool {
+        self.kind() == AccessKind::Store && self.bits(31, 1) == 1
     }
 
     fn bits(self, first: u32, count: u32) -> u64 {

@@ -22,12 +22,16 @@ pub struct Dependence<'a> {
     is_any_used: bool,
     /// What stands between those loads and the next.
     obstacle: Option<Obstacle>,
+    /// The addresses of the stores since the last load that had to follow them.
+    stored: Vec<String>,
     /// The labels that a later branch goes back to.
     loops: HashSet<&'a str>,
     /// The addresses of the atomics that are yet to come, and whether ptxas can reduce each.
     later_atomics: HashMap<String, bool>,
     /// `None` once the next store is too late to merge with the last.
     since_store: Option<Gap>,
+    /// Whether a block's barrier has come since the last load.
+    follows_barrier: bool,
 }
 
 /// What lies between two stores.
@@ -40,15 +44,21 @@ struct Gap {
 impl Gap {
     /// With no more than this between two stores, ptxas is taken to turn any branch there into predicates.
     const MOST_PREDICATED: u32 = 7;
+    /// And with no more than this, to move it aside and issue the stores back to back, as they must be to merge.
+    const MOST_REORDERED: u32 = 32;
 
-    fn is_one_basic_block(self) -> bool {
-        !self.has_branch || self.instructions <= Self::MOST_PREDICATED
+    fn lets_stores_merge(self) -> bool {
+        self.instructions
+            <= match self.has_branch {
+                true => Self::MOST_PREDICATED,
+                false => Self::MOST_REORDERED,
+            }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Obstacle {
-    /// A load of read-only data can still pass it.
+    /// A load that cannot alias it still passes it.
     Store,
     Wait,
 }
@@ -119,12 +129,19 @@ impl<'a> Dependence<'a> {
         let kind = access.map(|access| access.shape.kind());
         let is_load =
             kind == Some(AccessKind::Load) || instruction.name() == "atom" && kind.is_some();
+        let may_alias = is_load && access.is_some_and(|load| self.may_alias(instruction, load));
         let is_held_back = match self.obstacle {
             Some(Obstacle::Wait) => is_load,
-            Some(Obstacle::Store) => is_load && !instruction.has_any(&["nc"]),
+            Some(Obstacle::Store) => may_alias,
             None => false,
         };
         let is_dependent = is_held_back || is_load && depth >= self.depth.max(1);
+        if may_alias || is_dependent {
+            self.stored.clear();
+            self.since_store = None;
+        } else if !is_load {
+            self.stored.extend(access.map(GlobalAccess::address_text));
+        }
         if is_held_back {
             self.depths.clear();
             (self.depth, depth) = (0, 0);
@@ -150,6 +167,9 @@ impl<'a> Dependence<'a> {
         if obstacle > self.obstacle {
             self.obstacle = obstacle;
         }
+        let is_barrier =
+            matches!(instruction.name(), "bar" | "barrier") && !instruction.has_any(&["warp"]);
+        self.follows_barrier = is_barrier || self.follows_barrier && !is_load;
         if instruction.may_call_or_wait() {
             self.since_store = None;
         } else if let Some(gap) = &mut self.since_store {
@@ -160,7 +180,17 @@ impl<'a> Dependence<'a> {
         Some(shape.dependent(is_dependent))
     }
 
-    /// Marks a load that guards an atomic, an atomic that can be aggregated, and a basic block's first store.
+    /// Whether a load may read what an earlier store wrote. Read-only data cannot, nor another offset from the same base.
+    fn may_alias(&self, instruction: &Instruction, load: &GlobalAccess) -> bool {
+        let is_plain = instruction.name() == "ld" && !load.shape.is_volatile();
+        let loaded = load.address_text();
+        let is_apart = |stored: &String| {
+            is_plain && *stored != loaded && stored.split('+').next() == loaded.split('+').next()
+        };
+        !instruction.has_any(&["nc"]) && !self.stored.iter().all(is_apart)
+    }
+
+    /// Marks a load that guards an atomic, an atomic that can be aggregated, and the stores that cannot merge or that follow a barrier.
     fn marked_shape(
         &mut self,
         instruction: &Instruction,
@@ -181,7 +211,9 @@ impl<'a> Dependence<'a> {
             }
             AccessKind::Store => {
                 let gap = self.since_store.replace(Gap::default());
-                shape.first_store(!gap.is_some_and(Gap::is_one_basic_block))
+                shape
+                    .first_store(!gap.is_some_and(Gap::lets_stores_merge))
+                    .following_barrier(self.follows_barrier)
             }
         }
     }

@@ -23,17 +23,10 @@ const UNTRACEABLE: &[&str] = &[
     "wmma.store",
 ];
 
-/// The modifiers of a load that L1 does not serve.
-const PAST_L1: &[&str] = &[
-    "cg",
-    "cv",
-    "volatile",
-    "mmio",
-    "cluster",
-    "gpu",
-    "sys",
-    "L1::no_allocate",
-];
+/// The modifiers of a load that must see memory as it is now.
+const VOLATILE: &[&str] = &["cv", "volatile", "mmio", "sys"];
+/// Those of the other loads that L1 does not serve.
+const PAST_L1: &[&str] = &["cg", "cluster", "gpu", "L1::no_allocate"];
 
 pub struct Instruction<'t, 'a> {
     /// With its guard, and without its semicolon.
@@ -140,8 +133,11 @@ impl<'t, 'a> Instruction<'t, 'a> {
         let bytes = bytes.with_context(|| format!("`{opcode}` has no known size"))?;
         let brackets = find(operands, &["["]).zip(find(operands, &["]"]));
         let address = brackets.and_then(|(open, close)| operands.get(open + 1..close));
+        let is_volatile = self.has_any(VOLATILE);
         Ok(Some(GlobalAccess {
-            shape: AccessShape::of(kind, bytes).bypassing_l1(self.has_any(PAST_L1)),
+            shape: AccessShape::of(kind, bytes)
+                .bypassing_l1(is_volatile || self.has_any(PAST_L1))
+                .volatile(is_volatile),
             address: address.with_context(|| format!("`{opcode}` has no address"))?,
             is_generic: !self.has_any(&["global"]),
             source_limit,

@@ -100,6 +100,60 @@ fn contended_atomics_stay_on_the_device() {
 }
 
 #[test]
+fn each_kernel_can_be_given_its_own_time() {
+    let folder = traced(
+        &stream(2).replace(
+            "}]",
+            r#"}, { kernel = "add", grid = 64, block = 256, arguments = ["x", "x", "y"] }]"#,
+        ),
+        "--sample 64",
+    );
+    let milliseconds = |times: &str| {
+        let forecast = folder.json(&format!("predict --trace kept {times}"));
+        let seconds = [
+            &forecast["kernels"][0]["resident_seconds"],
+            &forecast["kernels"][1]["resident_seconds"],
+        ];
+        seconds.map(|seconds| (1e3 * seconds.as_f64().unwrap()).round())
+    };
+    for (times, expected) in [
+        (
+            "--kernel-time add=30ms --kernel-time saxpy=2ms",
+            [2.0, 30.0],
+        ),
+        ("--kernel-time add=30ms --kernel-time 5ms", [5.0, 30.0]),
+    ] {
+        assert_eq!(milliseconds(times), expected, "{times}");
+    }
+    for (flags, reason) in [
+        (
+            "--trace kept --kernel-time sub=1ms",
+            "traced kernels are add, saxpy",
+        ),
+        (
+            "--trace kept --kernel-time add=1ms --kernel-time add=2ms",
+            "twice for add",
+        ),
+        (
+            "--data 1GB --kernel-time 1ms --kernel-time 2ms",
+            "twice for all kernels",
+        ),
+        ("--trace kept --kernel-time add=1ms", "missing for saxpy"),
+        (
+            "--trace kept --kernel-time add=0s --kernel-time 1ms",
+            "above zero",
+        ),
+        (
+            "--trace kept --kernel-time add=1ms --kernel-time saxpy=1ms --kernel-time 1s",
+            "none is left",
+        ),
+        ("--data 1GB --kernel-time add=1ms", "needs a --trace"),
+    ] {
+        assert_mentions!(folder.refusal(&format!("predict {flags}")), reason);
+    }
+}
+
+#[test]
 fn a_stored_trace_of_each_version_gets_its_places() {
     let [first, second] = [1, 2].map(|version| {
         let line = format!("predict --trace tests/stored/version-{version}.trace");

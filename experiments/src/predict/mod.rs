@@ -6,9 +6,9 @@ mod text;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
-use copycost_common::{Bytes, ProfileArgs, Seconds, Topology, print};
+use copycost_common::{Bytes, ProfileArgs, Topology, print};
 use copycost_model::{
-    placement::AccessCosts,
+    placement::{AccessCosts, KernelTime},
     predict::{Costs, Forecast, Link, Pattern, Program},
 };
 use copycost_trace::{Analysis, traffic::Traffic};
@@ -49,9 +49,9 @@ pub struct Args {
     #[arg(long, value_name = "SIZE")]
     written: Option<Bytes>,
 
-    /// All kernels' time in a run, on one device with the data resident
-    #[arg(long, value_name = "TIME", default_value = "0s")]
-    kernel_time: Seconds,
+    /// All kernels' time in a run, on one device with the data resident [default: 0s]. With --trace, repeat it as KERNEL=TIME to give each its own, and a bare TIME is then the others'
+    #[arg(long, value_name = "[KERNEL=]TIME")]
+    kernel_time: Vec<KernelTime>,
 
     /// How many devices share the work evenly
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
@@ -165,8 +165,12 @@ impl Args {
             Some(path) => Some(Traffic::of_file(path, AccessCosts::of(&profile)?.caches)?),
             None => None,
         };
+        let launched = traffic
+            .as_ref()
+            .map_or(&[][..], |traffic| &traffic.launches);
+        KernelTime::check(&self.kernel_time, launched)?;
         let forecast = match &traffic {
-            Some(traffic) => Forecast::traced(program, traffic, &costs),
+            Some(traffic) => Forecast::traced(program, traffic, &self.kernel_time, &costs),
             None => Forecast::of(program, &costs),
         };
         let forecast = forecast.map_err(|error| {
@@ -221,7 +225,10 @@ impl Args {
             program.touched = touched.share_of(program.data_bytes)?;
         }
         (program.waits, program.devices) = (self.waits.into(), devices);
-        program.kernel_seconds = self.kernel_time.0;
+        program.kernel_seconds = self
+            .kernel_time
+            .iter()
+            .fold(0.0, |sum, time| sum + time.seconds);
         ensure!(
             program.request_bytes > 0.0 && self.launches != Some(0),
             "--request and --launches must be above zero"

@@ -14,7 +14,7 @@ use copycost_common::{
     WorkloadArgs, joined,
 };
 use copycost_job::JobArgs;
-use copycost_model::placement::{AccessCosts, Placement, Room};
+use copycost_model::placement::{AccessCosts, KernelTime, Placement, Room};
 use copycost_trace::{record_sample, traffic::Traffic};
 use serde::{Deserialize, Serialize};
 
@@ -91,10 +91,10 @@ impl Args {
         let costs = AccessCosts::of(&profile)?;
         let traffic = Traffic::of(file, costs.caches)?;
         let predict =
-            |kernel_seconds| Placement::of(&traffic, &costs, kernel_seconds, Room::UNLIMITED);
+            |measured: &[KernelTime]| Placement::of(&traffic, &costs, measured, Room::UNLIMITED);
 
         // The advice comes from the trace alone.
-        let placement = predict(None);
+        let placement = predict(&[]);
         let places: Vec<_> = placement
             .copied()
             .map(|buffer| (buffer.name.clone(), buffer.place == Backend::ZeroCopy))
@@ -131,7 +131,7 @@ impl Args {
                 .expect("it was timed")
                 .clone()
         });
-        let predicted = predict(Some(copy.kernel_seconds)).kernels;
+        let predicted = predict(&[KernelTime::of_all(copy.kernel_seconds)]).kernels;
         Ok(Score {
             predicted_kernel_seconds: predicted
                 .iter()

@@ -34,10 +34,12 @@ pub(super) struct Requests {
     partial_write: f64,
     atomic: f64,
     tlb_miss: f64,
-    /// Of a read and an atomic that wait for others to the same line.
+    /// Of a read that waits for others to the same line.
     pub contended_read: f64,
-    pub contended_atomic: f64,
-    pub latency: f64,
+    /// Of a request whose page the TLB holds. Atomics on one line each take one.
+    pub round_trip: f64,
+    /// Of a load that may miss the TLB.
+    latency: f64,
     /// Reading and writing at once take the norm of their times with this power.
     pub duplex_power: f64,
 }
@@ -153,7 +155,7 @@ impl Requests {
             atomic: each("random atomic", 4)?,
             tlb_miss,
             contended_read: measured.one_of(measured.all("mapped contended read")?[0]),
-            contended_atomic: each("contended atomic", 4)?,
+            round_trip: each("contended atomic", 4)?,
             latency: each("dependent load", 4)?,
             duplex_power: 1.0 / both_over_one.clamp(1.05, 2.0).log2(),
         })
@@ -165,17 +167,26 @@ impl Requests {
             + accesses.atomics * self.atomic
     }
 
-    pub fn writing(&self, accesses: &Accesses) -> f64 {
+    /// `congestion` is the share of the launch in which writes queue for the link.
+    pub fn writing(&self, accesses: &Accesses, congestion: f64) -> f64 {
         accesses.line_writes * self.line_write
             + accesses.half_line_writes * self.half_line_write
-            + accesses.partial_writes * self.partial_write
+            + (accesses.partial_writes + congestion * accesses.congested_writes)
+                * self.partial_write
     }
 
     /// Reads and writes alike send a packet to the host, so small ones gain nothing from the link's two directions.
-    pub fn packets(&self, accesses: &Accesses) -> f64 {
+    pub fn packets(&self, accesses: &Accesses, congestion: f64) -> f64 {
         let reads = accesses.line_reads + accesses.half_line_reads + accesses.atomics;
         let writes = accesses.line_writes + accesses.half_line_writes + accesses.partial_writes;
-        (reads + writes) * self.half_line_write
+        (reads + writes + congestion * accesses.congested_writes) * self.half_line_write
+    }
+
+    pub fn latency(&self, accesses: &Accesses) -> f64 {
+        match accesses.tlb_misses > 0.0 {
+            true => self.latency,
+            false => self.round_trip,
+        }
     }
 
     pub fn translating(&self, accesses: &Accesses) -> f64 {

@@ -5,8 +5,13 @@
 )]
 
 mod costs;
+mod kernel_time;
+mod overlap;
 mod reason;
+mod resident;
 mod search;
+#[cfg(test)]
+mod tests;
 mod times;
 
 use std::collections::BTreeSet;
@@ -16,6 +21,7 @@ use copycost_trace::traffic::{Accesses, Buffer, Traffic};
 use serde::Serialize;
 
 pub use costs::{AccessCosts, seconds_for};
+pub use kernel_time::KernelTime;
 use times::Times;
 
 /// The most bytes that can be mapped, and that the device holds.
@@ -79,14 +85,9 @@ pub struct KernelTimes {
 }
 
 impl Placement {
-    /// `kernel_seconds` is all launches' time on resident data, if it has been measured.
-    pub fn of(
-        traffic: &Traffic,
-        costs: &AccessCosts,
-        kernel_seconds: Option<f64>,
-        room: Room,
-    ) -> Self {
-        let times = Times::new(traffic, costs, kernel_seconds);
+    /// The time on resident data of kernels that were not `measured` is estimated from the trace.
+    pub fn of(traffic: &Traffic, costs: &AccessCosts, measured: &[KernelTime], room: Room) -> Self {
+        let times = Times::new(traffic, costs, measured);
         let each = || traffic.buffers.iter();
         let none = vec![false; traffic.buffers.len()];
         let copied: Vec<_> = each().map(Buffer::is_copied).collect();
@@ -241,49 +242,4 @@ fn kernels(times: &Times, [none, all]: [&[bool]; 2]) -> Vec<KernelTimes> {
         kernels[place].zero_copy_seconds += times.kernel(index, all);
     }
     kernels
-}
-
-#[cfg(test)]
-mod tests {
-    use copycost_common::Profile;
-    use copycost_trace::traffic::LaunchTraffic;
-
-    use super::*;
-
-    #[test]
-    fn kernels_that_may_reload_or_race_are_named_and_a_reloaded_buffer_keeps_its_copy() {
-        let placement = |is_doubtful: bool| {
-            let table = Buffer {
-                uploads: [(1 << 20, 1)].into(),
-                reloading_kernel: is_doubtful.then(|| "filter".into()),
-                ..Buffer::default()
-            };
-            let launch = LaunchTraffic {
-                kernel: "link".into(),
-                resident_warps: 1.0,
-                may_race: is_doubtful,
-                ..LaunchTraffic::default()
-            };
-            let traffic = Traffic {
-                buffers: vec![table],
-                launches: vec![launch],
-                ..Traffic::default()
-            };
-            let costs = AccessCosts::of(&Profile::bundled()).unwrap();
-            Placement::of(&traffic, &costs, None, Room::UNLIMITED)
-        };
-        let [plain, doubtful] = [false, true].map(placement);
-        assert_eq!(
-            (plain.buffers[0].place, plain.doubts.len()),
-            (Backend::ZeroCopy, 0)
-        );
-        assert_eq!(doubtful.buffers[0].place, Backend::Copy);
-        assert!(
-            doubtful.buffers[0]
-                .reason
-                .starts_with("filter ran out of registers")
-        );
-        assert!(doubtful.doubts[0].contains("for filter: ptxas"));
-        assert!(doubtful.doubts[1].contains("for link: threads"));
-    }
 }

@@ -86,8 +86,12 @@ pub fn of(times: &Times, index: usize, place: &BufferPlace, gain: f64, host_left
         (
             limits.contended_atomics,
             format!(
-                "{:.0} atomics on the same cache lines would take turns over the link",
-                accesses.serial_atomics
+                "its {} would take turns on the same cache lines over the link",
+                if accesses.atomics > 0.0 {
+                    "atomics"
+                } else {
+                    "volatile loads"
+                }
             ),
         ),
         (

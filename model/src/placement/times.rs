@@ -1,19 +1,26 @@
 //! A traced program's time, with any set of its buffers mapped.
 
-use copycost_trace::traffic::{Buffer, LaunchTraffic, Traffic};
+use copycost_trace::traffic::{Accesses, Buffer, Traffic};
 
-use super::costs::{AccessCosts, Copies};
+use super::{
+    KernelTime,
+    costs::{AccessCosts, Copies},
+    overlap::{OVERLAP_POWER, norm},
+    resident,
+};
 
-/// A multiprocessor needs about so many warps to issue at its full rate.
-const SATURATING_WARPS: f64 = 16.0;
-/// Limits that are about equal cost more than either alone, since a kernel does not meet them evenly. So they are
-/// combined as a norm: a power of 1 would add them, and a high one would take the longest.
-const OVERLAP_POWER: f64 = 2.0;
-/// Each contended atomic is a round trip, which waits behind the link's other traffic.
+/// The power for contended atomics. Each is a round trip, which waits behind the link's other traffic.
 const ATOMICS_POWER: f64 = 1.3;
 /// For the link and the kernel's own work. One wave of blocks loads and computes in step, and many drift apart.
-const ONE_WAVE_POWER: f64 = 1.5;
+const ONE_WAVE_POWER: f64 = 1.25;
 const MANY_WAVES_POWER: f64 = 4.0;
+/// Programs' reads wait so much longer for their turns than those of `calibrate`, which do nothing else.
+const TURN_FACTOR: f64 = 1.3;
+/// The share of their sum that reading and writing take if all reads come first.
+const UNOVERLAPPED_SHARE: f64 = 0.9;
+/// Writes queue once they have fallen so many round trips behind. Mapped reads hold them back by most of their own time.
+const QUEUED_ROUND_TRIPS: f64 = 10.0;
+const PACING_SHARE: f64 = 0.9;
 
 pub struct Times<'a> {
     pub traffic: &'a Traffic,
@@ -34,23 +41,12 @@ pub struct Limits {
     pub translating: f64,
     pub dependent_loads: f64,
     pub contended_reads: f64,
+    /// With volatile loads, which take turns in the same way.
     pub contended_atomics: f64,
 }
 
 impl<'a> Times<'a> {
-    /// `kernel_seconds` is all launches' measured time on resident data. Without it, that is estimated from the trace.
-    pub fn new(traffic: &'a Traffic, costs: &'a AccessCosts, kernel_seconds: Option<f64>) -> Self {
-        let mut resident: Vec<_> = traffic
-            .launches
-            .iter()
-            .map(|launch| estimate(launch, costs))
-            .collect();
-        let estimated = resident.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        if let Some(measured) = kernel_seconds {
-            resident
-                .iter_mut()
-                .for_each(|seconds| *seconds = *seconds / estimated * measured);
-        }
+    pub fn new(traffic: &'a Traffic, costs: &'a AccessCosts, measured: &[KernelTime]) -> Self {
         let mut users = vec![Vec::new(); traffic.buffers.len()];
         for (index, launch) in traffic.launches.iter().enumerate() {
             launch
@@ -61,7 +57,7 @@ impl<'a> Times<'a> {
         Self {
             traffic,
             costs,
-            resident,
+            resident: resident::launch_seconds(traffic, costs, measured),
             users,
         }
     }
@@ -140,18 +136,22 @@ impl<'a> Times<'a> {
 
     pub fn kernel(&self, launch: usize, mapped: &[bool]) -> f64 {
         let limits = self.limits(launch, mapped);
-        let both_ways = norm(
+        let duplex = norm(
             [limits.reading, limits.writing],
             self.costs.mapped.duplex_power,
         );
+        // The first reads have no writes to overlap, nor the last writes any reads.
+        let unoverlapped = duplex.max(UNOVERLAPPED_SHARE * (limits.reading + limits.writing));
+        let store_steps = self.traffic.launches[launch].store_steps.max(1.0);
+        let both_ways = duplex + (unoverlapped - duplex) / store_steps;
         let link = both_ways.max(limits.packets).max(limits.translating);
-        let waiting = limits.dependent_loads.max(limits.contended_reads);
+        let waiting = limits.dependent_loads + limits.contended_reads;
         let link = norm([link, waiting], OVERLAP_POWER);
         let link = norm([link, limits.contended_atomics], ATOMICS_POWER);
         let waves = self.traffic.launches[launch].waves.max(1.0);
         let power = MANY_WAVES_POWER - (MANY_WAVES_POWER - ONE_WAVE_POWER) / waves;
         // Nothing overlaps the last request.
-        let drain = f64::from(link > 0.0) * self.costs.mapped.latency;
+        let drain = f64::from(link > 0.0) * self.costs.mapped.round_trip;
         norm([link, self.resident[launch]], power) + drain
     }
 
@@ -175,46 +175,33 @@ impl<'a> Times<'a> {
 
     fn limits(&self, launch: usize, mapped: &[bool]) -> Limits {
         let (launch, requests) = (&self.traffic.launches[launch], &self.costs.mapped);
-        let mut limits = Limits::default();
-        for (_, accesses) in launch.buffers.iter().filter(|&(&buffer, _)| mapped[buffer]) {
-            limits.reading += requests.reading(accesses);
-            limits.writing += requests.writing(accesses);
-            limits.packets += requests.packets(accesses);
-            limits.translating += requests.translating(accesses);
-            limits.dependent_loads += accesses.dependent_loads * requests.latency;
-            limits.contended_reads =
-                (limits.contended_reads).max(accesses.serial_reads * requests.contended_read);
-            limits.contended_atomics =
-                (limits.contended_atomics).max(accesses.serial_atomics * requests.contended_atomic);
-        }
+        let each = || {
+            launch
+                .buffers
+                .iter()
+                .filter_map(|(&buffer, accesses)| mapped[buffer].then_some(accesses))
+        };
+        let sum = |of: &dyn Fn(&Accesses) -> f64| each().fold(0.0, |sum, one| sum + of(one));
+        let most = |of: &dyn Fn(&Accesses) -> f64| each().map(of).fold(0.0, f64::max);
+
+        let reading = sum(&|one| requests.reading(one));
+        let backlog = sum(&|one| requests.writing(one, 0.0)) - PACING_SHARE * reading;
+        let queue = QUEUED_ROUND_TRIPS * requests.round_trip;
+        let congestion = if backlog > queue {
+            1.0 - queue / backlog
+        } else {
+            0.0
+        };
         // A warp can wait for several buffers at once.
-        limits.dependent_loads = limits
-            .dependent_loads
-            .min(launch.dependent_loads * requests.latency);
-        limits
+        let dependent_loads = sum(&|one| one.dependent_loads).min(launch.dependent_loads);
+        Limits {
+            reading,
+            writing: sum(&|one| requests.writing(one, congestion)),
+            packets: sum(&|one| requests.packets(one, congestion)),
+            translating: sum(&|one| requests.translating(one)),
+            dependent_loads: dependent_loads * most(&|one| requests.latency(one)),
+            contended_reads: most(&|one| one.serial_reads) * TURN_FACTOR * requests.contended_read,
+            contended_atomics: most(&|one| one.serial_atomics) * requests.round_trip,
+        }
     }
-}
-
-/// A launch's time with all its data in device memory.
-fn estimate(launch: &LaunchTraffic, costs: &AccessCosts) -> f64 {
-    let saturating = SATURATING_WARPS * f64::from(costs.caches.multiprocessors);
-    let issuing =
-        launch.instructions * costs.instruction * (saturating / launch.resident_warps).max(1.0);
-    let each = || launch.buffers.values();
-    let serial_atomics = each().map(|one| one.serial_atomics).fold(0.0, f64::max);
-    let sectors: f64 = each()
-        .map(|one| one.sectors_read + one.sectors_written + one.atomics)
-        .sum();
-    let limits = [
-        issuing,
-        sectors * costs.sector,
-        launch.dependent_loads * costs.device_latency,
-        serial_atomics * costs.device_contended_atomic,
-    ];
-    norm(limits, OVERLAP_POWER)
-}
-
-fn norm<const N: usize>(times: [f64; N], power: f64) -> f64 {
-    let powers = times.map(|time| time.powf(power));
-    powers.iter().sum::<f64>().powf(1.0 / power)
 }

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     LEAST_LEAD,
-    placement::{AccessCosts, Placement, Room},
+    placement::{AccessCosts, KernelTime, Placement, Room},
 };
 
 const MOST_PASSES: f64 = 1e6;
@@ -196,14 +196,18 @@ impl Forecast {
 
     /// For a program on one device, buffer by buffer. `program` has the same trace's totals.
     #[doc(hidden)]
-    pub fn traced(mut program: Program, traffic: &Traffic, costs: &Costs) -> Result<Self> {
-        let kernel_seconds = (program.kernel_seconds > 0.0).then_some(program.kernel_seconds);
+    pub fn traced(
+        mut program: Program,
+        traffic: &Traffic,
+        measured: &[KernelTime],
+        costs: &Costs,
+    ) -> Result<Self> {
         let access_costs = AccessCosts::of(costs.profile)?;
         let room = Room {
             host: costs.host_bytes,
             device: costs.device_bytes,
         };
-        let placement = Placement::of(traffic, &access_costs, kernel_seconds, room)
+        let placement = Placement::of(traffic, &access_costs, measured, room)
             .with_waits(program.waits, &access_costs);
         program.pattern = if placement.is_scattered() {
             Pattern::Random

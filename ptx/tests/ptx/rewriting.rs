@@ -65,7 +65,11 @@ fn each_access_has_its_kind_and_size() {
             "ld.global.nc.v4.f32 {%a, %b, %c, %d}, [%p+-16];",
             Some(cached(Load, 16)),
         ),
-        ("ld.volatile.u8 %a, [%p];", Some(uncached(Load, 1))),
+        (
+            "ld.volatile.u8 %a, [%p];",
+            Some(uncached(Load, 1).volatile(true)),
+        ),
+        ("ld.acquire.gpu.u8 %a, [%p];", Some(uncached(Load, 1))),
         (
             "ld.global.L1::no_allocate.L2::128B.b64 %a, [%p];",
             Some(uncached(Load, 8)),
@@ -124,6 +128,7 @@ fn a_load_is_dependent_if_it_cannot_be_issued_with_the_one_before() {
         ("bar.sync 0;", load, true),
         ("st.global.u64 [%r], v;", load, true),
         ("st.global.u64 [%r], v;", read_only, false),
+        ("st.global.u64 [%q+8], v;", load, false),
         ("AGAIN:", "ld.global.u32 %b, [%q]; bra AGAIN;", true),
         // An unrolled gather waits once for all its indices.
         (
@@ -250,10 +255,16 @@ fn only_a_load_of_a_later_atomics_address_guards_it() {
 }
 
 #[test]
-fn a_store_follows_another_unless_the_machine_code_may_branch_between_them() {
+fn a_store_follows_another_unless_the_machine_code_may_branch_load_or_work_between_them() {
     let long = "add.f32 v, v, v;".repeat(8);
     for (between, expected) in [
         (&*long, true),
+        (&long.repeat(5), false),
+        ("ld.global.nc.f32 v, [%q];", true),
+        ("ld.global.f32 v, [%p+4];", true),
+        ("ld.global.f32 v, [%p];", false),
+        ("ld.global.f32 v, [%q];", false),
+        ("ld.volatile.global.f32 v, [%p+4];", false),
         ("div.approx.f32 v, v, w;", true),
         ("div.rn.f32 v, v, w;", false),
         ("@is bra NEXT; add.f32 v, v, v; NEXT:", true),
@@ -265,12 +276,25 @@ fn a_store_follows_another_unless_the_machine_code_may_branch_between_them() {
         let shapes = shapes_of(&format!(
             "st.global.f32 [%p], v; {between} st.global.f32 [%p+4], v;"
         ));
+        assert!(shapes[0].is_first_store());
         assert_eq!(
-            [0, 1].map(|index| !shapes[index].is_first_store()),
-            [false, expected],
+            !shapes.last().unwrap().is_first_store(),
+            expected,
             "{between}"
         );
     }
+}
+
+#[test]
+fn a_store_follows_a_barrier_until_a_load_comes() {
+    let (store, load) = ("st.global.f32 [%p], v;", "ld.global.f32 v, [%q];");
+    let shapes = shapes_of(&format!(
+        "bar.warp.sync -1; {store} bar.sync 0; {store} {store} {load} {store}"
+    ));
+    assert_eq!(
+        Vec::from_iter(shapes.iter().map(|shape| shape.follows_barrier())),
+        [false, true, true, false, false]
+    );
 }
 
 #[test]

@@ -5,11 +5,49 @@ use std::{mem::replace, num::NonZeroUsize};
 use lru::LruCache;
 
 use super::Accesses;
+use crate::access::Shape;
 
 const NEARBY_LINES: u64 = 512;
 const PAGE_BYTES: u64 = 2 << 20;
 /// The share of stores that merge with the store before, when they continue its bytes within a half line.
 const CONTINUED_SHARE: f64 = 0.75;
+
+/// The share of a warp's successive stores that fail to merge even while nothing holds them up.
+const LEAST_UNMERGED_SHARE: f64 = 0.01;
+/// That of single bytes. They often come from conversions, whose results arrive one by one.
+const UNMERGED_BYTES_SHARE: f64 = 0.16;
+
+/// What a write counts for.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Shares {
+    always: f64,
+    /// What that changes by once writes queue for the link.
+    congested: f64,
+}
+
+impl Shares {
+    pub const WHOLE: Self = Self {
+        always: 1.0,
+        congested: 0.0,
+    };
+
+    /// For each of a warp's successive stores, and for the one that they may merge into. They merge unless another
+    /// warp's come between them, which happens only when several warps are waiting to store.
+    pub fn of_stores(first: Shape, count: usize, lines: usize) -> [Self; 2] {
+        let interleaved = match (count, lines) {
+            (..=2, ..=2) => 0.03,
+            (_, ..=3) => 0.3,
+            _ => 0.85,
+        };
+        let (always, congested) = match () {
+            () if first.thread_bytes() == 1 => (f64::min(interleaved, UNMERGED_BYTES_SHARE), 0.0),
+            () if first.follows_barrier() => (interleaved, 0.0),
+            () => (LEAST_UNMERGED_SHARE, interleaved),
+        };
+        [(always, congested), (1.0 - always, -congested)]
+            .map(|(always, congested)| Self { always, congested })
+    }
+}
 
 /// One multiprocessor's latest requests to one buffer.
 #[derive(Default)]
@@ -27,6 +65,8 @@ pub struct Request {
     pub line: u64,
     /// A bit for each byte of the line.
     pub bytes: u128,
+    /// Its block and its place there.
+    pub warp: (u32, usize),
     pub step: u32,
     pub may_merge: bool,
 }
@@ -47,21 +87,26 @@ impl History {
         read.joins(replace(&mut self.last_read, read))
     }
 
-    pub fn write(&mut self, write: Request, share: f64, counts: &mut Accesses) {
-        let last = replace(&mut self.last_write, write);
+    pub fn write(&mut self, write: Request, shares: Shares, counts: &mut Accesses) {
+        let (last, share) = (replace(&mut self.last_write, write), shares.always);
         // As when many warps set one flag.
-        if share == 1.0 && (write.line, write.bytes) == (last.line, last.bytes) {
+        let is_repeat = (write.line, write.bytes) == (last.line, last.bytes);
+        if shares == Shares::WHOLE && is_repeat && write.warp != last.warp {
             return;
         }
         let sectors = sectors_with(write.bytes, |bits| bits != 0);
         counts.sectors_written += share * f64::from(sectors.count_ones());
-        let continues = share == 1.0 && write.joins(last) && runs(write.bytes | last.bytes) == 1;
+        let continues =
+            shares == Shares::WHOLE && write.joins(last) && runs(write.bytes | last.bytes) == 1;
         let unmerged = if continues {
             1.0 - CONTINUED_SHARE
         } else {
             1.0
         };
         count_write(counts, write.bytes, share * unmerged);
+        if shares.congested != 0.0 {
+            counts.congested_writes += shares.congested * f64::from(packets_of(write.bytes));
+        }
     }
 
     /// Gives the scattered lines.
@@ -96,7 +141,7 @@ pub fn sectors_with(bytes: u128, test: impl Fn(u32) -> bool) -> u8 {
         .sum()
 }
 
-pub fn halves_of(sectors: u8) -> u32 {
+fn halves_of(sectors: u8) -> u32 {
     u32::from(sectors & 0b0011 != 0) + u32::from(sectors & 0b1100 != 0)
 }
 
@@ -118,12 +163,20 @@ fn count_write(counts: &mut Accesses, bytes: u128, share: f64) {
         counts.line_writes += share;
         return;
     }
-    for half in [bytes as u64, (bytes >> 64) as u64] {
+    for half in halves(bytes) {
         match packets(half) {
             1 => counts.half_line_writes += share,
             several => counts.partial_writes += share * f64::from(several),
         }
     }
+}
+
+pub fn packets_of(bytes: u128) -> u32 {
+    halves(bytes).map(packets).iter().sum()
+}
+
+fn halves(bytes: u128) -> [u64; 2] {
+    [bytes as u64, (bytes >> 64) as u64]
 }
 
 fn runs(bytes: u128) -> u32 {

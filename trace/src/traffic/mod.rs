@@ -6,6 +6,7 @@
     reason = "docs/reference/placement.md explains each count"
 )]
 
+mod coalescing;
 mod contention;
 mod l1;
 mod link;
@@ -69,6 +70,8 @@ pub struct LaunchTraffic {
     pub waves: f64,
     /// As in [`Accesses`], but to any buffer.
     pub dependent_loads: f64,
+    /// How often a multiprocessor stores between waits for loads. Waves of blocks add up.
+    pub store_steps: f64,
     /// Whether it loads a buffer that its atomics change, or writes one that it reads past L1, as polling does.
     pub may_race: bool,
     /// By the buffer's index.
@@ -87,13 +90,16 @@ pub struct Accesses {
     pub line_writes: f64,
     pub half_line_writes: f64,
     pub partial_writes: f64,
+    /// The further packets once writes queue for the link, when fewer stores merge.
+    pub congested_writes: f64,
     /// The lines, of all those, that are in no ascending sweep.
     pub scattered_lines: f64,
     pub tlb_misses: f64,
-    /// One for each half line that an instruction touches, and for each thread that repeats an address.
+    /// One for each packet that a store would take, and again for the threads that repeat an address.
     pub atomics: f64,
-    /// The requests to the busiest line of each step, where they take turns. Reads are weighted by how far turns overlap.
+    /// The reads of the busiest line of each step, weighted by how far their turns overlap.
     pub serial_reads: f64,
+    /// The atomics and volatile loads on the busiest line of each wave, weighted by how many lines are as busy.
     pub serial_atomics: f64,
     /// The longest chain of loads that miss, each of which waits for the one before. Waves of blocks add up.
     pub dependent_loads: f64,
@@ -113,7 +119,7 @@ impl Buffer {
 
 impl Accesses {
     /// Those that grow with the number of blocks.
-    fn counts(&mut self) -> [&mut f64; 10] {
+    fn counts(&mut self) -> [&mut f64; 11] {
         [
             &mut self.sectors_read,
             &mut self.sectors_written,
@@ -122,6 +128,7 @@ impl Accesses {
             &mut self.line_writes,
             &mut self.half_line_writes,
             &mut self.partial_writes,
+            &mut self.congested_writes,
             &mut self.scattered_lines,
             &mut self.tlb_misses,
             &mut self.atomics,

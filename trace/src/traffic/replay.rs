@@ -23,6 +23,8 @@ const MOST_RESIDENT_WARPS: usize = 64;
 const MOST_RESIDENT_BLOCKS: usize = 32;
 /// What is left to L1 when shared memory takes all that it can.
 const LEAST_L1_BYTES: u64 = 24 << 10;
+/// Of the sampled blocks that count as one wave. Fewer would not show which lines blocks share.
+const LEAST_WAVE_BLOCKS: u32 = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Allocation {
@@ -54,6 +56,7 @@ struct Outcome {
     accesses: BTreeMap<usize, Accesses>,
     requests: Vec<Requests>,
     uncached: BTreeSet<usize>,
+    store_steps: u32,
     /// The longest of its blocks' waits, and their sum.
     waits: BTreeMap<Option<usize>, [u64; 2]>,
 }
@@ -138,10 +141,16 @@ impl Sample {
                     .max(longest as f64)
                     .max(waves_scale * sum as f64 / resident as f64);
             }
+            traffic.store_steps =
+                (traffic.store_steps).max(waves_scale * f64::from(outcome.store_steps));
             requests.extend(outcome.requests);
             uncached.extend(outcome.uncached);
         }
-        contention::count_turns(requests, scale, &mut traffic.buffers);
+        let wave = (replayed
+            .saturating_mul(resident as u32)
+            .max(LEAST_WAVE_BLOCKS))
+        .saturating_mul(period);
+        contention::count_turns(requests, scale, wave, &mut traffic.buffers);
         traffic.may_race = traffic.buffers.iter().any(|(buffer, accesses)| {
             accesses.sectors_read > 0.0 && accesses.atomics > 0.0
                 || accesses.sectors_written > 0.0 && uncached.contains(buffer)
@@ -168,6 +177,7 @@ fn run_blocks(records: &[Access], most_resident: usize, mut l1: L1) -> Outcome {
                 accesses: l1.accesses,
                 requests: l1.requests,
                 uncached: l1.uncached,
+                store_steps: l1.store_steps,
                 waits,
             };
         }

@@ -168,6 +168,61 @@ fn atomics_take_turns_only_on_one_line_and_by_the_thread_unless_aggregated() {
 }
 
 #[test]
+fn an_atomic_takes_a_turn_for_each_thread_on_its_busiest_address() {
+    let counts = |word_of: fn(u64) -> u64| {
+        let lane = |lane| Access {
+            address: 4 * word_of(lane),
+            ..instruction(0, word(Kind::Atomic), 0, 8)[lane as usize]
+        };
+        let counts = accesses(1, |_| vec![(0..32).map(lane).collect()]);
+        [counts.atomics, counts.serial_atomics]
+    };
+    assert_eq!(counts(|lane| lane), [2.0, 1.0]);
+    assert_eq!(counts(|lane| lane % 16), [2.0, 2.0]);
+    assert_eq!(counts(|lane| lane % 16 * 2), [32.0, 2.0]);
+    assert_eq!(counts(|lane| lane.min(7)), [4.0, 25.0]);
+}
+
+#[test]
+fn volatile_loads_take_turns_as_atomics_do_and_a_waves_steps_overlap() {
+    let turns = |blocks, lines: u64, is_volatile| {
+        let shape = word(Kind::Load).bypassing_l1(true).volatile(is_volatile);
+        let load = |block, line| instruction(block, shape.dependent(true), 128 * line, 0);
+        let sweep = |block| (0..lines).map(|line| load(block, line)).collect();
+        accesses(blocks, sweep).serial_atomics
+    };
+    assert_eq!([turns(100, 1, true), turns(100, 1, false)], [100.0, 0.0]);
+    // Many busy lines take twice as long as one. Four multiprocessors hold 32 blocks each.
+    assert_eq!([turns(128, 64, true), turns(256, 64, true)], [255.0, 510.0]);
+}
+
+#[test]
+fn a_block_that_stores_only_at_its_end_has_one_such_step_for_each_wave() {
+    let store_steps = |blocks, stores_each_hop: bool| {
+        let hop = |block: u32, hop: u64| {
+            let line = 128 * (10 * u64::from(block) + hop);
+            let load = instruction(block, word(Kind::Load).dependent(true), line, 4);
+            let store = instruction(block, word(Kind::Store), line, 4);
+            [load]
+                .into_iter()
+                .chain((stores_each_hop || hop == 9).then_some(store))
+        };
+        let file = trace(blocks, None, |block| {
+            (0..10).flat_map(|index| hop(block, index)).collect()
+        });
+        Traffic::of(&*file, CACHES).unwrap().launches[0].store_steps
+    };
+    assert_eq!(
+        [
+            store_steps(128, false),
+            store_steps(384, false),
+            store_steps(128, true)
+        ],
+        [1.0, 3.0, 10.0]
+    );
+}
+
+#[test]
 fn the_first_wave_goes_on_to_an_atomic_that_a_load_of_one_word_guards() {
     let atomics = |blocks, stride| {
         let guard = word(Kind::Load).guarding_atomic();
@@ -249,25 +304,44 @@ fn scattered_bytes_of_one_aligned_word_are_one_write() {
     assert_eq!([writes(2), writes(8)], [8.0, 32.0]);
 }
 
-#[test]
-fn successive_stores_merge_unless_a_load_a_branch_or_many_lines_come_between() {
-    let fields = |stride, between: Option<Kind>| {
-        let field = |offset| {
-            let load = between.map(|kind| instruction(0, word(kind), 1 << 20, 4));
-            [instruction(0, word(Kind::Store), offset, stride)]
-                .into_iter()
-                .chain(load)
-        };
-        let counts = accesses(1, |_| [0, 4].into_iter().flat_map(field).collect());
-        [
-            counts.line_writes,
-            counts.half_line_writes + counts.partial_writes,
-        ]
+/// Two stores to neighbouring fields. Gives the packets, and the further ones under congestion.
+fn field_writes(store: Shape, stride: u64, between: Option<Shape>) -> [f64; 2] {
+    let field = |offset| {
+        let load = between.map(|shape| instruction(0, shape, 1 << 20, 4));
+        [instruction(0, store, offset, stride)]
+            .into_iter()
+            .chain(load)
     };
-    assert_eq!(fields(8, None), [0.8 * 2.0, (1.0 - 0.8) * 64.0]);
-    assert_eq!(fields(16, None), [0.0, 0.5 * 32.0 + 0.5 * 64.0]);
-    assert_eq!(fields(8, Some(Kind::Load)), [0.0, 64.0]);
-    assert_eq!(fields(128, None), [0.0, 64.0]);
+    let offsets = [0, store.thread_bytes()];
+    let counts = accesses(1, |_| offsets.into_iter().flat_map(field).collect());
+    let packets = counts.line_writes + counts.half_line_writes + counts.partial_writes;
+    [packets, counts.congested_writes].map(|count| (100.0 * count).round() / 100.0)
+}
+
+#[test]
+fn stores_over_more_lines_merge_less_once_writes_queue_and_at_once_after_a_barrier() {
+    let store = word(Kind::Store);
+    // Merged, they are 2 whole lines or 32 packets. Apart they are 64 packets.
+    assert_eq!(field_writes(store, 8, None), [2.62, 1.8]);
+    assert_eq!(field_writes(store, 16, None), [32.32, 27.2]);
+    assert_eq!(
+        field_writes(store.following_barrier(true), 16, None),
+        [59.2, 0.0]
+    );
+}
+
+#[test]
+fn successive_stores_merge_unless_a_wait_a_branch_or_many_lines_come_between() {
+    let (store, load) = (word(Kind::Store), word(Kind::Load));
+    assert_eq!(
+        field_writes(store, 8, Some(load)),
+        field_writes(store, 8, None)
+    );
+    assert_eq!(
+        field_writes(store, 8, Some(load.dependent(true))),
+        [64.0, 0.0]
+    );
+    assert_eq!(field_writes(store, 128, None), [64.0, 0.0]);
 
     let apart = |_| {
         [0, 4]
@@ -280,6 +354,10 @@ fn successive_stores_merge_unless_a_load_a_branch_or_many_lines_come_between() {
         vec![instruction(block, word(Kind::Store), 0, 0)]
     });
     assert_eq!(flag.half_line_writes, 4.0);
+    let one_warps_loop = accesses(1, |_| {
+        vec![instruction(0, store.first_store(true), 0, 4); 100]
+    });
+    assert_eq!(one_warps_loop.line_writes, 100.0);
 }
 
 #[test]
@@ -299,6 +377,23 @@ fn a_sample_stands_for_its_whole_launch() {
         let sampled = traffic.launches[0].buffers[&0];
         assert!((sampled.line_reads - whole.line_reads).abs() < 1e-6);
         assert!((sampled.dependent_loads - whole.dependent_loads).abs() < 1e-6);
+    }
+}
+
+#[test]
+fn a_sparse_sample_still_shows_all_turns_on_one_counter() {
+    let add = |block| {
+        vec![instruction(
+            block,
+            word(Kind::Atomic).aggregatable(true),
+            0,
+            0,
+        )]
+    };
+    for most_blocks in [16, 256, 4096] {
+        let traffic = Traffic::of(&*trace(1 << 20, Some(most_blocks), add), CACHES).unwrap();
+        let share = traffic.launches[0].buffers[&0].serial_atomics / f64::from(1 << 20);
+        assert!((0.99..1.01).contains(&share), "{most_blocks}: {share}");
     }
 }
 
