@@ -314,7 +314,9 @@ fn a_bad_job_is_refused_with_the_cause() {
         ("fill = \"random\"", "file = \"job.ptx\"", "job.ptx has"),
     ] {
         let folder = with_job(STENCIL, &JOB.replacen(from, to, 1));
-        assert_mentions!(folder.refusal("trace job.toml --output kept"), cause);
+        let refusal = folder.refusal("trace job.toml --output kept");
+        assert!(!refusal.contains("cannot write"), "{refusal}");
+        assert_mentions!(refusal, cause);
         assert!(!folder.path().join("kept").exists());
     }
 }

@@ -57,9 +57,10 @@ impl Output {
                 .persist(&self.0)
                 .map_err(|failure| failure.error)?)
         };
+        // The cause need not be the file's: `contents` may run a kernel that fails.
         write()
             .map(drop)
-            .with_context(|| format!("cannot write {}", self.0.display()))
+            .with_context(|| format!("{} was not written", self.0.display()))
     }
 
     /// A file beside it that vanishes unless it is renamed.
