@@ -25,6 +25,8 @@ use serde_json::{Value, json};
 pub use args::JobArgs;
 use buffer::Buffer;
 use launch::Launch;
+#[doc(hidden)]
+pub use names::find as find_symbol;
 pub use plan::Plan;
 
 /// An output is right if it is the expected one. Where none is given, it must agree with the first run's.

@@ -3,15 +3,19 @@
 mod buffers;
 mod text;
 
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use copycost_common::{Bytes, ProfileArgs, Topology, print};
+use copycost_job::find_symbol;
 use copycost_model::{
     placement::{AccessCosts, KernelTime},
     predict::{Costs, Forecast, Link, Pattern, Program},
 };
-use copycost_trace::{Analysis, traffic::Traffic};
+use copycost_trace::{
+    Analysis,
+    traffic::{LaunchTraffic, Traffic},
+};
 
 use crate::Text;
 
@@ -168,15 +172,28 @@ impl Args {
         let launched = traffic
             .as_ref()
             .map_or(&[][..], |traffic| &traffic.launches);
-        KernelTime::check(&self.kernel_time, launched)?;
+        let kernel_times = self.kernel_times(launched)?;
         let forecast = match &traffic {
-            Some(traffic) => Forecast::traced(program, traffic, &self.kernel_time, &costs),
+            Some(traffic) => Forecast::traced(program, traffic, &kernel_times, &costs),
             None => Forecast::of(program, &costs),
         };
         let forecast = forecast.map_err(|error| {
             anyhow!("{error}; --host-memory and --device-memory describe another machine")
         })?;
         print(&Text(&forecast), self.json)
+    }
+
+    /// Under the trace's names. A job's are mangled, and the flag may give them as the job does.
+    fn kernel_times(&self, launched: &[LaunchTraffic]) -> Result<Vec<KernelTime>> {
+        let symbols = BTreeSet::from_iter(launched.iter().map(|launch| &*launch.kernel));
+        let (symbols, mut times) = (Vec::from_iter(symbols), self.kernel_time.clone());
+        for name in times.iter_mut().flat_map(|time| &mut time.kernel) {
+            if let Ok(index) = find_symbol("kernel", name, &symbols) {
+                *name = symbols[index].into();
+            }
+        }
+        KernelTime::check(&times, launched)?;
+        Ok(times)
     }
 
     /// Whether no flag describes another program than the trace's, on one device.

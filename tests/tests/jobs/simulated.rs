@@ -310,3 +310,15 @@ fn a_trial_file_tells_jobs_apart_by_description_ptx_and_data() {
     ]);
     assert_eq!(contents.len(), 4);
 }
+
+#[test]
+fn a_kernel_time_takes_the_name_that_the_job_uses() {
+    let folder = with_job(CONSTANTS);
+    folder.json("trace job.toml --output kept");
+    let predict = "predict --trace kept --kernel-time ns::evaluate=30ms --kernel-time";
+    let kernels = &folder.json(&format!("{predict} weigh=2ms"))["kernels"];
+    let milliseconds =
+        [0, 1].map(|index| (1e3 * kernels[index]["resident_seconds"].as_f64().unwrap()).round());
+    assert_eq!(milliseconds, [2.0, 30.0]);
+    assert_mentions!(folder.refusal(&format!("{predict} evaluate=1ms")), "twice");
+}
