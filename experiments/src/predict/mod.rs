@@ -1,21 +1,18 @@
 //! `copycost predict`: the cost model, for a program that is not ours.
 
 mod buffers;
+mod kernel_times;
 mod text;
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use copycost_common::{Bytes, ProfileArgs, Topology, print};
-use copycost_job::find_symbol;
 use copycost_model::{
     placement::{AccessCosts, KernelTime},
     predict::{Costs, Forecast, Link, Pattern, Program},
 };
-use copycost_trace::{
-    Analysis,
-    traffic::{LaunchTraffic, Traffic},
-};
+use copycost_trace::{Analysis, traffic::Traffic};
 
 use crate::Text;
 
@@ -169,10 +166,7 @@ impl Args {
             Some(path) => Some(Traffic::of_file(path, AccessCosts::of(&profile)?.caches)?),
             None => None,
         };
-        let launched = traffic
-            .as_ref()
-            .map_or(&[][..], |traffic| &traffic.launches);
-        let kernel_times = self.kernel_times(launched)?;
+        let kernel_times = kernel_times::resolve(&self.kernel_time, traffic.as_ref())?;
         let forecast = match &traffic {
             Some(traffic) => Forecast::traced(program, traffic, &kernel_times, &costs),
             None => Forecast::of(program, &costs),
@@ -181,19 +175,6 @@ impl Args {
             anyhow!("{error}; --host-memory and --device-memory describe another machine")
         })?;
         print(&Text(&forecast), self.json)
-    }
-
-    /// Under the trace's names. A job's are mangled, and the flag may give them as the job does.
-    fn kernel_times(&self, launched: &[LaunchTraffic]) -> Result<Vec<KernelTime>> {
-        let symbols = BTreeSet::from_iter(launched.iter().map(|launch| &*launch.kernel));
-        let (symbols, mut times) = (Vec::from_iter(symbols), self.kernel_time.clone());
-        for name in times.iter_mut().flat_map(|time| &mut time.kernel) {
-            if let Ok(index) = find_symbol("kernel", name, &symbols) {
-                *name = symbols[index].into();
-            }
-        }
-        KernelTime::check(&times, launched)?;
-        Ok(times)
     }
 
     /// Whether no flag describes another program than the trace's, on one device.
