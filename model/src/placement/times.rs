@@ -14,12 +14,13 @@ const ATOMICS_POWER: f64 = 1.3;
 /// For the link and the kernel's own work. One wave of blocks loads and computes in step, and many drift apart.
 const ONE_WAVE_POWER: f64 = 1.25;
 const MANY_WAVES_POWER: f64 = 4.0;
-/// Programs' reads wait so much longer for their turns than those of `calibrate`, which do nothing else.
+/// A contended read's cost in a real kernel, over its cost in `calibrate`'s kernel, which does nothing else.
 const TURN_FACTOR: f64 = 1.3;
 /// The share of their sum that reading and writing take if all reads come first.
 const UNOVERLAPPED_SHARE: f64 = 0.9;
-/// Writes queue once they have fallen so many round trips behind. Mapped reads hold them back by most of their own time.
+/// Writes begin to queue for the link once their backlog is this many round trips.
 const QUEUED_ROUND_TRIPS: f64 = 10.0;
+/// A kernel that waits for mapped reads stores more slowly, so this share of their time comes off the backlog.
 const PACING_SHARE: f64 = 0.9;
 
 pub struct Times<'a> {

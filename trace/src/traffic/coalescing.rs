@@ -11,8 +11,16 @@ const MERGING_LINES: usize = 16;
 
 #[derive(Default)]
 pub struct Touched {
-    /// Each with a bit for every byte that is accessed, and the threads that repeat an address.
-    pub lines: Vec<(u64, u128, u32)>,
+    pub lines: Vec<TouchedLine>,
+}
+
+#[derive(Clone, Copy)]
+pub struct TouchedLine {
+    pub line: u64,
+    /// A bit for each byte that is accessed.
+    pub bytes: u128,
+    /// The threads that repeat another's address.
+    pub repeats: u32,
 }
 
 impl Touched {
@@ -24,15 +32,16 @@ impl Touched {
                 let (line, offset) = (start / LINE_BYTES, start % LINE_BYTES);
                 let length = (end - start).min(LINE_BYTES - offset);
                 let bytes = u128::MAX >> (LINE_BYTES - length) << offset;
-                match self.lines.iter_mut().rfind(|known| known.0 == line) {
+                match self.lines.iter_mut().rfind(|known| known.line == line) {
                     Some(known) => {
-                        *known = (
-                            line,
-                            known.1 | bytes,
-                            known.2 + repeats + u32::from(known.1 & bytes != 0),
-                        )
+                        known.repeats += repeats + u32::from(known.bytes & bytes != 0);
+                        known.bytes |= bytes;
                     }
-                    None => self.lines.push((line, bytes, repeats)),
+                    None => self.lines.push(TouchedLine {
+                        line,
+                        bytes,
+                        repeats,
+                    }),
                 }
                 (start, repeats) = (start + length, 0);
             }
@@ -50,7 +59,7 @@ impl Touched {
             if length > 0 && shape.kind() == Kind::Load && !shape.is_dependent() {
                 continue;
             }
-            let is_known = (self.lines.iter()).any(|known| known.0 == address / LINE_BYTES);
+            let is_known = (self.lines.iter()).any(|known| known.line == address / LINE_BYTES);
             let may_merge =
                 !shape.is_first_store() && is_known && self.lines.len() <= MERGING_LINES;
             if !is_store(next) || length > 0 && !may_merge {

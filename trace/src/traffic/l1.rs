@@ -13,7 +13,7 @@ use rangemap::RangeMap;
 
 use super::{
     Accesses, Caches,
-    coalescing::{LINE_BYTES, Touched, instructions, is_store, passes},
+    coalescing::{LINE_BYTES, Touched, TouchedLine, instructions, is_store, passes},
     contention::Requests,
     link::{History, Request, Shares, count_read, entries, packets_of, sectors_with},
     replay::Allocation,
@@ -118,7 +118,11 @@ impl<'a> L1<'a> {
             && *self.first_guard.get_or_insert(self.step) == self.step;
         let kind = if is_race { Kind::Atomic } else { shape.kind() };
         for index in 0..self.touched.lines.len() {
-            let (line, bytes, repeats) = self.touched.lines[index];
+            let TouchedLine {
+                line,
+                bytes,
+                repeats,
+            } = self.touched.lines[index];
             let first_byte = line * LINE_BYTES + u64::from(bytes.trailing_zeros());
             let Some(&allocation) = self.live.get(&first_byte) else {
                 continue;
@@ -162,16 +166,15 @@ impl<'a> L1<'a> {
                 }
                 Kind::Atomic => {
                     let is_aggregated = shape.is_aggregatable() && is_uniform;
-                    let passes = match repeats == 0 || is_aggregated {
-                        true => 1,
-                        false => passes(instruction, line),
-                    };
+                    let repeats = if is_aggregated { 0 } else { repeats };
                     let words = bytes.count_ones().div_ceil(shape.thread_bytes() as u32);
-                    let repeated =
-                        f64::from(repeats) / f64::from(words) * f64::from(!is_aggregated);
+                    let repeated = f64::from(repeats) / f64::from(words);
                     counts.atomics += f64::from(packets_of(bytes)) * (1.0 + repeated);
                     counts.sectors_read += f64::from(is_race);
-                    passes
+                    match repeats {
+                        0 => 1,
+                        _ => passes(instruction, line),
+                    }
                 }
             };
             if is_awaited {

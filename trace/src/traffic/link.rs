@@ -17,11 +17,11 @@ const LEAST_UNMERGED_SHARE: f64 = 0.01;
 /// That of single bytes. They often come from conversions, whose results arrive one by one.
 const UNMERGED_BYTES_SHARE: f64 = 0.16;
 
-/// What a write counts for.
+/// The weight of a write in the counts, which is below 1 for stores that merge only some of the time.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Shares {
     always: f64,
-    /// What that changes by once writes queue for the link.
+    /// What is added to that weight while writes queue for the link.
     congested: f64,
 }
 
@@ -39,10 +39,12 @@ impl Shares {
             (_, ..=3) => 0.3,
             _ => 0.85,
         };
-        let (always, congested) = match () {
-            () if first.thread_bytes() == 1 => (f64::min(interleaved, UNMERGED_BYTES_SHARE), 0.0),
-            () if first.follows_barrier() => (interleaved, 0.0),
-            () => (LEAST_UNMERGED_SHARE, interleaved),
+        let (always, congested) = if first.thread_bytes() == 1 {
+            (f64::min(interleaved, UNMERGED_BYTES_SHARE), 0.0)
+        } else if first.follows_barrier() {
+            (interleaved, 0.0)
+        } else {
+            (LEAST_UNMERGED_SHARE, interleaved)
         };
         [(always, congested), (1.0 - always, -congested)]
             .map(|(always, congested)| Self { always, congested })
@@ -65,7 +67,7 @@ pub struct Request {
     pub line: u64,
     /// A bit for each byte of the line.
     pub bytes: u128,
-    /// Its block and its place there.
+    /// The warp's block, and its index in the block.
     pub warp: (u32, usize),
     pub step: u32,
     pub may_merge: bool,

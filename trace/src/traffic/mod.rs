@@ -70,7 +70,7 @@ pub struct LaunchTraffic {
     pub waves: f64,
     /// As in [`Accesses`], but to any buffer.
     pub dependent_loads: f64,
-    /// How often a multiprocessor stores between waits for loads. Waves of blocks add up.
+    /// How many times a multiprocessor goes from waiting for loads to storing. Waves of blocks add up.
     pub store_steps: f64,
     /// Whether it loads a buffer that its atomics change, or writes one that it reads past L1, as polling does.
     pub may_race: bool,
@@ -90,7 +90,7 @@ pub struct Accesses {
     pub line_writes: f64,
     pub half_line_writes: f64,
     pub partial_writes: f64,
-    /// The further packets once writes queue for the link, when fewer stores merge.
+    /// The extra write packets if writes queue for the link, since fewer stores then merge.
     pub congested_writes: f64,
     /// The lines, of all those, that are in no ascending sweep.
     pub scattered_lines: f64,
